@@ -1,0 +1,21 @@
+# Everything needed to build and test gpumemtop without root. See docs/install.md.
+name: gpumemtop
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gcc_linux-64
+  - sysroot_linux-64=2.28
+  - make
+  - pkg-config
+  - jansson
+  - ncurses
+  - procps-ng>=4.0.4
+  # For `make test` only.
+  - cmocka
+  - pytest
+  - pytest-xdist
+  - tmux
+  - util-linux
+  - xz
+  - zsh

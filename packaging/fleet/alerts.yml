@@ -1,0 +1,44 @@
+groups:
+  - name: gpumemtop
+    rules:
+      # A forecast and not a level: many healthy jobs take nearly all of a GPU and stay there.
+      # Free memory must also have fallen lately, and for longer than one large allocation explains.
+      - alert: GpuMemoryAboutToFill
+        expr: |
+          gpumemtop_gpu_memory_free_bytes < 0.2 * gpumemtop_gpu_memory_total_bytes
+          and predict_linear(gpumemtop_gpu_memory_free_bytes[10m], 3600) < 0
+          and delta(gpumemtop_gpu_memory_free_bytes[5m]) < 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} will be full within an hour
+          description: "{{ $value | humanize1024 }}B is free, and falling. Run gpumemtop there to see who grows."
+
+      - alert: GpuMemoryHeldForDeadProcess
+        expr: gpumemtop_gpu_memory_orphaned_bytes > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} holds memory for a dead process
+          description: "{{ $value | humanize1024 }}B is held. Run gpumemtop there as root to see the holders."
+
+      - alert: GpuDriverUnresponsive
+        expr: gpumemtop_driver_up == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: The GPU driver of {{ $labels.instance }} does not answer
+          description: It hangs, fails or is missing. Run gpumemtop there to see which.
+
+      # node_exporter goes on serving the last file, so every other metric looks healthy.
+      - alert: GpumemtopFileStale
+        expr: time() - gpumemtop_sample_timestamp_seconds > 120
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: The GPU metrics of {{ $labels.instance }} are stale
+          description: The last sample is {{ $value | humanizeDuration }} old. Check that gpumemtop runs there.
