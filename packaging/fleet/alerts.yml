@@ -2,13 +2,13 @@ groups:
   - name: gpumemtop
     rules:
       # A forecast and not a level: many healthy jobs take nearly all of a GPU and stay there.
-      # Free memory must also have fallen lately, and for longer than one large allocation explains.
+      # Free memory must keep falling for longer than a job takes to load its model.
       - alert: GpuMemoryAboutToFill
         expr: |
-          gpumemtop_gpu_memory_free_bytes < 0.2 * gpumemtop_gpu_memory_total_bytes
+          gpumemtop_gpu_memory_free_bytes
           and predict_linear(gpumemtop_gpu_memory_free_bytes[10m], 3600) < 0
           and delta(gpumemtop_gpu_memory_free_bytes[5m]) < 0
-        for: 10m
+        for: 15m
         labels:
           severity: warning
         annotations:
