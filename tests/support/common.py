@@ -1,0 +1,41 @@
+"""Sizes, paths and waiting."""
+
+import os
+import time
+from pathlib import Path
+from typing import Callable, TypeVar
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+NOBODY = 65534
+TIMEOUT_SECONDS = 30.0
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("GPUMEMTOP_BUILD", ROOT / "build")).resolve()
+PRODUCT = Path(os.environ.get("GPUMEMTOP", BUILD / "gpumemtop")).resolve()
+STANDIN = BUILD / "tests" / "standin"
+CAPTURES = BUILD / "tests" / "captures"
+
+T = TypeVar("T")
+
+
+class Unavailable(Exception):
+    """This machine can't set the scene; the fixtures turn it into a skip."""
+
+
+def wait_until(check: Callable[[], T | None], what: str | Callable[[], str] = "a condition",
+               timeout: float = TIMEOUT_SECONDS) -> T:
+    """Returns the first true result of `check`."""
+    deadline = time.monotonic() + timeout
+    pause = 0.002
+    while not (result := check()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"waited {timeout:g} s in vain for {what() if callable(what) else what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.05)
+    return result
+
+
+def as_bytes(text: str | bytes) -> bytes:
+    return text.encode(errors="surrogateescape") if isinstance(text, str) else text

@@ -1,0 +1,56 @@
+"""For a conftest.py to import."""
+
+import functools
+from contextlib import ExitStack
+from typing import Callable, Iterator
+
+import pytest
+
+from .common import Unavailable
+from .world import World
+
+_open_worlds: list[World] = []
+
+
+@pytest.fixture
+def make_world() -> Iterator[Callable[..., World]]:
+    """Takes the keywords of `World`."""
+    def make(**options: bool) -> World:
+        try:
+            _open_worlds.append(stack.enter_context(World(**options)))
+        except Unavailable as reason:
+            pytest.skip(str(reason))
+        return _open_worlds[-1]
+
+    with ExitStack() as stack:
+        stack.callback(_open_worlds.clear)
+        yield make
+
+
+@pytest.fixture
+def world(make_world: Callable[..., World]) -> World:
+    """With its own /dev, /proc and PIDs."""
+    return make_world()
+
+
+@pytest.fixture
+def bare_world(make_world: Callable[..., World]) -> World:
+    """With no namespace: it runs anywhere, but sees the machine's processes and has no fake device files."""
+    return make_world(private_mounts=False)
+
+
+def pytest_runtest_setup(item: pytest.Function) -> None:
+    """Makes a sanitizer's report the test's failure, and what the machine can't do a skip."""
+    body = item.obj
+
+    @functools.wraps(body)
+    def guarded(*arguments: object, **fixtures: object) -> None:
+        try:
+            body(*arguments, **fixtures)
+        except Unavailable as reason:
+            pytest.skip(str(reason))
+        finally:
+            for each in _open_worlds:
+                each.assert_no_sanitizer_report()
+
+    item.obj = guarded

@@ -1,0 +1,58 @@
+# Debian's pytest belongs to the system's Python, which may not be the first on PATH.
+PYTHON ?= /usr/bin/python3
+PYTEST = GPUMEMTOP=$(abspath $(PROGRAM)) GPUMEMTOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 \
+	$(PYTHON) -m pytest
+# The tests mostly wait, so more workers than cores pay off.
+PYTEST_WORKERS ?= 4
+
+CAPTURES := $(BUILD)/tests/captures
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
+UNIT_HELPERS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
+UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/unit/test_%=test-unit-%)
+
+STANDIN := $(BUILD)/tests/standin
+NVML_VARIANTS := $(basename $(notdir $(wildcard tests/standin/exports/*.map)))
+TEST_PROGRAMS := $(NVML_VARIANTS:%=$(STANDIN)/%/libnvidia-ml.so.1) $(STANDIN)/libcuda.so.1 $(STANDIN)/job
+# Not CFLAGS: a sanitizer would add its own reservations to the address space that the tests measure.
+STANDIN_CC = $(CC) -std=c11 -D_GNU_SOURCE -O2 -g -pthread -fPIC $(WARNINGS) $(filter -Werror%,$(CFLAGS))
+
+.PHONY: test test-unit test-e2e test-programs $(UNIT_RUNS)
+
+test: test-unit test-e2e
+
+test-unit: $(UNIT_RUNS)
+
+$(UNIT_RUNS): test-unit-%: $(BUILD)/tests/unit/test_% $(CAPTURES)
+	GPUMEMTOP_CAPTURES=$(abspath $(CAPTURES)) $(TEST_RUNNER) $<
+
+test-e2e: $(PROGRAM) test-programs
+	$(PYTEST) -n $(PYTEST_WORKERS) tests/e2e $(PYTEST_ARGS)
+
+test-programs: $(TEST_PROGRAMS) $(CAPTURES)
+
+$(BUILD)/tests/unit/%.o: ALL_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags cmocka))
+
+$(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(ARCHIVE)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs cmocka) $(ALL_LDLIBS)
+
+$(CAPTURES): tests/data/captures.tar.xz | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	tar -xf $< -C $(@D) --no-same-owner --touch
+	@touch $@
+
+$(TEST_PROGRAMS): $(wildcard tests/standin/*.h) tests/tests.mk | $(filter deps,$(MAKECMDGOALS))
+
+$(STANDIN)/%/libnvidia-ml.so.1: tests/standin/exports/%.map $(addprefix tests/standin/,nvml.c driver.c scenario.c)
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -shared -Wl,-soname,$(@F),--version-script,$< -o $@ $(filter %.c,$^)
+
+$(STANDIN)/libcuda.so.1: $(addprefix tests/standin/,cuda.c driver.c scenario.c footprint.c)
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -shared -Wl,-soname,$(@F),-Bsymbolic -o $@ $(filter %.c,$^)
+
+$(STANDIN)/job: $(addprefix tests/standin/,job.c footprint.c)
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -o $@ $(filter %.c,$^)
+
+-include $(UNIT_TESTS:=.d) $(UNIT_HELPERS:.o=.d)
+-include tests/*/*.mk
