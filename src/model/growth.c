@@ -38,6 +38,7 @@ typedef struct {
 
 typedef struct {
     uint32_t block_samples;
+    float steady_rise;  // what each part gained at least, when three in a row last rose; 0 once it is undone
     Reading floor;      // of the latest whole block
     Reading half_floor; // of the first half of the block in progress
     Change window[WINDOW_BLOCKS];
@@ -63,16 +64,15 @@ typedef struct {
     double depth; // of the fall in progress
     double rebound;
     uint64_t low_sample;
-    double steady_rise; // the most gained in each of three parts in a row, since the latest tooth
-    Habit noise;        // all falls
-    Habit teeth;        // those that undid a steady rise
+    Habit noise; // all falls
+    Habit teeth; // those that undid a steady rise
 } Falls;
 
 typedef struct {
     GrowthRate rate;
     const Scale *rate_scale;
     uint64_t rate_sample;
-    double undone_below;
+    double undone_below;  // half way up the climb; 0 while there is no mark
     const Scale *finest;  // of those that found this growth; NULL while there is no mark
     const Scale *watched; // its floor must keep gaining
     double part_rise;     // typical on the finest scale
@@ -84,10 +84,12 @@ typedef struct {
 struct GrowthDetector {
     uint64_t samples;
     Reading held; // at the figure's latest move, so that a stair keeps the time of its step
-    Scale scales[SCALES];
-    Falls falls;
     Mark mark;
+    Falls falls;
+    Scale scales[SCALES];
 };
+
+_Static_assert(sizeof(GrowthDetector) <= 2048, "there are two for each of up to 10,000 processes");
 
 static const GrowthRate NOT_GROWING = {NAN, NAN};
 
@@ -101,11 +103,17 @@ static double latest_change(const Scale *scale)
     return scale->window[WINDOW_BLOCKS - 1].bytes;
 }
 
+static bool has_just_risen(const Scale *scale)
+{
+    return latest_change(scale) > 0 ||
+           (latest_change(scale) == 0 && scale->window[WINDOW_BLOCKS - 2].bytes > 0);
+}
+
 static void add_floor(Scale *scale, Reading lowest)
 {
     memmove(scale->window, scale->window + 1, sizeof scale->window - sizeof scale->window[0]);
-    scale->window[WINDOW_BLOCKS - 1] = (Change){(float)(lowest.seconds - scale->floor.seconds),
-                                                (float)(lowest.bytes - scale->floor.bytes)};
+    scale->window[WINDOW_BLOCKS - 1] =
+        (Change){(float)(lowest.seconds - scale->floor.seconds), (float)(lowest.bytes - scale->floor.bytes)};
     scale->floor = lowest;
 }
 
@@ -123,15 +131,16 @@ static double part_rise(const Scale *scale, int part)
 
 static void learn_fall(Habit *habit, double depth, uint64_t sample)
 {
+    bool is_among_deepest = depth >= habit->deepest / 2;
     if (depth >= habit->depth / 2) {
-        uint64_t period = sample - (depth > habit->depth ? habit->deepest_sample : habit->depth_sample);
-        bool is_repeat = depth >= habit->deepest / 4 && depth <= habit->deepest * 4;
-        if (is_repeat && period > habit->period)
+        uint64_t period = sample - (is_among_deepest ? habit->deepest_sample : habit->depth_sample);
+        bool has_precedent = depth <= 4 * habit->deepest;
+        if (has_precedent && period > habit->period)
             habit->period = period;
         habit->depth = fmax(habit->depth, fmin(depth, habit->deepest));
         habit->depth_sample = sample;
     }
-    if (depth >= habit->deepest / 2) {
+    if (is_among_deepest) {
         habit->deepest = fmax(habit->deepest, depth);
         habit->deepest_sample = sample;
     }
@@ -146,20 +155,30 @@ static void forget_if_broken(Habit *habit, uint64_t sample)
     }
 }
 
-static void finish_fall(Falls *falls, uint64_t sample)
+// A spike undoes a jump; a tooth undoes a steady rise of about its own size.
+static void finish_fall(GrowthDetector *detector)
 {
-    learn_fall(&falls->noise, falls->depth, sample);
-    if (falls->depth >= falls->steady_rise && falls->depth <= 16 * falls->steady_rise) {
-        learn_fall(&falls->teeth, falls->depth, sample);
-        falls->steady_rise = 0;
+    Falls *falls = &detector->falls;
+    bool is_tooth = false;
+    for (int index = 0; index < SCALES; index++) {
+        Scale *scale = &detector->scales[index];
+        if (falls->depth >= scale->steady_rise && falls->depth <= 16 * scale->steady_rise) {
+            is_tooth = true;
+            scale->steady_rise = 0;
+        }
     }
+    if (is_tooth)
+        learn_fall(&falls->teeth, falls->depth, detector->samples);
+    learn_fall(&falls->noise, falls->depth, detector->samples);
     falls->depth = 0;
     falls->rebound = 0;
 }
 
 // A fall is over once a quarter of it is regained, or when it goes no lower.
-static void track_falls(Falls *falls, double change, uint64_t sample)
+static void track_falls(GrowthDetector *detector, double change)
 {
+    Falls *falls = &detector->falls;
+    uint64_t sample = detector->samples;
     forget_if_broken(&falls->noise, sample);
     forget_if_broken(&falls->teeth, sample);
     if (falls->depth == 0 && change >= 0)
@@ -170,7 +189,7 @@ static void track_falls(Falls *falls, double change, uint64_t sample)
         falls->rebound = 0;
         falls->low_sample = sample;
     } else if (falls->rebound > falls->depth / 4 || sample - falls->low_sample >= LONGEST_PAUSE_IN_FALL) {
-        finish_fall(falls, sample);
+        finish_fall(detector);
     }
 }
 
@@ -201,7 +220,7 @@ static Climb measure_climb(const Scale *scale)
 // As a warm-up does.
 static bool is_easing_off(const Scale *scale)
 {
-    return part_rise(scale, 3) + part_rise(scale, 4) < 0.8 * (part_rise(scale, 1) + part_rise(scale, 2));
+    return part_rise(scale, 3) + part_rise(scale, 4) < 0.75 * (part_rise(scale, 1) + part_rise(scale, 2));
 }
 
 static bool is_fading_throughout(const Scale *scale)
@@ -228,14 +247,16 @@ static bool is_growth(const GrowthDetector *detector, const Scale *scale, const 
     if (climb->least < climb->second_largest / 4 || is_easing_off(scale))
         return false;
 
-    // Chance seldom draws a straight line, so only a sawtooth speaks against one. Floors that climb straight
-    // although teeth keep falling are those of a sawtooth that is itself rising.
+    // Floors that climb while teeth keep falling are those of a sawtooth that is itself rising.
+    const Habit *teeth = &detector->falls.teeth;
+    bool teeth_keep_falling = detector->samples - teeth->depth_sample < part_samples(scale);
+    if (!teeth_keep_falling && climb->total <= TEETH_TO_OUTGROW * teeth->depth)
+        return false;
+
+    // Chance seldom draws a straight line.
     double least_block = least_block_rise(scale);
-    if (least_block >= climb->typical / PART_BLOCKS / 2) {
-        const Habit *teeth = &detector->falls.teeth;
-        bool teeth_keep_falling = detector->samples - teeth->depth_sample < part_samples(scale);
-        return teeth_keep_falling || climb->total > TEETH_TO_OUTGROW * teeth->depth;
-    }
+    if (least_block >= climb->typical / PART_BLOCKS / 2)
+        return true;
     // Anything else is a staircase, if it is neither the last steps of a warm-up nor a wandering figure.
     if (scale < &detector->scales[SCALES - 1] && is_fading_throughout(scale + 1))
         return false;
@@ -302,7 +323,7 @@ static void set_mark(GrowthDetector *detector, const Scale *scale, const Climb *
     mark->finest = scale;
     mark->part_rise = climb->typical;
     // The shortest blocks show the end soonest, unless noise hides the gains there.
-    const Scale *watched = detector->falls.noise.depth > climb->typical ? scale : &detector->scales[0];
+    const Scale *watched = detector->falls.noise.depth > climb->typical / 4 ? scale : &detector->scales[0];
     if (watched != mark->watched) {
         mark->watched = watched;
         record_gain(mark, part_samples(scale), detector->samples);
@@ -332,27 +353,34 @@ static void review_mark(GrowthDetector *detector)
     Mark *mark = &detector->mark;
     double bytes = mark->watched->floor.bytes;
     uint64_t waited = detector->samples - mark->gain_sample;
-    double least_gain = fmin(fmax(detector->falls.noise.depth, mark->part_rise / 8), mark->part_rise / 2);
-    if (bytes >= mark->gain_level + least_gain)
-        record_gain(mark, waited, detector->samples);
-    else if (bytes < mark->undone_below || waited > patience(mark))
+    // Where there is noise, a small gain may be chance.
+    uint64_t latest_fall = detector->falls.low_sample;
+    bool fell_lately = latest_fall > 0 && latest_fall + SHORTEST_MEMORY > mark->gain_sample;
+    double least_gain = mark->part_rise / (fell_lately ? 2 : 8);
+    bool gained = bytes >= mark->gain_level + least_gain;
+    bool overdue = !gained && waited > patience(mark);
+    // Spikes pass for gains, but no scale takes them for a climb.
+    bool unconfirmed = detector->samples - mark->rate_sample > 6 * patience(mark);
+    if (overdue || unconfirmed)
         clear_mark(detector);
+    else if (gained)
+        record_gain(mark, waited, detector->samples);
     else if (bytes < mark->gain_level - (2 * mark->part_rise))
         mark->gain_level = bytes; // that gain was a spike
 }
 
-static void judge_block(GrowthDetector *detector, const Scale *scale)
+static void judge_block(GrowthDetector *detector, Scale *scale)
 {
     if (scale == &detector->scales[0])
-        track_falls(&detector->falls, latest_change(scale), detector->samples);
+        track_falls(detector, latest_change(scale));
     if (scale == detector->mark.watched)
         review_mark(detector);
-    if (latest_change(scale) <= 0)
+    if (!has_just_risen(scale))
         return;
     double rise = steady_rise(scale);
     if (rise <= 0)
         return;
-    detector->falls.steady_rise = fmax(detector->falls.steady_rise, rise);
+    scale->steady_rise = (float)rise;
     Climb climb = measure_climb(scale);
     if (is_growth(detector, scale, &climb))
         set_mark(detector, scale, &climb);
@@ -380,6 +408,8 @@ GrowthRate growth_detector_add(GrowthDetector *detector, double seconds, uint64_
         detector->held = reading;
     }
     detector->samples++;
+    if (detector->held.bytes < detector->mark.undone_below)
+        clear_mark(detector);
 
     // A whole block of one scale is half a block of the next.
     Reading lowest = detector->held;
