@@ -1,7 +1,8 @@
 VERSION := 0.1.0
 
 PREFIX ?= /usr/local
-BUILD ?= build
+# Not `?=`: conda's compilers export a BUILD of their own.
+BUILD := build
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 

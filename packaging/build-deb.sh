@@ -25,6 +25,6 @@ gpumemtop ($version) unstable; urgency=medium
 END
 
 # The calling make's variables, BUILD above all, are not meant for the copy.
-(cd "$tree" && env -u MAKEFLAGS -u BUILD dpkg-buildpackage --build=binary --no-sign)
+(cd "$tree" && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign)
 cp "$build"/deb/gpumemtop_*.deb "$build"
 echo "$build/gpumemtop_${version}_$(dpkg --print-architecture).deb"

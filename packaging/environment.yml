@@ -19,3 +19,5 @@ dependencies:
   - util-linux
   - xz
   - zsh
+variables:
+  PYTHON: python3

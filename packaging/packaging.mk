@@ -1,3 +1,6 @@
+# conda's pkg-config would look for the libraries there.
+unexport PREFIX
+
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 INSTALL ?= install
