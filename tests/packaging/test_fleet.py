@@ -1,0 +1,148 @@
+"""The metrics and the fleet files, with the real promtool, node_exporter and Prometheus on loopback."""
+
+import json
+import os
+import re
+import shlex
+import urllib.parse
+import urllib.request
+
+import yaml
+from checks import run
+from support.common import GIB, NOBODY, PRODUCT, ROOT, TIMEOUT_SECONDS, wait_until
+from support.process import by_pid
+
+FLEET = ROOT / "packaging/fleet"
+TEXTFILE_FOLDER = "/var/lib/prometheus/node-exporter"
+
+
+def metric_names(text):
+    return set(re.findall(r"\bgpumemtop_[a-z_]+", text))
+
+
+def busy_metrics(world):
+    """With every kind of metric, and a name that needs escaping."""
+    world.gpu_job(2 * GIB, name='a"b\\c\n')
+    world.driver.add_gpu().add_instance(3)
+    result = world.run("--format", "prometheus")
+    assert result.status == 0, result.stderr
+    return result.stdout
+
+
+def serve(world, program, *arguments):
+    """Returns the server and the address that it took."""
+    server = world.start("--web.listen-address=127.0.0.1:0", *arguments, program=program)
+    listening = re.compile(rb'"Listening on" address=(127\.0\.0\.1:\d+)\s')
+    found = wait_until(lambda: listening.search(server.stderr.data), lambda: server.stderr.data.decode())
+    return server, found[1].decode()
+
+
+def start_node(world):
+    exporter = world.start("--format", "prometheus", "--output", "gpumemtop.prom", "-d", 0.2)
+    wait_until((world.folder / "gpumemtop.prom").exists, exporter.stderr.data.decode)
+    return serve(world, "prometheus-node-exporter", "--collector.disable-defaults", "--collector.textfile",
+                 f"--collector.textfile.directory={world.folder}")[1]
+
+
+class Prometheus:
+    def __init__(self, world, targets):
+        config = world.new_file(json.dumps({
+            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "rule_files": [str(FLEET / "alerts.yml")],
+            "scrape_configs": [{"job_name": "node", "static_configs": [{"targets": targets}]}]}))
+        server, self.address = serve(world, "prometheus", f"--config.file={config}",
+                                     f"--storage.tsdb.path={world.folder}/tsdb")
+        server.stderr.wait_for(b"Server is ready")
+
+    def query(self, expression, *labels):
+        url = f"http://{self.address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(url, timeout=TIMEOUT_SECONDS) as response:
+            return {tuple(series["metric"][label] for label in labels): float(series["value"][1])
+                    for series in json.load(response)["data"]["result"]}
+
+    def expect(self, expression, labels, wanted):
+        wait_until(lambda: self.query(expression, *labels) == wanted,
+                   lambda: f"{wanted}, not {self.query(expression, *labels)}", 2 * TIMEOUT_SECONDS)
+
+
+def test_promtool_accepts_the_metrics(world):
+    metrics = world.new_file(busy_metrics(world))
+    assert run("sh", "-c", f"promtool check metrics <{metrics}") == ""
+
+
+def test_the_manual_and_the_alerts_name_the_metrics_that_are_written(world):
+    written = metric_names(busy_metrics(world))
+    assert metric_names((ROOT / "docs/fleet.md").read_text()) == written
+    assert metric_names((FLEET / "alerts.yml").read_text()) < written
+
+
+def test_the_alerts_fire_when_they_should():
+    assert "SUCCESS" in run("promtool", "test", "rules", "tests/packaging/alerts_test.yml")
+
+
+def test_prometheus_gathers_two_nodes_and_sees_their_troubles(make_world):
+    first, second = make_world(), make_world()
+    job = first.gpu_job(2 * GIB)
+    job.fork()
+    second.gpu_job(3 * GIB)
+    second.gpu_job(4 * GIB)
+    one, two = start_node(first), start_node(second)
+    prometheus = Prometheus(first, [one, two])
+
+    prometheus.expect("gpumemtop_gpu_memory_used_bytes", ["instance", "uuid"],
+                      {(one, first.gpu.uuid): 2 * GIB, (two, second.gpu.uuid): 7 * GIB})
+    prometheus.expect("sum by (user, name) (gpumemtop_workload_gpu_memory_bytes)", ["user", "name"],
+                      {("root", "python3"): 9 * GIB})
+    assert prometheus.query("node_textfile_scrape_error", "instance") == {(one,): 0, (two,): 0}
+
+    job.kill()
+    second.driver.hang()
+    prometheus.expect('ALERTS{alertname!="GpuMemoryAboutToFill"}', ["instance", "alertname"],
+                      {(one, "GpuMemoryHeldForDeadProcess"): 1, (two, "GpuDriverUnresponsive"): 1})
+    prometheus.expect("gpumemtop_gpu_memory_used_bytes", ["instance"], {(one,): 2 * GIB})
+
+
+def install_on_path(world):
+    folder = world.replace_folder("/usr/local/bin", {"gpumemtop": PRODUCT.read_bytes()})
+    (folder / "gpumemtop").chmod(0o755)
+    world.env["PATH"] = "/usr/local/bin:/usr/bin"
+
+
+def assert_exports(world, command, capabilities, folder):
+    """Runs `command` as root with only these capabilities; node_exporter's user owns `folder`."""
+    install_on_path(world)
+    job = world.gpu_job(2 * GIB, user=NOBODY)
+    os.chown(folder, NOBODY, NOBODY)
+    kept = "".join(f",+{name.lower().removeprefix('cap_')}" for name in capabilities)
+    limits = "--no-new-privs", f"--bounding-set=-all{kept}"
+
+    exporter = world.start(*limits, *command, program="setpriv")
+    wait_until((folder / "gpumemtop.prom").exists, exporter.stderr.data.decode)
+    assert re.search(rf'user="nobody".* {2 * GIB}\n', (folder / "gpumemtop.prom").read_text())
+    assert exporter.stop().status == 0
+
+    sample = world.run(*limits, "gpumemtop", "--format", "json", "-n", 1, program="setpriv").json()
+    assert by_pid(sample)[job.pid]["uva_bytes"] == job.uva_bytes
+
+
+def test_systemd_accepts_the_unit(world):
+    install_on_path(world)
+    result = world.run("verify", "--man=no", FLEET / "gpumemtop.service", program="systemd-analyze")
+    assert result.status == 0 and "gpumemtop" not in result.stderr, result.stderr
+
+
+def test_the_units_command_works_with_its_capabilities(world):
+    unit = dict(re.findall(r"^(\w+)=(.*)", (FLEET / "gpumemtop.service").read_text(), re.MULTILINE))
+    assert unit["ReadWritePaths"] == TEXTFILE_FOLDER
+    assert_exports(world, shlex.split(unit["ExecStart"]), unit["CapabilityBoundingSet"].split(),
+                   world.replace_folder(TEXTFILE_FOLDER, {}))
+
+
+def test_the_daemonsets_command_works_with_its_capabilities(world):
+    daemonset = yaml.safe_load((FLEET / "daemonset.yaml").read_text())
+    container, = daemonset["spec"]["template"]["spec"]["containers"]
+    mount, = (each["mountPath"] for each in container["volumeMounts"] if each["name"] == "textfile")
+    command = [word.replace(mount, TEXTFILE_FOLDER) for word in container["command"] + container["args"]]
+    assert_exports(world, command, container["securityContext"]["capabilities"]["add"],
+                   world.replace_folder(TEXTFILE_FOLDER, {}))
