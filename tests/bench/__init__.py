@@ -1,0 +1,1 @@
+"""What gpumemtop costs, beside its peers. A benchmark, not a test: a missed target is no error."""

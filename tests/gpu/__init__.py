@@ -1,0 +1,1 @@
+"""Checks on a real GPU, and the recording of the demo."""
