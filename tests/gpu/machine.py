@@ -79,7 +79,8 @@ class Machine(World):
         super().__init__(private_mounts=False)
         self.env = {**os.environ, "CUDA_VISIBLE_DEVICES": self.uuid, "LC_ALL": "C.UTF-8",
                     "XDG_CONFIG_HOME": str(self.config_home)}
-        for name in "COLUMNS", "LINES", "NO_COLOR":
+        # Without its bytecode cache, a peer that is written in Python would start slower than it does in use.
+        for name in "COLUMNS", "LINES", "NO_COLOR", "PYTHONDONTWRITEBYTECODE":
             self.env.pop(name, None)
 
     def __enter__(self) -> Machine:

@@ -16,7 +16,7 @@ from .machine import Commanded, Machine, Trainer
 
 DELAY_SECONDS = 0.5
 # Growth is marked within 30 samples. DataLoader workers notice within 5 s that their parent is dead.
-SAMPLES_BEFORE, SAMPLES_GROWING, SAMPLES_HELD, SAMPLES_AFTER = 2, 38, 14, 4
+SAMPLES_BEFORE, SAMPLES_GROWING, SAMPLES_HELD, SAMPLES_AFTER = 2, 36, 13, 4
 SHARE_OF_FREE_TO_FILL = 0.7
 # Commands that a shell starts are jobs of their own.
 SHELL = "sh", "-c", '"$@"; exit', "sh"
