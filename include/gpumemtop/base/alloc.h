@@ -1,0 +1,41 @@
+// Allocation that ends the program when memory runs out, and growable arrays on top of it.
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+void *alloc_checked(void *allocation);
+void *alloc_zeroed(size_t count, size_t size);
+char *alloc_string(const char *text);
+
+// Returns `items` with room for one more, which is zeroed.
+void *array_extend(void *items, size_t count, size_t *capacity, size_t item_size);
+
+// qsort that accepts the null pointer of an empty array.
+void array_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
+
+#define ARRAY(Type)                                                                                          \
+    struct {                                                                                                 \
+        __typeof__(Type) *items;                                                                             \
+        size_t count, capacity;                                                                              \
+    }
+
+#define ITEM_SIZE(array) sizeof(__typeof__(*(array).items))
+
+// Yields a pointer to a new, zeroed last item.
+#define ARRAY_PUSH(array)                                                                                    \
+    ((array).items = array_extend((array).items, (array).count, &(array).capacity, ITEM_SIZE(array)),        \
+     &(array).items[(array).count++])
+
+#define ARRAY_SORT(array, compare) array_sort((array).items, (array).count, ITEM_SIZE(array), compare)
+
+#define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
+
+#define FOR_EACH(item, array)                                                                                \
+    for (__typeof__ (&*(array).items)(item) = (array).items;                                                 \
+         (item) && (item) < (array).items + (array).count; (item)++)
+
+#define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
+
+// -1, 0 or 1, with no overflow.
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

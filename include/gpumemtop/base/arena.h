@@ -1,0 +1,29 @@
+// Many small allocations that are freed together.
+#pragma once
+
+#include "gpumemtop/base/alloc.h"
+
+typedef struct {
+    struct ArenaChunk *newest;
+} Arena;
+
+void *arena_zeroed(Arena *arena, size_t count, size_t size);
+// NULL stays NULL.
+const char *arena_string(Arena *arena, const char *text);
+// Outside text, cleaned. Empty text becomes NULL too.
+const char *arena_cleaned(Arena *arena, const char *raw);
+const char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void *arena_extend(Arena *arena, void *items, size_t count, size_t item_size);
+void arena_free(Arena *arena);
+
+// An array that lives in an arena.
+#define SPAN(Type)                                                                                           \
+    struct {                                                                                                 \
+        __typeof__(Type) *items;                                                                             \
+        size_t count;                                                                                        \
+    }
+
+// Yields a pointer to a new, zeroed last item. Only for spans that grew this way from empty.
+#define SPAN_PUSH(arena, span)                                                                               \
+    ((span).items = arena_extend(arena, (span).items, (span).count, ITEM_SIZE(span)),                        \
+     &(span).items[(span).count++])

@@ -1,0 +1,7 @@
+// Messages on stderr, and the exit statuses that go with them.
+#pragma once
+
+enum { STATUS_OK = 0, STATUS_FAILURE = 1, STATUS_USAGE = 2, STATUS_NO_GPU = 3, STATUS_RUN_FAILED = 125 };
+
+// One line, cleaned, after the program's name.
+void report(const char *format, ...) __attribute__((format(printf, 1, 2)));

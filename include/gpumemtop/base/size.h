@@ -1,0 +1,31 @@
+// Sizes as people read and type them. All units are binary.
+#pragma once
+
+#include <stdint.h>
+
+#define KIB (UINT64_C(1) << 10)
+#define MIB (UINT64_C(1) << 20)
+#define GIB (UINT64_C(1) << 30)
+
+typedef enum { UNITS_AUTO, UNITS_B, UNITS_KIB, UNITS_MIB, UNITS_GIB, UNITS_COUNT } Units;
+extern const char *const UNITS_NAMES[UNITS_COUNT];
+
+// Returned by value, so that `size_text(...).text` can stand among the arguments of a call.
+typedef struct {
+    char text[40];
+} ShortText;
+
+ShortText size_text(uint64_t bytes, Units units);
+// With a sign, and in a unit small enough to show it.
+ShortText size_change_text(double bytes, Units units);
+// A rate of growth, per second, minute or hour.
+ShortText size_rate_text(double bytes_per_second);
+
+// Returns NULL, or why the text is no size.
+const char *size_parse(const char *text, uint64_t *bytes);
+
+// Separate reads of the system can disagree; a difference never wraps.
+static inline uint64_t size_minus(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}

@@ -1,0 +1,35 @@
+// Outside text. It is cleaned once, where it enters; everything after that handles printable UTF-8.
+#pragma once
+
+#include "gpumemtop/base/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+// Makes the C library decode UTF-8. Returns whether the user's own locale is UTF-8 too.
+bool text_init(void);
+
+// White space and NUL become spaces; controls, direction overrides and invalid bytes become U+FFFD.
+// The caller frees the result.
+char *text_cleaned(const char *bytes, size_t length);
+
+// The length in bytes of the character that `text` starts with, and its width in cells.
+size_t text_character(const char *text, int *width);
+int text_width(const char *text);
+
+// Ignores letter case.
+bool text_contains(const char *text, const char *sought);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+// Null pointers are equal only to each other.
+bool text_equal(const char *a, const char *b);
+// Cuts white space off both ends, in place.
+char *text_trim(char *text);
+
+// A whole decimal number from 0 to `max`, and nothing else.
+bool text_to_number(const char *text, uint64_t max, uint64_t *number);
+
+static inline const char *text_or(const char *text, const char *fallback)
+{
+    return text ? text : fallback;
+}

@@ -1,0 +1,83 @@
+#include "gpumemtop/base/file.h"
+
+#include "gpumemtop/base/alloc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int file_read_small(const char *path, char *text, size_t size)
+{
+    *text = '\0';
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return errno;
+    ssize_t length = read(fd, text, size - 1);
+    int error = length < 0 ? errno : 0;
+    close(fd);
+    text[length < 0 ? 0 : length] = '\0';
+    return error;
+}
+
+int file_read(const char *path, Buffer *text, size_t limit)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    char chunk[4096];
+    ssize_t length = 0;
+    while (text->length <= limit && (length = read(fd, chunk, sizeof chunk)) > 0)
+        buffer_append(text, chunk, (size_t)length);
+    int error = length < 0 ? errno : 0;
+    close(fd);
+    return error;
+}
+
+int file_write_all(int fd, const void *bytes, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(fd, (const char *)bytes + done, length - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN) // whoever shares the pipe made it non-blocking
+            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+static int write_and_rename(char *temporary, const char *path, const Buffer *text, mode_t mode)
+{
+    int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int error = fchmod(fd, mode) < 0 ? errno : file_write_all(fd, buffer_text(text), text->length);
+    if (close(fd) < 0 && !error)
+        error = errno;
+    if (!error && rename(temporary, path) < 0)
+        error = errno;
+    if (error)
+        unlink(temporary);
+    return error;
+}
+
+int file_replace(const char *path, const Buffer *text, unsigned mode)
+{
+    struct stat old;
+    bool exists = stat(path, &old) == 0;
+    // Renaming over /dev/null or a pipe would destroy it.
+    if (exists && !S_ISREG(old.st_mode))
+        return S_ISDIR(old.st_mode) ? EISDIR : ENOTSUP;
+    char *target = realpath(path, NULL);
+    Buffer temporary = {0};
+    buffer_printf(&temporary, "%s.XXXXXX", target ? target : path);
+    int error = write_and_rename(temporary.bytes, target ? target : path, text, mode);
+    buffer_free(&temporary);
+    free(target);
+    return error;
+}
