@@ -1,0 +1,28 @@
+// Which processes and GPUs to show. A filter never changes a GPU's figures.
+#pragma once
+
+#include "gpumemtop/model/snapshot.h"
+
+enum { MAX_FILTER_BYTES = 256, MAX_GPU_LIST_BYTES = 4096 };
+
+// A zeroed Filter shows every GPU and every process that uses one; where there is no GPU, every process.
+typedef struct {
+    bool all;
+    char text[MAX_FILTER_BYTES];
+    char user[MAX_FILTER_BYTES];   // a name or a number
+    char gpus[MAX_GPU_LIST_BYTES]; // indices and UUIDs, between commas or spaces
+    PidList pids;
+} Filter;
+
+bool filter_shows_gpu(const Filter *filter, const Gpu *gpu);
+bool filter_shows_instance(const Filter *filter, const Gpu *gpu, int32_t instance_id);
+bool filter_shows_process(const Filter *filter, const Snapshot *snapshot, const Process *process);
+// Anything narrows the table.
+bool filter_is_set(const Filter *filter);
+
+// Whether every item of a GPU list is an index or a UUID.
+bool gpu_list_is_valid(const char *list);
+// The first item that names none of the snapshot's GPUs, which the caller frees; or NULL.
+char *gpu_list_first_unmatched(const char *list, const Snapshot *snapshot);
+// A UUID, or the start of one, with or without its GPU- or MIG- prefix.
+bool uuid_matches(const char *uuid, const char *typed, size_t length);

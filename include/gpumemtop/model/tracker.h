@@ -1,0 +1,16 @@
+// Follows figures from sample to sample, and fills in peaks, growth and CPU use.
+#pragma once
+
+#include "gpumemtop/model/snapshot.h"
+
+typedef struct Tracker Tracker;
+
+Tracker *tracker_new(void);
+void tracker_free(Tracker *tracker);
+
+// Readings between samples count towards the next sample's peaks.
+void tracker_poll_gpu(Tracker *tracker, int32_t index, Figure used);
+void tracker_poll_process(Tracker *tracker, int32_t pid, Figure gpu_bytes);
+
+// `seconds` is the monotonic time of the sample.
+void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds);

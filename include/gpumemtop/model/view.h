@@ -1,0 +1,38 @@
+// What the user has asked to see, and the rows that this makes of a snapshot.
+#pragma once
+
+#include "gpumemtop/base/size.h"
+#include "gpumemtop/model/columns.h"
+#include "gpumemtop/model/filter.h"
+
+typedef enum { GROUP_NONE, GROUP_JOB, GROUP_USER, GROUP_CONTAINER, GROUP_BY_COUNT } GroupBy;
+extern const char *const GROUP_BY_NAMES[GROUP_BY_COUNT];
+
+typedef struct {
+    Filter filter;
+    const Column *sort; // NULL keeps the order of a recording
+    bool reverse, tree, short_command;
+    GroupBy group_by;
+    ColumnChoice columns;
+    Units units;
+} View;
+
+struct Group {
+    const char *name; // NULL: the processes that have no job, user or container
+    PidList pids;
+    // GPU memory, PSS and CPU. RSS is never summed: forks share most of theirs.
+    Process total;
+};
+
+typedef struct {
+    Arena arena;
+    SPAN(Row) rows; // with the groups' headings among them
+} RowList;
+
+View view_default(void);
+// The NEED_ bits of everything that it shows or sorts by.
+unsigned view_needs(const View *view);
+
+// The rows point into the snapshot and the history. `with_ended` adds processes that have just ended.
+RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, bool with_ended);
+void row_list_free(RowList *list);

@@ -1,0 +1,102 @@
+#include "gpumemtop/model/explanation.h"
+
+#include "gpumemtop/base/text.h"
+
+#include <string.h>
+
+const PartInfo PARTS[PART_COUNT] = {
+    [PART_UVA] = {"uva", "CUDA reservation (UVA)", "addresses only: no RAM"},
+    [PART_PINNED] = {"pinned", "likely pinned memory", "RAM that can't be swapped"},
+    [PART_MANAGED] = {"managed", "managed memory", "on GPU or in RAM, as used"},
+    [PART_DEVICE] = {"device", "other device mappings", "device memory: no RAM"},
+    [PART_PROGRAM] = {"program", "program", "RAM once run; shared"},
+    [PART_LIBRARIES] = {"libraries", "shared libraries", "RAM once run; shared"},
+    [PART_FILES] = {"files", "other files", "page cache: reclaimable"},
+    [PART_SHARED_MEMORY] = {"shared_memory", "shared memory", "RAM, once for all sharers"},
+    [PART_HEAP] = {"heap", "heap and anonymous data", "RAM once written"},
+    [PART_ARENAS] = {"arenas", "malloc arenas", "RAM only where used"},
+    [PART_STACKS] = {"stacks", "stacks", "RAM only where used"},
+    [PART_RESERVED] = {"reserved", "other reservations", "addresses only: no RAM"},
+};
+
+static int by_part_and_name(const void *a, const void *b)
+{
+    const Piece *first = a;
+    const Piece *second = b;
+    if (first->part != second->part)
+        return COMPARE(first->part, second->part);
+    int order = strcmp(first->mapping->name, second->mapping->name);
+    return order ? order : COMPARE(first->start, second->start);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const PartItem *first = a;
+    const PartItem *second = b;
+    return first->virt_bytes != second->virt_bytes ? COMPARE(second->virt_bytes, first->virt_bytes)
+                                                   : COMPARE(first->start, second->start);
+}
+
+static bool same_file(const Piece *piece, const Piece *previous)
+{
+    const char *name = piece->mapping->name;
+    return previous && previous->part == piece->part && *name == '/' &&
+           !text_starts_with(name, "/dev/zero") && strcmp(name, previous->mapping->name) == 0;
+}
+
+static PartItem *add_item(Arena *arena, Part *part, const Piece *piece)
+{
+    PartItem *item = SPAN_PUSH(arena, part->items);
+    item->start = piece->start;
+    for (size_t i = 0; i < 4; i++) {
+        char flag = piece->mapping->permissions[i];
+        item->permissions[i] = (char)(flag >= 'a' && flag <= 'z' ? flag : '-');
+    }
+    if (*piece->mapping->name) {
+        char *clean = text_cleaned(piece->mapping->name, strlen(piece->mapping->name));
+        item->name = arena_string(arena, clean);
+        free(clean);
+    }
+    return item;
+}
+
+void explanation_split(Explanation *explanation, const MappingList *mappings, const char *program)
+{
+    AddressSpace space = address_space_classify(mappings, program);
+    explanation->cuda = space.cuda;
+    ARRAY_SORT(space.pieces, by_part_and_name);
+    const Piece *previous = NULL;
+    PartItem *item = NULL;
+    FOR_EACH (piece, space.pieces) {
+        Part *part = &explanation->parts[piece->part];
+        if (!item || !same_file(piece, previous))
+            item = add_item(&explanation->arena, part, piece);
+        uint64_t bytes = piece->end - piece->start;
+        item->mapping_count++;
+        item->virt_bytes += bytes;
+        item->rss_bytes += piece->rss_bytes;
+        part->virt_bytes += bytes;
+        part->rss_bytes += piece->rss_bytes;
+        previous = piece;
+    }
+    for (size_t i = 0; i < PART_COUNT; i++)
+        ARRAY_SORT(explanation->parts[i].items, largest_first);
+    FOR_EACH (mapping, *mappings) {
+        explanation->virt_bytes += mapping_bytes(mapping);
+        explanation->rss_bytes += mapping->rss_bytes;
+        explanation->swap_bytes += mapping->swap_bytes;
+    }
+    address_space_free(&space);
+}
+
+void explanation_free(Explanation *explanation)
+{
+    if (explanation)
+        arena_free(&explanation->arena);
+    free(explanation);
+}
+
+bool nears_limit(Figure used, Figure limit)
+{
+    return used.known && limit.known && used.bytes >= limit.bytes - limit.bytes / 10;
+}

@@ -1,0 +1,177 @@
+#include "gpumemtop/model/holders.h"
+
+#include "gpumemtop/model/ledger.h"
+
+enum { DEEPEST_ANCESTRY = 64 };
+
+typedef ARRAY(const Process *) ProcessList;
+
+typedef struct {
+    Snapshot *snapshot;
+    ProcessList live, dead; // the listed processes
+    bool lists_whole;       // a process that is not listed surely has no GPU memory
+} Scene;
+
+static bool uses_gpu(const GpuSigns *signs, const Gpu *gpu)
+{
+    return !signs->minors || gpu->minor == NO_ID || (signs->minors >> gpu->minor & 1);
+}
+
+static bool inherited_context(const GpuSigns *signs)
+{
+    return signs->context && signs->managed_bytes == 0;
+}
+
+static void add_empty_share(Scene *scene, Process *process, int32_t index, int32_t instance)
+{
+    share_list_add(&scene->snapshot->arena, &process->gpus, (GpuShare){index, instance, process->gpu});
+}
+
+static void follow_gpus_of(Scene *scene, Process *process, const Process *owner)
+{
+    FOR_EACH (share, owner->gpus)
+        add_empty_share(scene, process, share->index, share->instance);
+}
+
+static void follow_open_gpus(Scene *scene, Process *process)
+{
+    FOR_EACH (gpu, scene->snapshot->gpus)
+        if (uses_gpu(&process->evidence.signs, gpu))
+            add_empty_share(scene, process, gpu->index, NO_ID);
+}
+
+static bool shares_gpu(const Scene *scene, const Process *process, const Process *owner)
+{
+    FOR_EACH (gpu, scene->snapshot->gpus)
+        if (process_is_on(owner, gpu->index) && uses_gpu(&process->evidence.signs, gpu))
+            return true;
+    return false;
+}
+
+static bool same_lineage(const Process *a, const Process *b)
+{
+    return a->evidence.signs.lineage && a->evidence.signs.lineage == b->evidence.signs.lineage;
+}
+
+// The owner may be missing from the driver's list, yet be alive and have the context.
+static bool has_owning_ancestor(const Scene *scene, const Process *process)
+{
+    for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {
+        process = snapshot_process(scene->snapshot, process->ppid);
+        if (!process || process->state != STATE_ALIVE)
+            return false;
+        if (process->evidence.signs.cuda && !inherited_context(&process->evidence.signs))
+            return true;
+    }
+    return false;
+}
+
+static const Process *find_owner(ProcessList owners, const Process *process)
+{
+    FOR_EACH (owner, owners)
+        if ((*owner)->pid == process->evidence.owner)
+            return *owner;
+    FOR_EACH (owner, owners)
+        if (!process->evidence.owner && same_lineage(*owner, process))
+            return *owner;
+    return NULL;
+}
+
+static void make_worker(Scene *scene, Process *process, const Process *owner)
+{
+    process->kind = KIND_WORKER;
+    process->evidence.owner = owner->pid;
+    follow_gpus_of(scene, process, owner);
+}
+
+static void hold_for(Scene *scene, Process *process, const Process *dead)
+{
+    process->kind = KIND_HOLDER;
+    *SPAN_PUSH(&scene->snapshot->arena, process->holds_for) = dead->pid;
+    follow_gpus_of(scene, process, dead);
+}
+
+static void hold_unattributed(Scene *scene, Process *process)
+{
+    FOR_EACH (gpu, scene->snapshot->gpus) {
+        if (uses_gpu(&process->evidence.signs, gpu) && ledger_has_excess(scene->snapshot, gpu)) {
+            process->kind = KIND_HOLDER;
+            add_empty_share(scene, process, gpu->index, NO_ID);
+        }
+    }
+}
+
+static void place_orphan(Scene *scene, Process *process)
+{
+    const Process *live = find_owner(scene->live, process);
+    const Process *dead = find_owner(scene->dead, process);
+    if (live) {
+        make_worker(scene, process, live);
+    } else if (has_owning_ancestor(scene, process)) {
+        process->kind = KIND_WORKER;
+        follow_open_gpus(scene, process);
+    } else if (dead) {
+        hold_for(scene, process, dead);
+        process->holder_certain = true;
+    } else {
+        // A dead process whose own libcuda lay elsewhere was not the one that forked this.
+        FOR_EACH (owner, scene->dead)
+            if (shares_gpu(scene, process, *owner) &&
+                (!(*owner)->evidence.signs.lineage || same_lineage(*owner, process)))
+                hold_for(scene, process, *owner);
+        process->holder_certain = process->holds_for.count == 1;
+        if (process->kind == KIND_NONE)
+            hold_unattributed(scene, process);
+    }
+}
+
+static void place(Scene *scene, Process *process)
+{
+    const GpuSigns *signs = &process->evidence.signs;
+    const Process *ancestor = snapshot_process(scene->snapshot, process->evidence.listed_ancestor);
+    bool may_own_context = signs->inspected ? signs->cuda && !inherited_context(signs)
+                                            : scene->snapshot->driver.state != DRIVER_MISSING;
+    bool owns_context = signs->context && signs->managed_bytes;
+    process->gpu = owns_context || (may_own_context && !scene->lists_whole) ? FIGURE_UNKNOWN : figure_of(0);
+    if (process->state == STATE_ZOMBIE)
+        return;
+
+    // Everything on a desktop descends from a graphics process; only those with its mappings are its workers.
+    if (ancestor && (ancestor->kind != KIND_GRAPHICS || inherited_context(signs))) {
+        make_worker(scene, process, ancestor);
+    } else if (inherited_context(signs) && signs->cuda) {
+        place_orphan(scene, process);
+    } else if (!signs->inspected && process->evidence.owner) {
+        // Another user's process: remembered ancestry is all there is to go by.
+        const Process *dead = find_owner(scene->dead, process);
+        if (dead)
+            hold_for(scene, process, dead);
+    }
+    if (process->kind == KIND_NONE && signs->cuda) {
+        process->kind = KIND_ATTACHED;
+        follow_open_gpus(scene, process);
+    }
+}
+
+void holders_assign(Snapshot *snapshot, const Snapshot *previous)
+{
+    Scene scene = {.snapshot = snapshot, .lists_whole = snapshot->gpus.count > 0};
+    FOR_EACH (gpu, snapshot->gpus)
+        scene.lists_whole &= gpu->processes_listed;
+    FOR_EACH (process, snapshot->processes) {
+        scene.lists_whole &= process->state != STATE_FOREIGN;
+        if (!process_is_listed(process))
+            continue;
+        ProcessList *list = process_is_dead(process) ? &scene.dead : &scene.live;
+        *ARRAY_PUSH(*list) = process;
+    }
+    FOR_EACH (process, snapshot->processes) {
+        if (process_is_listed(process))
+            continue;
+        const Process *before = snapshot_same_process(previous, process->pid, process->start_ms);
+        process->evidence.owner = before ? before->evidence.owner : 0;
+        place(&scene, process);
+    }
+    ARRAY_FREE(scene.live);
+    ARRAY_FREE(scene.dead);
+}

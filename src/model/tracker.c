@@ -1,0 +1,148 @@
+#include "gpumemtop/model/tracker.h"
+
+#include <math.h>
+
+// Past this many processes seen only between two samples, further ones count for their GPU's peak alone.
+enum { MAX_POLLED_PROCESSES = 4096 };
+
+typedef struct {
+    Figure first, peak;
+    GrowthDetector *detector; // made at the first change, which most figures never have
+} Series;
+
+typedef struct {
+    int32_t pid;
+    int64_t start_ms;
+    Series gpu, rss;
+    double cpu_seconds, seen_at;
+} TrackedProcess;
+typedef ARRAY(TrackedProcess) TrackedList;
+
+typedef struct {
+    int32_t pid;
+    Figure peak;
+} PolledProcess;
+
+struct Tracker {
+    Series gpus[MAX_GPUS];
+    Figure polled_gpus[MAX_GPUS];
+    ARRAY(PolledProcess) polled;
+    TrackedList processes; // in the snapshot's order
+};
+
+Tracker *tracker_new(void)
+{
+    return alloc_zeroed(1, sizeof(Tracker));
+}
+
+static void forget(TrackedProcess *tracked)
+{
+    free(tracked->gpu.detector);
+    free(tracked->rss.detector);
+}
+
+void tracker_free(Tracker *tracker)
+{
+    for (size_t i = 0; i < MAX_GPUS; i++)
+        free(tracker->gpus[i].detector);
+    FOR_EACH (tracked, tracker->processes)
+        forget(tracked);
+    ARRAY_FREE(tracker->processes);
+    ARRAY_FREE(tracker->polled);
+    free(tracker);
+}
+
+void tracker_poll_gpu(Tracker *tracker, int32_t index, Figure used)
+{
+    tracker->polled_gpus[index] = figure_max(tracker->polled_gpus[index], used);
+}
+
+static PolledProcess *find_polled(const Tracker *tracker, int32_t pid)
+{
+    FOR_EACH (polled, tracker->polled)
+        if (polled->pid == pid)
+            return polled;
+    return NULL;
+}
+
+void tracker_poll_process(Tracker *tracker, int32_t pid, Figure gpu_bytes)
+{
+    PolledProcess *polled = find_polled(tracker, pid);
+    if (polled)
+        polled->peak = figure_max(polled->peak, gpu_bytes);
+    else if (tracker->polled.count < MAX_POLLED_PROCESSES)
+        *ARRAY_PUSH(tracker->polled) = (PolledProcess){pid, gpu_bytes};
+}
+
+static GrowthRate follow(Series *series, Figure figure, double seconds)
+{
+    series->peak = figure_max(series->peak, figure);
+    if (!series->first.known)
+        series->first = figure;
+    if (!figure.known || (!series->detector && figure.bytes == series->first.bytes))
+        return (GrowthRate){NAN, NAN};
+    if (!series->detector)
+        series->detector = alloc_checked(growth_detector_new());
+    return growth_detector_add(series->detector, seconds, figure.bytes);
+}
+
+static void update_gpu(Tracker *tracker, Gpu *gpu, bool stale, double seconds)
+{
+    Series *series = &tracker->gpus[gpu->index];
+    Figure used = stale ? FIGURE_UNKNOWN : gpu->used;
+    gpu->growth = follow(series, used, seconds);
+    gpu->interval_peak_used = figure_max(used, tracker->polled_gpus[gpu->index]);
+    gpu->peak_used = series->peak = figure_max(series->peak, gpu->interval_peak_used);
+    tracker->polled_gpus[gpu->index] = FIGURE_UNKNOWN;
+    if (gpu->free.known)
+        gpu->seconds_to_full = (double)gpu->free.bytes / gpu->growth.bytes_per_second;
+}
+
+static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *process, bool stale,
+                           double seconds)
+{
+    Figure gpu = stale ? FIGURE_UNKNOWN : process->gpu;
+    const PolledProcess *polled = find_polled(tracker, process->pid);
+    process->gpu_growth = follow(&tracked->gpu, gpu, seconds);
+    process->gpu_interval_peak = polled && process->kind != KIND_NONE ? figure_max(gpu, polled->peak) : gpu;
+    process->gpu_peak = tracked->gpu.peak = figure_max(tracked->gpu.peak, process->gpu_interval_peak);
+    process->rss_growth = follow(&tracked->rss, process->rss, seconds);
+    process->rss_peak = tracked->rss.peak;
+    double cpu_used = process->cpu_seconds - tracked->cpu_seconds;
+    if (cpu_used >= 0 && seconds > tracked->seen_at)
+        process->cpu_percent = 100 * cpu_used / (seconds - tracked->seen_at);
+    tracked->cpu_seconds = process->cpu_seconds;
+    tracked->seen_at = seconds;
+}
+
+static int order_of(const TrackedProcess *tracked, const Process *process)
+{
+    return tracked->pid != process->pid ? COMPARE(tracked->pid, process->pid)
+                                        : COMPARE(tracked->start_ms, process->start_ms);
+}
+
+void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
+{
+    bool stale = snapshot_is_stale(snapshot);
+    FOR_EACH (gpu, snapshot->gpus)
+        update_gpu(tracker, gpu, stale, seconds);
+
+    TrackedList old = tracker->processes;
+    tracker->processes = (TrackedList){0};
+    size_t next = 0;
+    FOR_EACH (process, snapshot->processes) {
+        while (next < old.count && order_of(&old.items[next], process) < 0)
+            forget(&old.items[next++]);
+        TrackedProcess *tracked = ARRAY_PUSH(tracker->processes);
+        if (next < old.count && order_of(&old.items[next], process) == 0)
+            *tracked = old.items[next++];
+        else
+            *tracked =
+                (TrackedProcess){.pid = process->pid, .start_ms = process->start_ms, .cpu_seconds = NAN};
+        update_process(tracker, tracked, process, stale, seconds);
+    }
+    while (next < old.count)
+        forget(&old.items[next++]);
+    ARRAY_FREE(old);
+    tracker->polled.count = 0;
+}
