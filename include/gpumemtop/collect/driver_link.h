@@ -1,0 +1,30 @@
+// The way to the GPU driver, through a helper process that is replaced when it hangs, crashes or loses a GPU.
+// No call here waits longer than it is told to, and there is never more than one helper.
+#pragma once
+
+#include "gpumemtop/collect/gpu_report.h"
+#include "gpumemtop/collect/helper.h"
+
+// A driver that has been silent this long since it was started is unresponsive.
+#define DRIVER_START_SECONDS 4.5
+
+typedef struct {
+    GpuReport report; // the latest answer
+    Helper helper;
+    Buffer incoming;
+    bool asking, helper_has_answered, fresh;
+    double asked_at, report_at;
+    double silent_since, tolerated_silence; // NAN while no answer is owed
+    double restart_at, restart_pause, start_patience;
+} DriverLink;
+
+void driver_link_init(DriverLink *link);
+// Sends ASK_MEMORY or ASK_EVERYTHING, unless an answer is still owed.
+void driver_link_ask(DriverLink *link, char request);
+// Waits up to a monotonic deadline, but not for a driver already known to hang. True if `report` is new.
+bool driver_link_wait(DriverLink *link, double deadline);
+// The state now, which silence can make worse than the report's. Its strings are valid until the next call.
+Driver driver_link_status(const DriverLink *link);
+// Lets the helper go early; the report stays.
+void driver_link_hang_up(DriverLink *link);
+void driver_link_free(DriverLink *link);

@@ -1,0 +1,85 @@
+// The part of NVML's binary interface that we use. A test checks it against the CUDA Toolkit's nvml.h.
+#pragma once
+
+#include <stdint.h>
+
+typedef struct NvmlDeviceTag *NvmlDevice;
+typedef unsigned NvmlResult;
+
+enum {
+    NV_SUCCESS = 0,
+    NV_ERROR_NOT_SUPPORTED = 3,
+    NV_ERROR_NO_PERMISSION = 4,
+    NV_ERROR_NOT_FOUND = 6,
+    NV_ERROR_INSUFFICIENT_SIZE = 7,
+    NV_ERROR_DRIVER_NOT_LOADED = 9,
+    NV_ERROR_LIBRARY_NOT_FOUND = 12,
+    NV_ERROR_FUNCTION_NOT_FOUND = 13,
+    NV_ERROR_GPU_IS_LOST = 15,
+    NV_ERROR_RESET_REQUIRED = 16,
+    NV_ERROR_OPERATING_SYSTEM = 17,
+    NV_ERROR_LIB_RM_VERSION_MISMATCH = 18,
+    NV_ERROR_UNKNOWN = 999,
+    NV_TEMPERATURE_GPU = 0,
+    NV_DEVICE_MIG_ENABLE = 1,
+    NV_MEMORY_V2_VERSION = 0x02000028,
+};
+
+#define NV_NO_INSTANCE UINT32_MAX
+// "Not available" is all ones; no size from here up is real either.
+#define NV_IMPOSSIBLE_BYTES (UINT64_C(1) << 50)
+
+typedef struct {
+    uint64_t total, free, used;
+} NvmlMemory;
+
+typedef struct {
+    uint32_t version;
+    uint64_t total, reserved, free, used;
+} NvmlMemoryV2;
+
+// The oldest lists have only the first two members; some R535 drivers append another 8 bytes.
+typedef struct {
+    uint32_t pid;
+    uint64_t used_bytes;
+    uint32_t gpu_instance, compute_instance;
+} NvmlProcess;
+enum { NV_PROCESS_V1_BYTES = 16, NV_PROCESS_R535_BYTES = 32 };
+
+typedef struct {
+    char legacy_bus_id[16];
+    uint32_t domain, bus, device, device_id, subsystem_id;
+    char bus_id[32];
+} NvmlPciInfo;
+
+typedef struct {
+    uint32_t gpu, memory;
+} NvmlUtilization;
+
+typedef NvmlResult (*NvmlListCall)(NvmlDevice device, unsigned *count, void *records);
+
+// X(member, symbol, parameters); each returns an NvmlResult. A plain name is the oldest version of its call.
+#define NVML_CALLS(X)                                                                                        \
+    X(init, nvmlInit_v2, (void))                                                                             \
+    X(driver_version, nvmlSystemGetDriverVersion, (char *, unsigned))                                        \
+    X(count, nvmlDeviceGetCount_v2, (unsigned *))                                                            \
+    X(handle, nvmlDeviceGetHandleByIndex_v2, (unsigned, NvmlDevice *))                                       \
+    X(name, nvmlDeviceGetName, (NvmlDevice, char *, unsigned))                                               \
+    X(uuid, nvmlDeviceGetUUID, (NvmlDevice, char *, unsigned))                                               \
+    X(minor, nvmlDeviceGetMinorNumber, (NvmlDevice, unsigned *))                                             \
+    X(pci, nvmlDeviceGetPciInfo_v3, (NvmlDevice, NvmlPciInfo *))                                             \
+    X(memory, nvmlDeviceGetMemoryInfo, (NvmlDevice, NvmlMemory *))                                           \
+    X(memory_v2, nvmlDeviceGetMemoryInfo_v2, (NvmlDevice, NvmlMemoryV2 *))                                   \
+    X(utilization, nvmlDeviceGetUtilizationRates, (NvmlDevice, NvmlUtilization *))                           \
+    X(temperature, nvmlDeviceGetTemperature, (NvmlDevice, unsigned, unsigned *))                             \
+    X(power, nvmlDeviceGetPowerUsage, (NvmlDevice, unsigned *))                                              \
+    X(mig_mode, nvmlDeviceGetMigMode, (NvmlDevice, unsigned *, unsigned *))                                  \
+    X(mig_slots, nvmlDeviceGetMaxMigDeviceCount, (NvmlDevice, unsigned *))                                   \
+    X(mig_handle, nvmlDeviceGetMigDeviceHandleByIndex, (NvmlDevice, unsigned, NvmlDevice *))                 \
+    X(instance_id, nvmlDeviceGetGpuInstanceId, (NvmlDevice, unsigned *))
+
+// X(bit, symbol); each has the suffixes _v2 and _v3 too.
+#define NVML_LISTS(X)                                                                                        \
+    X(LIST_COMPUTE, nvmlDeviceGetComputeRunningProcesses)                                                    \
+    X(LIST_GRAPHICS, nvmlDeviceGetGraphicsRunningProcesses)                                                  \
+    X(LIST_MPS, nvmlDeviceGetMPSComputeRunningProcesses)

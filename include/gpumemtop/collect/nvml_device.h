@@ -1,0 +1,14 @@
+// Reads one NVIDIA GPU, and refuses figures that can't be true.
+#pragma once
+
+#include "gpumemtop/collect/nvml_library.h"
+
+// What is kept between readings. A zeroed one has not been opened.
+typedef struct {
+    NvmlDevice handle;
+    DeviceRecord identity;
+    unsigned readings;
+} NvmlGpu;
+
+// Appends the device, its instances and its processes to the report.
+void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_sensors, GpuReport *report);

@@ -1,0 +1,174 @@
+#include "gpumemtop/collect/collector.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/collect/driver_link.h"
+#include "gpumemtop/collect/host.h"
+#include "gpumemtop/collect/roster.h"
+#include "gpumemtop/model/holders.h"
+#include "gpumemtop/model/jobs.h"
+#include "gpumemtop/model/ledger.h"
+#include "gpumemtop/model/tracker.h"
+
+#include <math.h>
+
+static const double LONGEST_DRIVER_WAIT_SECONDS = 0.5;
+static const double LONGEST_READ_WAIT_SECONDS = 0.25;
+static const double SHORTEST_READ_WAIT_SECONDS = 0.004;
+static const double FIRST_READ_WAIT_SECONDS = 2;
+static const double IMPATIENT_START_SECONDS = 0.1;
+
+struct Collector {
+    DriverLink driver;
+    HostReader host;
+    Roster roster;
+    Tracker *tracker;
+    const Snapshot *previous;
+};
+
+Collector *collector_new(void)
+{
+    Collector *collector = alloc_zeroed(1, sizeof *collector);
+    // First, so that NVML starts while we read /proc.
+    driver_link_init(&collector->driver);
+    driver_link_ask(&collector->driver, ASK_EVERYTHING);
+    host_reader_init(&collector->host);
+    roster_init(&collector->roster);
+    collector->tracker = tracker_new();
+    return collector;
+}
+
+void collector_free(Collector *collector)
+{
+    driver_link_free(&collector->driver);
+    host_reader_free(&collector->host);
+    roster_free(&collector->roster);
+    tracker_free(collector->tracker);
+    snapshot_release(collector->previous);
+    free(collector);
+}
+
+static void describe_processes(Collector *collector, const RosterRequest *request, Snapshot *snapshot)
+{
+    roster_fill(&collector->roster, request, snapshot);
+    ledger_close(snapshot);
+    holders_assign(snapshot, request->previous);
+    ledger_find_suspects(snapshot);
+    jobs_assign(snapshot, request->previous);
+    roster_measure(&collector->roster, request, snapshot);
+}
+
+// While NVML starts, have the processes that /proc gives away read; the real sample finds that done.
+static void read_ahead(Collector *collector, RosterRequest request)
+{
+    Filter filter = *request.filter;
+    filter.all = false;
+    request.filter = &filter;
+    request.report = &(GpuReport){0};
+    request.read_seconds = fmin(request.read_seconds, IMPATIENT_START_SECONDS);
+    Snapshot *scratch = snapshot_new();
+    describe_processes(collector, &request, scratch);
+    snapshot_release(scratch);
+}
+
+static bool has_ended(const Collector *collector, const Snapshot *snapshot, const Process *before)
+{
+    const Process *now = snapshot_same_process(snapshot, before->pid, before->start_ms);
+    if (before->kind == KIND_NONE || before->state == STATE_FOREIGN || (now && now->kind != KIND_NONE))
+        return false;
+    const ProcessEntry *entry = process_table_find(&collector->roster.table, before->pid);
+    return entry ? entry->stat.zombie || proc_start_ms(entry->stat.start_ticks) != before->start_ms
+                 : !proc_exists(before->pid);
+}
+
+static void list_ended(const Collector *collector, Snapshot *snapshot)
+{
+    if (!collector->previous)
+        return;
+    FOR_EACH (before, collector->previous->processes)
+        if (before->kind != KIND_NONE && has_ended(collector, snapshot, before))
+            *SPAN_PUSH(&snapshot->arena, snapshot->ended) = before->pid;
+}
+
+const Snapshot *collector_sample(Collector *collector, const SampleRequest *request)
+{
+    bool first = !collector->previous;
+    double started = clock_now();
+    Snapshot *snapshot = snapshot_new();
+    snapshot->time_ms = clock_calendar_ms();
+    snapshot->delay_seconds = request->delay_seconds;
+    Filter filter = request->filter;
+    RosterRequest roster_request = {
+        .report = &collector->driver.report,
+        .previous = collector->previous,
+        .filter = &filter,
+        .needs = request->needs,
+        .read_seconds =
+            fmax(fmin(request->delay_seconds / 4, LONGEST_READ_WAIT_SECONDS), SHORTEST_READ_WAIT_SECONDS)};
+    double driver_seconds = fmin(request->delay_seconds / 2, LONGEST_DRIVER_WAIT_SECONDS);
+
+    if (!first)
+        driver_link_ask(&collector->driver, ASK_EVERYTHING);
+    process_table_refresh(&collector->roster.table);
+    if (first) {
+        read_ahead(collector, roster_request);
+        driver_seconds = request->patient ? DRIVER_START_SECONDS : IMPATIENT_START_SECONDS;
+    }
+    driver_link_wait(&collector->driver, started + driver_seconds);
+    if (first && request->patient)
+        roster_request.read_seconds =
+            fmax(roster_request.read_seconds,
+                 fmin(FIRST_READ_WAIT_SECONDS, (started + DRIVER_START_SECONDS - clock_now()) / 3));
+    host_reader_fill(&collector->host, snapshot);
+    gpu_join_devices(snapshot, driver_link_status(&collector->driver), &collector->driver.report);
+    if (request->last)
+        driver_link_hang_up(&collector->driver);
+
+    filter.all |= request->all_without_gpu && snapshot_has_no_gpu(snapshot);
+    describe_processes(collector, &roster_request, snapshot);
+    list_ended(collector, snapshot);
+    tracker_update(collector->tracker, snapshot, started);
+    snapshot_release(collector->previous);
+    collector->previous = snapshot_retain(snapshot);
+    return snapshot;
+}
+
+const Snapshot *collector_sample_once(const Filter *filter)
+{
+    Collector *collector = collector_new();
+    const SampleRequest request = {.filter = *filter, .delay_seconds = 1, .patient = true, .last = true};
+    const Snapshot *snapshot = collector_sample(collector, &request);
+    collector_free(collector);
+    return snapshot;
+}
+
+static void poll_driver(Collector *collector, double deadline)
+{
+    driver_link_ask(&collector->driver, ASK_MEMORY);
+    if (!driver_link_wait(&collector->driver, deadline))
+        return;
+    const GpuReport *report = &collector->driver.report;
+    Figure listed[MAX_GPUS] = {0};
+    FOR_EACH (device, report->devices)
+        listed[device->index].known = device->processes_listed;
+    FOR_EACH (usage, report->usages) {
+        listed[usage->gpu_index] = figure_sum(listed[usage->gpu_index], usage->bytes);
+        tracker_poll_process(collector->tracker, usage->pid,
+                             gpu_join_total(gpu_join_usages_of(report, usage->pid)));
+    }
+    FOR_EACH (device, report->devices)
+        tracker_poll_gpu(collector->tracker, device->index,
+                         device->shared_with_host ? listed[device->index] : device->used);
+}
+
+bool collector_idle(Collector *collector, const SampleRequest *request, double deadline, int wakeup)
+{
+    for (double tick = clock_now(); request->poll_seconds > 0;) {
+        tick = clock_next_tick(tick, request->poll_seconds);
+        if (tick >= deadline)
+            break;
+        if (clock_wait_readable(wakeup, tick))
+            return true;
+        poll_driver(collector, fmin(deadline, tick + LONGEST_READ_WAIT_SECONDS));
+    }
+    return clock_wait_readable(wakeup, deadline);
+}

@@ -1,0 +1,60 @@
+#include "gpumemtop/collect/nvml_helper.h"
+
+#include "gpumemtop/base/file.h"
+#include "gpumemtop/collect/helper.h"
+#include "gpumemtop/collect/nvml_device.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static int usage_compare(const void *a, const void *b)
+{
+    const UsageRecord *first = a;
+    const UsageRecord *second = b;
+    if (first->pid != second->pid)
+        return COMPARE(first->pid, second->pid);
+    return first->gpu_index != second->gpu_index ? COMPARE(first->gpu_index, second->gpu_index)
+                                                 : COMPARE(first->instance, second->instance);
+}
+
+static void read_devices(const Nvml *nvml, bool with_sensors, GpuReport *report)
+{
+    static NvmlGpu gpus[MAX_GPUS];
+    DriverRecord *driver = &report->driver;
+    unsigned count = 0;
+    NvmlResult result = NVML_CALL(nvml, count, &count);
+    if (result != NV_SUCCESS) {
+        driver->state = DRIVER_ERROR;
+        snprintf(driver->message, sizeof driver->message, "the driver cannot count its GPUs: %s",
+                 nvml_error_text(nvml, result).text);
+        return;
+    }
+    *driver->message = '\0';
+    if (count == 0)
+        snprintf(driver->message, sizeof driver->message, "the NVIDIA driver is running but finds no GPU");
+    if (count > MAX_GPUS)
+        snprintf(driver->message, sizeof driver->message, "only the first %d of %u GPUs are read", MAX_GPUS,
+                 count);
+    for (int32_t index = 0; (unsigned)index < count && index < MAX_GPUS; index++)
+        nvml_device_read(nvml, &gpus[index], index, with_sensors, report);
+    ARRAY_SORT(report->usages, usage_compare);
+}
+
+int nvml_helper_main(void)
+{
+    Nvml nvml;
+    GpuReport report = {0};
+    Buffer bytes = {0};
+    nvml_open(&nvml, &report.driver);
+    for (char request = 0; read(HELPER_FD, &request, 1) == 1;) {
+        report.devices.count = report.instances.count = report.usages.count = 0;
+        if (report.driver.state == DRIVER_OK)
+            read_devices(&nvml, request == ASK_EVERYTHING, &report);
+        buffer_truncate(&bytes, 0);
+        gpu_report_encode(&report, &bytes);
+        if (file_write_all(HELPER_FD, bytes.bytes, bytes.length) != 0)
+            break;
+    }
+    // Without nvmlShutdown or the library's destructors, which can hang: the kernel releases it all.
+    _exit(0);
+}

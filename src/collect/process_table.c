@@ -1,0 +1,278 @@
+#include "gpumemtop/collect/process_table.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/file.h"
+#include "gpumemtop/base/text.h"
+
+#include <errno.h>
+#include <libproc2/pids.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum {
+    ROUNDS_PER_ROTATION = 4,
+    // A census also finds what the PID counter can't show, such as a restored checkpoint.
+    ROUNDS_PER_CENSUS = 600,
+    // Probing one PID costs about a hundredth of what a census spends on one process.
+    MAX_PROBED_PIDS = 20000,
+};
+
+// cuInit adds gigabytes; smaller moves of VIRT are not worth a look at the descriptors.
+#define NOTABLE_VIRT_CHANGE (16 * MIB)
+// A fork that has closed its descriptors still holds GPU memory through its mappings.
+#define VIRT_OF_CUDA_AT_LEAST (4 * GIB)
+
+enum { ITEM_PID, ITEM_PPID, ITEM_UID, ITEM_STATE, ITEM_FLAGS, ITEM_START, ITEM_VIRT, ITEM_NAME, ITEM_COUNT };
+static enum pids_item census_items[ITEM_COUNT] = {PIDS_ID_PID, PIDS_ID_PPID,    PIDS_ID_EUID,     PIDS_STATE,
+                                                  PIDS_FLAGS,  PIDS_TICS_BEGAN, PIDS_VSIZE_BYTES, PIDS_CMD};
+
+// PIDS_VAL changed its arguments in libproc2 4.0.5; the layout did not.
+#define CENSUS_VALUE(stack, item, type) ((stack)->head[item].result.type)
+
+void process_table_init(ProcessTable *table, void (*release_watch)(ProcessWatch *watch))
+{
+    char self[16] = "";
+    uint64_t pid = 0;
+    bool ours = readlink("/proc/self", self, sizeof self - 1) > 0 && text_to_number(self, MAX_PID, &pid) &&
+                (pid_t)pid == getpid();
+    *table = (ProcessTable){.proc_is_ours = ours, .release_watch = release_watch};
+    procps_pids_new(&table->census, census_items, ITEM_COUNT);
+}
+
+static void release_watch(const ProcessTable *table, ProcessEntry *entry)
+{
+    if (entry->watch)
+        table->release_watch(entry->watch);
+    entry->watch = NULL;
+}
+
+static void drop_ended(ProcessTable *table)
+{
+    size_t kept = 0;
+    FOR_EACH (entry, table->entries) {
+        if ((*entry)->ended) {
+            release_watch(table, *entry);
+            free(*entry);
+        } else {
+            table->entries.items[kept++] = *entry;
+        }
+    }
+    table->entries.count = kept;
+}
+
+void process_table_free(ProcessTable *table)
+{
+    FOR_EACH (entry, table->entries)
+        (*entry)->ended = true;
+    drop_ended(table);
+    ARRAY_FREE(table->entries);
+    procps_pids_unref(&table->census);
+}
+
+static size_t position_of(const ProcessTable *table, int32_t pid)
+{
+    size_t low = 0;
+    for (size_t high = table->entries.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (table->entries.items[middle]->stat.id.pid < pid)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static ProcessEntry *entry_at(const ProcessTable *table, size_t position, int32_t pid)
+{
+    bool present = position < table->entries.count && table->entries.items[position]->stat.id.pid == pid;
+    return present ? table->entries.items[position] : NULL;
+}
+
+ProcessEntry *process_table_find(const ProcessTable *table, int32_t pid)
+{
+    ProcessEntry *entry = entry_at(table, position_of(table, pid), pid);
+    return entry && !entry->ended ? entry : NULL;
+}
+
+ProcessEntry *process_table_parent(const ProcessTable *table, const ProcessEntry *entry)
+{
+    ProcessEntry *parent = process_table_find(table, entry->stat.ppid);
+    bool fits = parent && !parent->stat.zombie && parent->stat.start_ticks <= entry->stat.start_ticks;
+    return fits ? parent : NULL;
+}
+
+// The entry of this very process: made if there is none, and started afresh if the PID was another's.
+static ProcessEntry *claim(ProcessTable *table, const ProcStat *stat)
+{
+    size_t position = position_of(table, stat->id.pid);
+    ProcessEntry *entry = entry_at(table, position, stat->id.pid);
+    if (entry && entry->stat.start_ticks == stat->start_ticks) {
+        entry->ended = false;
+        return entry;
+    }
+    if (!entry) {
+        entry = alloc_zeroed(1, sizeof *entry);
+        ARRAY_PUSH(table->entries);
+        ProcessEntry **place = &table->entries.items[position];
+        memmove(place + 1, place, (table->entries.count - 1 - position) * ITEM_SIZE(table->entries));
+        *place = entry;
+    }
+    release_watch(table, entry);
+    *entry = (ProcessEntry){.stat = *stat, .uid = NO_ID, .ran = true, .census_round = table->round};
+    entry->has_cpu_clock = table->proc_is_ours && clock_getcpuclockid(stat->id.pid, &entry->cpu_clock) == 0;
+    return entry;
+}
+
+static void scan_descriptors(const ProcessTable *table, ProcessEntry *entry)
+{
+    uint64_t virt = entry->virt.bytes;
+    if (!table->release_watch ||
+        (entry->scanned &&
+         MAX(virt, entry->scanned_virt) - MIN(virt, entry->scanned_virt) < NOTABLE_VIRT_CHANGE))
+        return;
+    entry->descriptors = (GpuSigns){0};
+    bool has_memory = !entry->stat.kernel_thread && !entry->stat.zombie;
+    int error = has_memory ? proc_scan_descriptors(entry->stat.id, &entry->descriptors) : 0;
+    entry->descriptors.inspected = !error;
+    entry->denied = error == EACCES || error == EPERM;
+    entry->maps_wanted = !entry->denied && (error || entry->descriptors.has_device ||
+                                            (!entry->scanned && virt >= VIRT_OF_CUDA_AT_LEAST));
+    entry->scanned = true;
+    entry->scanned_virt = virt;
+}
+
+// The clock can be read without privilege, at a tenth of the cost of any file.
+static bool has_run(ProcessEntry *entry)
+{
+    double reading = entry->has_cpu_clock ? clock_seconds(entry->cpu_clock) : 0;
+    bool moved = reading == 0 || reading != entry->cpu_clock_reading;
+    entry->cpu_clock_reading = reading;
+    return moved;
+}
+
+ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
+{
+    // stat comes last and vouches for the rest: had the PID changed hands meanwhile, it would show.
+    ProcessEntry *entry = process_table_find(table, pid);
+    ProcStat stat = entry ? entry->stat : (ProcStat){0};
+    int error = entry ? 0 : proc_read_stat(pid, &stat);
+    for (int attempt = 0; !error && attempt < 3; attempt++) {
+        ProcStat before = stat;
+        Figure virt;
+        Figure rss;
+        proc_read_statm(before.id, &virt, &rss);
+        int64_t uid = proc_read_uid(pid);
+        error = proc_read_stat(pid, &stat);
+        if (error || stat.start_ticks != before.start_ticks || stat.id.live_thread != before.id.live_thread)
+            continue;
+        entry = claim(table, &stat);
+        entry->ran |= stat.cpu_seconds != entry->stat.cpu_seconds;
+        entry->scanned &= uid == entry->uid && stat.zombie == entry->stat.zombie;
+        entry->stat = stat;
+        entry->uid = uid;
+        entry->virt = virt;
+        entry->rss = rss;
+        scan_descriptors(table, entry);
+        return entry;
+    }
+    if (entry)
+        entry->ended = true;
+    return NULL;
+}
+
+// A process does not have to run to get a new parent.
+static void read_if_changed(ProcessTable *table, ProcessEntry *entry, bool mind_parent)
+{
+    bool ran = has_run(entry);
+    entry->ran |= ran;
+    if (ran || (mind_parent && entry->stat.ppid > 1 && !process_table_parent(table, entry)))
+        process_table_read(table, entry->stat.id.pid);
+}
+
+bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
+{
+    if (!entry->stat.kernel_thread)
+        proc_read_statm(entry->stat.id, &entry->virt, &entry->rss);
+    else
+        entry->virt = entry->rss = figure_of(0);
+    read_if_changed(table, entry, true);
+    return !entry->ended;
+}
+
+static void enrol(ProcessTable *table, const struct pids_stack *stack)
+{
+    ProcStat stat = {.id.pid = CENSUS_VALUE(stack, ITEM_PID, s_int),
+                     .ppid = CENSUS_VALUE(stack, ITEM_PPID, s_int),
+                     .kernel_thread = CENSUS_VALUE(stack, ITEM_FLAGS, ul_int) & PROC_KERNEL_THREAD_FLAG,
+                     .start_ticks = CENSUS_VALUE(stack, ITEM_START, ull_int)};
+    snprintf(stat.name, sizeof stat.name, "%s", CENSUS_VALUE(stack, ITEM_NAME, str));
+    // Only a closer look tells a zombie from a process whose first thread has left.
+    bool looks_dead = CENSUS_VALUE(stack, ITEM_STATE, s_ch) == 'Z';
+    ProcessEntry *entry = looks_dead ? process_table_read(table, stat.id.pid) : claim(table, &stat);
+    if (!entry)
+        return;
+    entry->census_round = table->round;
+    if (looks_dead)
+        return;
+    entry->stat.ppid = stat.ppid;
+    entry->uid = CENSUS_VALUE(stack, ITEM_UID, u_int);
+    entry->virt = figure_of(CENSUS_VALUE(stack, ITEM_VIRT, ul_int));
+    scan_descriptors(table, entry);
+}
+
+static void take_census(ProcessTable *table)
+{
+    const struct pids_fetch *fetched =
+        table->census ? procps_pids_reap(table->census, PIDS_FETCH_TASKS_ONLY) : NULL;
+    if (!fetched)
+        return;
+    for (int i = 0; i < fetched->counts->total; i++)
+        enrol(table, fetched->stacks[i]);
+    FOR_EACH (entry, table->entries)
+        (*entry)->ended |= (*entry)->census_round != table->round;
+}
+
+// The last PID handed out, or 0 if unknown. /proc/loadavg has it too, but container runtimes fake that file.
+static int32_t read_last_pid(void)
+{
+    char text[16];
+    uint64_t pid = 0;
+    file_read_small("/proc/sys/kernel/ns_last_pid", text, sizeof text);
+    return text_to_number(text_trim(text), MAX_PID, &pid) ? (int32_t)pid : 0;
+}
+
+// Threads take PIDs too, but only a process has a CPU clock of this kind.
+static void probe_new_pids(ProcessTable *table, int32_t last_pid)
+{
+    // The previous round's range again: a PID is handed out before its process can be seen.
+    for (int32_t pid = table->earlier_last_pid + 1; pid <= last_pid; pid++) {
+        clockid_t clock = 0;
+        if ((pid > table->last_pid || !process_table_find(table, pid)) &&
+            clock_getcpuclockid(pid, &clock) == 0)
+            process_table_read(table, pid);
+    }
+}
+
+void process_table_refresh(ProcessTable *table)
+{
+    int32_t last_pid = table->proc_is_ours ? read_last_pid() : 0;
+    bool counter_usable = table->last_pid && last_pid >= table->last_pid &&
+                          last_pid - table->earlier_last_pid <= MAX_PROBED_PIDS;
+    bool by_census = !counter_usable || table->round % ROUNDS_PER_CENSUS == 0;
+    if (by_census)
+        take_census(table);
+    else
+        probe_new_pids(table, last_pid);
+    table->earlier_last_pid = by_census ? last_pid : table->last_pid;
+    table->last_pid = last_pid;
+    for (size_t i = 0; !by_census && i < table->entries.count; i++) {
+        ProcessEntry *entry = table->entries.items[i];
+        if ((uint64_t)entry->stat.id.pid % ROUNDS_PER_ROTATION == table->round % ROUNDS_PER_ROTATION &&
+            !entry->stat.kernel_thread)
+            read_if_changed(table, entry, false);
+    }
+    drop_ended(table);
+    table->round++;
+}
