@@ -1,0 +1,16 @@
+// The bars of the GPUs, their MIG instances and the host. They shrink to fit the lines that they are given.
+#pragma once
+
+#include "gpumemtop/model/filter.h"
+#include "gpumemtop/present/page.h"
+
+typedef struct {
+    const Filter *filter;
+    const Process *selected; // its share is lit; may be NULL
+    size_t max_lines;
+    size_t sheet; // which part to show when even the smallest bars don't all fit; it wraps around
+} MeterOptions;
+
+void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *options);
+// Without the maker's name.
+const char *gpu_short_name(const Gpu *gpu);

@@ -1,0 +1,18 @@
+// Figures over time: line plots with axes, and sparklines.
+#pragma once
+
+#include "gpumemtop/model/history.h"
+#include "gpumemtop/present/page.h"
+
+typedef struct {
+    char title[128];
+    const Trail *trail;
+    Figure ceiling; // if known, the axis runs from 0 to this; else it fits the values
+    Style style;
+} Plot;
+
+enum { SMALLEST_PLOT_HEIGHT = 6, SMALLEST_PLOT_WIDTH = 26 };
+
+// A grid of as many of the plots as fit `height` lines, which it may not fill.
+void plots_draw(Page *page, const History *history, const Plot *plots, size_t count, int height);
+void sparkline_draw(Page *page, Style style, const History *history, const Trail *trail, int width);
