@@ -1,0 +1,20 @@
+// The batch formats. Each appends one sample to a buffer.
+#pragma once
+
+#include "gpumemtop/base/buffer.h"
+#include "gpumemtop/model/view.h"
+
+typedef enum { TABLE_PROCESSES, TABLE_GPUS, TABLE_GROUPS, TABLE_HOST, TABLE_KIND_COUNT } CsvTable;
+
+typedef struct {
+    const Snapshot *snapshot;
+    const RowList *rows;
+    const View *view;
+} Report;
+
+// `width` may be UNLIMITED_WIDTH.
+void format_text(const Report *report, int width, bool ascii, Buffer *out);
+void format_csv_header(const View *view, CsvTable table, Buffer *out);
+void format_csv(const Report *report, CsvTable table, Buffer *out);
+void format_json(const Report *report, Buffer *out);
+void format_prometheus(const Report *report, Buffer *out);

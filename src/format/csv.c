@@ -1,0 +1,211 @@
+#include "gpumemtop/format/format.h"
+
+#include "gpumemtop/base/clock.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+// Each table's row is written by one function, which gives the names instead when `naming` is set.
+typedef struct {
+    Buffer *out;
+    bool naming;
+    const Snapshot *snapshot;
+} Writer;
+
+static bool start_field(const Writer *writer, const char *name)
+{
+    buffer_add(writer->out, ",");
+    if (writer->naming)
+        buffer_add(writer->out, name);
+    return !writer->naming;
+}
+
+static void start_row(const Writer *writer)
+{
+    buffer_add(writer->out, writer->naming ? "time" : clock_iso_text(writer->snapshot->time_ms).text);
+}
+
+static void end_row(const Writer *writer)
+{
+    buffer_add(writer->out, "\r\n");
+}
+
+static void put_text(const Writer *writer, const char *name, const char *text)
+{
+    if (!start_field(writer, name) || !text)
+        return;
+    // A spreadsheet would run these as formulas; after an apostrophe they stay text.
+    char first = text[strspn(text, " ")];
+    bool formula = first && strchr("=+-@", first);
+    // Semicolons too, for spreadsheets that split at them.
+    bool quoted = strpbrk(text, ",;\"") != NULL;
+    buffer_printf(writer->out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
+    for (const char *quote = NULL; (quote = strchr(text, '"')); text = quote + 1) {
+        buffer_append(writer->out, text, (size_t)(quote - text));
+        buffer_add(writer->out, "\"\"");
+    }
+    buffer_add(writer->out, text);
+    buffer_add(writer->out, quoted ? "\"" : "");
+}
+
+static void put_figure(const Writer *writer, const char *name, Figure figure)
+{
+    if (start_field(writer, name) && figure.known)
+        buffer_printf(writer->out, "%" PRIu64, figure.bytes);
+}
+
+static void put_id(const Writer *writer, const char *name, int32_t id)
+{
+    put_figure(writer, name, id == NO_ID ? FIGURE_UNKNOWN : figure_of((uint64_t)id));
+}
+
+static void put_real(const Writer *writer, const char *name, double number)
+{
+    if (start_field(writer, name) && !isnan(number))
+        buffer_printf(writer->out, "%.15g", round(number * 1000) / 1000);
+}
+
+static void put_pids(const Writer *writer, const char *name, PidList pids)
+{
+    if (start_field(writer, name))
+        FOR_EACH (pid, pids)
+            buffer_printf(writer->out, "%s%d", pid == pids.items ? "" : " ", *pid);
+}
+
+static void put_gpus(const Writer *writer, const char *name, ShareList shares)
+{
+    if (start_field(writer, name))
+        FOR_EACH (share, shares)
+            if (share == shares.items || share[-1].index != share->index)
+                buffer_printf(writer->out, "%s%d", share == shares.items ? "" : " ", share->index);
+}
+
+// CSV has no place for an age, so a stale figure is left empty, like an unknown one.
+static void put_cell(const Writer *writer, const Column *column, const Row *row)
+{
+    const char *name = column->csv_name;
+    Cell cell = writer->naming ? (Cell){.state = CELL_BLANK} : column_cell(column, row);
+    bool zero_counts = column->type == CELL_SIZE || column->type == CELL_CHANGE;
+    if (cell.stale || (cell.state != CELL_KNOWN && !(cell.state == CELL_NONE && zero_counts)))
+        start_field(writer, name);
+    else if (column->type == CELL_ID || column->type == CELL_SIZE)
+        put_figure(writer, name, figure_of(cell.whole));
+    else if (column->type == CELL_TEXT)
+        put_text(writer, name, cell.text);
+    else if (column->type == CELL_GPUS)
+        put_gpus(writer, name, row->process->gpus);
+    else if (column->type == CELL_PIDS)
+        put_pids(writer, name, row->process->holds_for);
+    else
+        put_real(writer, name, cell.real);
+}
+
+static void write_process(const Writer *writer, const View *view, const Row *row)
+{
+    ColumnChoice columns = column_choice_expand(&view->columns, BATCH_RANK);
+    start_row(writer);
+    FOR_EACH (column, columns)
+        if ((*column)->csv_name)
+            put_cell(writer, *column, row);
+    end_row(writer);
+}
+
+static void write_group(const Writer *writer, const Group *group)
+{
+    const Container *container = group->total.container;
+    bool stale = !writer->naming && snapshot_is_stale(writer->snapshot);
+    start_row(writer);
+    put_text(writer, "name", group->name);
+    put_pids(writer, "pids", group->pids);
+    put_gpus(writer, "gpu", group->total.gpus);
+    put_figure(writer, "gpu_bytes", stale ? FIGURE_UNKNOWN : group->total.gpu);
+    put_figure(writer, "pss_bytes", group->total.pss);
+    put_figure(writer, "limit_bytes", container ? container->limit : FIGURE_UNKNOWN);
+    put_figure(writer, "limit_used_bytes", container ? container->used : FIGURE_UNKNOWN);
+    end_row(writer);
+}
+
+static void write_gpu(const Writer *writer, const Gpu *gpu, int32_t instance)
+{
+    Gpu stale = gpu_blank(gpu->index);
+    const Gpu *figures = !writer->naming && snapshot_is_stale(writer->snapshot) ? &stale : gpu;
+    start_row(writer);
+    put_id(writer, "index", gpu->index);
+    put_id(writer, "instance", instance);
+    put_text(writer, "uuid", gpu->uuid);
+    put_text(writer, "name", gpu->name);
+    put_text(writer, "state", figures == gpu ? GPU_STATES.items[gpu->state] : "unresponsive");
+    put_figure(writer, "total_bytes", figures->total);
+    put_figure(writer, "reserved_bytes", figures->reserved);
+    put_figure(writer, "used_bytes", figures->used);
+    put_figure(writer, "free_bytes", figures->free);
+    put_figure(writer, "unattributed_bytes", figures->unattributed);
+    put_figure(writer, "orphaned_bytes", figures->orphaned);
+    put_figure(writer, "other_host_bytes", figures->other_host);
+    put_pids(writer, "suspects", figures->suspects);
+    put_figure(writer, "peak_used_bytes", gpu->peak_used);
+    put_figure(writer, "interval_peak_used_bytes", gpu->interval_peak_used);
+    put_real(writer, "seconds_to_full", figures->seconds_to_full);
+    put_real(writer, "utilization_percent", figures->utilization_percent);
+    put_real(writer, "temperature_celsius", figures->temperature_celsius);
+    put_real(writer, "power_watts", figures->power_watts);
+    end_row(writer);
+}
+
+static void write_gpu_and_instances(const Writer *writer, const Filter *filter, const Gpu *gpu)
+{
+    write_gpu(writer, gpu, NO_ID);
+    FOR_EACH (instance, gpu->instances) {
+        Gpu part = gpu_blank(gpu->index);
+        part.uuid = instance->uuid;
+        part.name = instance->name;
+        part.total = instance->total;
+        part.used = instance->used;
+        part.free = instance->free;
+        if (filter_shows_instance(filter, gpu, instance->id))
+            write_gpu(writer, &part, instance->id);
+    }
+}
+
+static void write_host(const Writer *writer, const Host *host)
+{
+    start_row(writer);
+    put_figure(writer, "total_bytes", host->total);
+    put_figure(writer, "available_bytes", host->available);
+    put_figure(writer, "free_bytes", host->free);
+    put_figure(writer, "swap_total_bytes", host->swap_total);
+    put_figure(writer, "swap_free_bytes", host->swap_free);
+    put_figure(writer, "limit_bytes", host->limit);
+    put_figure(writer, "limit_used_bytes", host->limit_used);
+    end_row(writer);
+}
+
+void format_csv_header(const View *view, CsvTable table, Buffer *out)
+{
+    const Writer writer = {.out = out, .naming = true};
+    if (table == TABLE_PROCESSES)
+        write_process(&writer, view, NULL);
+    else if (table == TABLE_GROUPS)
+        write_group(&writer, &(Group){0});
+    else if (table == TABLE_GPUS)
+        write_gpu(&writer, &(Gpu){0}, NO_ID);
+    else
+        write_host(&writer, &(Host){0});
+}
+
+void format_csv(const Report *report, CsvTable table, Buffer *out)
+{
+    const Writer writer = {.out = out, .snapshot = report->snapshot};
+    FOR_EACH (row, report->rows->rows) {
+        if (table == TABLE_GROUPS && row->heads)
+            write_group(&writer, row->heads);
+        else if (table == TABLE_PROCESSES && !row->heads)
+            write_process(&writer, report->view, row);
+    }
+    FOR_EACH (gpu, report->snapshot->gpus)
+        if (table == TABLE_GPUS && filter_shows_gpu(&report->view->filter, gpu))
+            write_gpu_and_instances(&writer, &report->view->filter, gpu);
+    if (table == TABLE_HOST)
+        write_host(&writer, &report->snapshot->host);
+}

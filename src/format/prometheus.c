@@ -1,0 +1,182 @@
+#include "gpumemtop/format/format.h"
+
+#include "gpumemtop/base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+typedef struct {
+    const char *name, *help;
+    size_t offset;
+} Gauge;
+
+static const Gauge GPU_GAUGES[] = {
+    {"gpu_memory_total_bytes", "Memory of the GPU.", offsetof(Gpu, total)},
+    {"gpu_memory_reserved_bytes", "Memory that the driver keeps for itself.", offsetof(Gpu, reserved)},
+    {"gpu_memory_used_bytes", "Memory in use.", offsetof(Gpu, used)},
+    {"gpu_memory_free_bytes", "Memory that is free.", offsetof(Gpu, free)},
+    {"gpu_memory_unattributed_bytes", "Used memory that is listed under no process.",
+     offsetof(Gpu, unattributed)},
+    {"gpu_memory_orphaned_bytes", "Used memory that is listed under dead processes.",
+     offsetof(Gpu, orphaned)},
+};
+
+static const Gauge INSTANCE_GAUGES[] = {
+    {"mig_memory_total_bytes", "Memory of the MIG instance.", offsetof(MigInstance, total)},
+    {"mig_memory_used_bytes", "Memory in use on the MIG instance.", offsetof(MigInstance, used)},
+    {"mig_memory_free_bytes", "Memory that is free on the MIG instance.", offsetof(MigInstance, free)},
+};
+
+typedef struct {
+    char *labels;
+    Figure bytes;
+} Workload;
+
+static void add_label(Buffer *labels, const char *name, const char *value)
+{
+    buffer_printf(labels, "%s%s=\"", labels->length ? "," : "", name);
+    for (value = text_or(value, ""); *value; value++) {
+        buffer_add(labels, *value == '"' || *value == '\\' ? "\\" : "");
+        buffer_append(labels, value, 1);
+    }
+    buffer_add(labels, "\"");
+}
+
+static Buffer gpu_labels(const Gpu *gpu, const char *uuid)
+{
+    Buffer labels = {0};
+    buffer_printf(&labels, "gpu=\"%d\"", gpu->index);
+    add_label(&labels, "uuid", uuid);
+    return labels;
+}
+
+static void start_metric(Buffer *out, const char *name, const char *help)
+{
+    buffer_printf(out, "# HELP gpumemtop_%s %s\n# TYPE gpumemtop_%s gauge\n", name, help, name);
+}
+
+// An unknown figure is no sample at all.
+static void add_sample(Buffer *out, const char *name, const char *labels, Figure value)
+{
+    if (value.known)
+        buffer_printf(out, "gpumemtop_%s%s%s%s %" PRIu64 "\n", name, *labels ? "{" : "", labels,
+                      *labels ? "}" : "", value.bytes);
+}
+
+static Figure figure_in(const void *record, const Gauge *gauge)
+{
+    Figure figure;
+    memcpy(&figure, (const char *)record + gauge->offset, sizeof figure);
+    return figure;
+}
+
+static bool is_current(const Report *report, const Gpu *gpu)
+{
+    return !snapshot_is_stale(report->snapshot) && filter_shows_gpu(&report->view->filter, gpu);
+}
+
+static void add_gpu_gauge(Buffer *out, const Report *report, const Gauge *gauge)
+{
+    start_metric(out, gauge->name, gauge->help);
+    FOR_EACH (gpu, report->snapshot->gpus) {
+        Buffer labels = gpu_labels(gpu, gpu->uuid);
+        if (is_current(report, gpu))
+            add_sample(out, gauge->name, labels.bytes, figure_in(gpu, gauge));
+        buffer_free(&labels);
+    }
+}
+
+static void add_instance_gauge(Buffer *out, const Report *report, const Gauge *gauge)
+{
+    bool started = false;
+    FOR_EACH (gpu, report->snapshot->gpus) {
+        for (size_t i = 0; is_current(report, gpu) && i < gpu->instances.count; i++) {
+            const MigInstance *instance = &gpu->instances.items[i];
+            if (!started)
+                start_metric(out, gauge->name, gauge->help);
+            started = true;
+            Buffer labels = gpu_labels(gpu, instance->uuid);
+            buffer_printf(&labels, ",instance_id=\"%d\"", instance->id);
+            add_sample(out, gauge->name, labels.bytes, figure_in(instance, gauge));
+            buffer_free(&labels);
+        }
+    }
+}
+
+static void add_gpu_up(Buffer *out, const Report *report)
+{
+    start_metric(out, "gpu_up", "1 if the GPU answers, else 0.");
+    FOR_EACH (gpu, report->snapshot->gpus) {
+        Buffer labels = gpu_labels(gpu, gpu->uuid);
+        if (filter_shows_gpu(&report->view->filter, gpu))
+            add_sample(out, "gpu_up", labels.bytes,
+                       figure_of(gpu->state == GPU_OK && is_current(report, gpu)));
+        buffer_free(&labels);
+    }
+}
+
+// No PID, which would make a new series of every run, and no arguments, which may hold secrets.
+static char *workload_labels(const Gpu *gpu, const Process *process)
+{
+    const Container *container = process->container;
+    Buffer labels = gpu_labels(gpu, gpu->uuid);
+    add_label(&labels, "user", process->user);
+    add_label(&labels, "name", process->name);
+    add_label(&labels, "container", container ? text_or(container->name, container->id) : NULL);
+    add_label(&labels, "pod", container ? container->pod : NULL);
+    add_label(&labels, "namespace", container ? container->pod_namespace : NULL);
+    return buffer_take(&labels);
+}
+
+static int by_labels(const void *a, const void *b)
+{
+    return strcmp(((const Workload *)a)->labels, ((const Workload *)b)->labels);
+}
+
+static void add_workloads(Buffer *out, const Report *report)
+{
+    static const char NAME[] = "workload_gpu_memory_bytes";
+    ARRAY(Workload) workloads = {0};
+    FOR_EACH (row, report->rows->rows) {
+        FOR_EACH (share, row->process->gpus) {
+            const Gpu *gpu = snapshot_gpu(report->snapshot, share->index);
+            if (gpu && is_current(report, gpu) && process_is_listed(row->process))
+                *ARRAY_PUSH(workloads) = (Workload){workload_labels(gpu, row->process), share->bytes};
+        }
+    }
+    ARRAY_SORT(workloads, by_labels);
+    start_metric(out, NAME, "GPU memory of the processes with these labels.");
+    FOR_EACH (workload, workloads) {
+        Workload *next = workload + 1;
+        if (next < workloads.items + workloads.count && by_labels(workload, next) == 0)
+            next->bytes = figure_sum(next->bytes, workload->bytes);
+        else
+            add_sample(out, NAME, workload->labels, workload->bytes);
+        free(workload->labels);
+    }
+    ARRAY_FREE(workloads);
+}
+
+static void add_single(Buffer *out, const char *name, const char *help, Figure value)
+{
+    start_metric(out, name, help);
+    add_sample(out, name, "", value);
+}
+
+void format_prometheus(const Report *report, Buffer *out)
+{
+    const Snapshot *snapshot = report->snapshot;
+    for (size_t i = 0; i < COUNT_OF(GPU_GAUGES); i++)
+        add_gpu_gauge(out, report, &GPU_GAUGES[i]);
+    for (size_t i = 0; i < COUNT_OF(INSTANCE_GAUGES); i++)
+        add_instance_gauge(out, report, &INSTANCE_GAUGES[i]);
+    add_gpu_up(out, report);
+    add_workloads(out, report);
+    add_single(out, "host_memory_total_bytes", "RAM of the host.", snapshot->host.total);
+    add_single(out, "host_memory_available_bytes", "RAM that is available without swapping.",
+               snapshot->host.available);
+    add_single(out, "driver_up", "1 if the GPU driver answers, else 0.",
+               figure_of(snapshot->driver.state == DRIVER_OK));
+    start_metric(out, "sample_timestamp_seconds", "When the sample was taken.");
+    buffer_printf(out, "gpumemtop_sample_timestamp_seconds %.3f\n", (double)snapshot->time_ms / 1000);
+}
