@@ -1,0 +1,16 @@
+// The report of `run`.
+#pragma once
+
+#include "gpumemtop/app/options.h"
+#include "gpumemtop/collect/run_meter.h"
+
+typedef struct {
+    RunPeaks peaks;
+    bool finished;
+    int wait_status;
+    double seconds, poll_seconds;
+} RunResult;
+
+// As a shell gives it.
+int run_exit_status(int wait_status);
+void run_report_write(const Options *options, const RunResult *result, Buffer *out);

@@ -1,0 +1,41 @@
+// What several commands need.
+#include "gpumemtop/app/commands.h"
+
+#include "gpumemtop/base/report.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+enum { SIGNAL_STATUS_BASE = 128 };
+
+int command_end_by_signal(int signal_number)
+{
+    if (signal_number == 0)
+        return STATUS_OK;
+    // No core file of ours, which could overwrite the command's.
+    prctl(PR_SET_DUMPABLE, 0);
+    signal(signal_number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, signal_number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(signal_number);
+    // The first process of a container is immune to its own signals.
+    return SIGNAL_STATUS_BASE + signal_number;
+}
+
+int command_check_gpu_list(const Filter *filter, const Snapshot *snapshot)
+{
+    char *unmatched = snapshot->gpus.count ? gpu_list_first_unmatched(filter->gpus, snapshot) : NULL;
+    if (!unmatched)
+        return STATUS_OK;
+    report("--gpu '%s': no such GPU; the indices here go from 0 to %zu", unmatched, snapshot->gpus.count - 1);
+    free(unmatched);
+    return STATUS_USAGE;
+}
+
+const char *command_log_name(const Options *options)
+{
+    return strcmp(options->operands[0], "-") == 0 ? "standard input" : options->operands[0];
+}

@@ -1,0 +1,80 @@
+#include "gpumemtop/app/printer.h"
+
+#include "gpumemtop/base/file.h"
+#include "gpumemtop/base/report.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool replaces_file(const Options *options)
+{
+    return options->format == FORMAT_PROMETHEUS && options->output;
+}
+
+static bool check_csv_header(Printer *printer)
+{
+    char present[2048];
+    Buffer header = {0};
+    format_csv_header(&printer->view, printer->options->table, &header);
+    buffer_truncate(&header, strcspn(header.bytes, "\r\n"));
+    bool has_lines = output_first_line(&printer->output, present, sizeof present);
+    printer->header_due = !has_lines || strcmp(present, header.bytes) != 0;
+    // Standard output may be a job's log, with anything before us.
+    bool clashes = has_lines && printer->header_due && printer->options->output;
+    if (clashes)
+        report("%s has another CSV header than '%s'; use the same columns or another file",
+               printer->output.name, header.bytes);
+    buffer_free(&header);
+    return !clashes;
+}
+
+bool printer_open(Printer *printer, const Options *options, const View *view)
+{
+    *printer = (Printer){.options = options, .view = *view};
+    if (!output_open(&printer->output, replaces_file(options) ? NULL : options->output, STDOUT_FILENO) ||
+        (options->format == FORMAT_CSV && !check_csv_header(printer)))
+        return false;
+    bool draws_trend =
+        column_choice_has(&view->columns, column_named("trend")) || output_width(options) != UNLIMITED_WIDTH;
+    printer->history = history_new(options->format == FORMAT_TEXT && draws_trend);
+    return true;
+}
+
+static WriteResult replace_file(const Printer *printer)
+{
+    int error = file_replace(printer->options->output, &printer->text, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
+    if (error)
+        report("cannot replace %s: %s", printer->options->output, strerror(error));
+    return error ? WRITE_FAILED : WRITE_OK;
+}
+
+WriteResult printer_print(Printer *printer, const Snapshot *snapshot)
+{
+    const Options *options = printer->options;
+    Buffer *text = &printer->text;
+    history_add(printer->history, snapshot);
+    RowList rows = view_rows(&printer->view, snapshot, printer->history, false);
+    const Report sample = {snapshot, &rows, &printer->view};
+    buffer_truncate(text, 0);
+    if (printer->header_due)
+        format_csv_header(&printer->view, options->table, text);
+    printer->header_due = false;
+    if (options->format == FORMAT_TEXT)
+        format_text(&sample, output_width(options), options->settings.ascii, text);
+    else if (options->format == FORMAT_CSV)
+        format_csv(&sample, options->table, text);
+    else if (options->format == FORMAT_JSON)
+        format_json(&sample, text);
+    else
+        format_prometheus(&sample, text);
+    row_list_free(&rows);
+    return replaces_file(options) ? replace_file(printer) : output_write(&printer->output, text);
+}
+
+bool printer_close(Printer *printer)
+{
+    history_free(printer->history);
+    buffer_free(&printer->text);
+    return output_close(&printer->output);
+}

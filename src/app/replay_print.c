@@ -1,0 +1,91 @@
+#include "gpumemtop/app/commands.h"
+
+#include "gpumemtop/app/printer.h"
+#include "gpumemtop/base/report.h"
+#include "gpumemtop/format/log_file.h"
+
+#include <string.h>
+
+typedef struct {
+    const Options *options;
+    const char *name;
+    LogFile log;
+    Printer printer;
+    bool verbatim;
+    uint64_t samples;
+    const Snapshot *last; // Prometheus text on a stream can hold only one sample
+    int status;
+} Replay;
+
+// Then the lines go through as they are, with any keys that a later release has added.
+static bool changes_nothing(const Options *options)
+{
+    const View *view = &options->settings.view;
+    return options->format == FORMAT_JSON && !filter_is_set(&view->filter) && !view->sort && !view->tree &&
+           !view->short_command && view->group_by == GROUP_NONE;
+}
+
+static WriteResult print_sample(Replay *replay, const Snapshot *snapshot, const Buffer *json)
+{
+    if (replay->verbatim)
+        return output_write(&replay->printer.output, json);
+    if (replay->options->format != FORMAT_PROMETHEUS || replay->options->output)
+        return printer_print(&replay->printer, snapshot);
+    snapshot_release(replay->last);
+    replay->last = snapshot_retain(snapshot);
+    return WRITE_OK;
+}
+
+// Returns whether to go on.
+static bool print_line(Replay *replay, size_t number)
+{
+    Buffer json = {0};
+    LogLine line = log_file_read(&replay->log, number, replay->verbatim ? &json : NULL);
+    if (*line.problem)
+        report("%s: line %zu: %s%s", replay->name, number + 1, line.problem,
+               line.kind == LINE_TOO_NEW ? "" : "; skipped");
+    WriteResult result = line.kind == LINE_TOO_NEW ? WRITE_FAILED : WRITE_OK;
+    if (line.snapshot) {
+        result = print_sample(replay, line.snapshot, &json);
+        replay->samples++;
+    }
+    snapshot_release(line.snapshot);
+    buffer_free(&json);
+    if (result == WRITE_FAILED)
+        replay->status = STATUS_FAILURE;
+    return result == WRITE_OK && !(replay->samples && replay->samples == replay->options->iterations);
+}
+
+static int print_all(Replay *replay)
+{
+    for (size_t number = 0; !replay->log.at_end;) {
+        int error = log_file_advance(&replay->log);
+        if (error)
+            return error;
+        for (; number < log_file_end(&replay->log); number++)
+            if (!print_line(replay, number))
+                return 0;
+        log_file_forget(&replay->log, number);
+    }
+    return 0;
+}
+
+int command_replay_print(const Options *options, int log_fd)
+{
+    Replay replay = {
+        .options = options, .name = command_log_name(options), .verbatim = changes_nothing(options)};
+    if (!printer_open(&replay.printer, options, &options->settings.view))
+        return STATUS_FAILURE;
+    int error = log_file_open(&replay.log, log_fd);
+    if (!error)
+        error = print_all(&replay);
+    if (error)
+        report("cannot read %s: %s", replay.name, strerror(error));
+    else if (replay.samples == 0 && replay.status == STATUS_OK)
+        report("%s holds no sample; a log is written by gpumemtop --format json", replay.name);
+    bool printed = !replay.last || printer_print(&replay.printer, replay.last) != WRITE_FAILED;
+    snapshot_release(replay.last);
+    log_file_close(&replay.log);
+    return printer_close(&replay.printer) && printed && !error && replay.samples ? replay.status
+                                                                                 : STATUS_FAILURE;
+}
