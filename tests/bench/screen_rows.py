@@ -18,7 +18,7 @@ ROWS = 10_000
 DRIVER_START_MILLISECONDS = 2000
 LOOK_SECONDS = 0.0002
 # Output that stops for this long is a whole screen.
-QUIET_SECONDS = 0.03
+QUIET_SECONDS = 0.01
 HOME = "\x1bOH"
 # As xterm sends them. In this order, and after Home, each changes the screen.
 KEYS = {"Down": "\x1bOB", "PgDn": "\x1b[6~", "End": "\x1bOF", "Home": HOME, "sort by PID": "N", "by RSS": "M",
@@ -68,19 +68,20 @@ def keys(settings: Settings) -> Iterator[Verdict]:
 
 
 def first_screen(settings: Settings) -> Iterator[Verdict]:
-    """from the start to the last byte of the first screen, while the driver takes 2 s to start"""
-    def time_start(*arguments: str, program: str | None = None) -> float:
+    """from the start to the last byte of the first screen with figures; the driver takes 2 s to start"""
+    def time_start(text: bytes, *arguments: str, program: str | None = None) -> float:
         start = time.perf_counter()
         terminal = world.pty(*arguments, program=program, size=LARGE_TERMINAL)
-        milliseconds = milliseconds_to_screen(terminal, start, 0, b"PID")
+        milliseconds = milliseconds_to_screen(terminal, start, 0, text)
         terminal.stop()
         return milliseconds
 
     with World() as world:
         add_gpu_jobs(world)
         world.driver.delay(INIT, DRIVER_START_MILLISECONDS)
-        floor = [time_start("PID", program="echo") for _ in range(settings.rounds)]
-        ours = [time_start() for _ in range(settings.rounds)]
-    print(f"  from {min(ours):.1f} to {max(ours):.1f} ms; echo, started so, takes "
-          f"{statistics.median(floor):.1f}")
-    yield time_under(f"median of {len(ours)} starts", statistics.median(ours), 50)
+        floor = [time_start(b"x", "x", program="echo") for _ in range(settings.rounds)]
+        title = [time_start(b"gpumemtop") for _ in range(settings.rounds)]
+        figures = [time_start(b"Host") for _ in range(settings.rounds)]
+    for name, times in ("echo", floor), ("the title", title), ("the host bar", figures):
+        print(f"  {name:12} median {statistics.median(times):5.1f} ms, most {max(times):5.1f}")
+    yield time_under(f"the host bar, median of {len(figures)} starts", statistics.median(figures), 50)

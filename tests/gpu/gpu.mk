@@ -10,7 +10,8 @@ GPU_PYTHON = GPUMEMTOP=$(abspath $(or $(PROGRAM_UNDER_TEST),$(PROGRAM))) GPUMEMT
 .PHONY: test-gpu record-demo
 
 test-gpu: $(GPU_PREREQUISITES) $(BUILD)/tests/gpu/allocator
-	GPU_RESULTS=$(abspath $(GPU_RESULTS)) $(GPU_PYTHON) -m pytest -v --tb=short tests/gpu $(PYTEST_ARGS)
+	GPU_RESULTS=$(abspath $(GPU_RESULTS)) PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \
+		$(GPU_PYTHON) -m pytest -v --tb=short tests/gpu $(PYTEST_ARGS)
 
 record-demo: $(GPU_PREREQUISITES)
 	$(GPU_PYTHON) -m gpu.record_demo $(DEMO_OUTPUT)

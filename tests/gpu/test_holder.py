@@ -68,6 +68,7 @@ def test_signalling_the_holder_from_the_live_view_frees_the_memory(machine, evid
     wait_until(lambda: machine.smi_gpu().used < held_mib - HELD // MIB, "the memory to be freed")
     evidence.note(f"nvidia-smi, used: {held_mib} MiB with the holder, {machine.smi_gpu().used} after k and y")
     terminal.keys("Escape")
-    terminal.wait_until(lambda screen: {*pids_on(screen)} - {parent, child}, "the bystander", timeout=10)
+    terminal.wait_until(lambda screen: {*pids_on(screen)} - {parent, child} and "[holds" not in screen,
+                        "the bystander, and no holder", timeout=10)
     evidence.screen("after the signal", terminal)
     assert len(machine.smi_processes_mib()) > 0, "the bystander was hit too"

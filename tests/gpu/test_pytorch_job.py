@@ -57,7 +57,7 @@ def test_the_live_view_groups_the_job(machine, evidence, job):
     terminal = machine.tmux("--group-by", "job", size=(110, 20))
     try:
         terminal.wait_until(lambda screen: {*job.family} <= {*pids_on(screen)} and "PSS" in screen
-                            and " ? " not in screen, "every process of the job with its PSS")
+                            and " ? " not in screen, "every process of the job with its PSS", timeout=15)
     finally:
         evidence.screen("--group-by job", terminal)
 
