@@ -10,6 +10,9 @@
 
 enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
 
+// An offset can carry a time past this, to a year that is too long to read back.
+#define YEAR_10000_MS INT64_C(253402300800000)
+
 double clock_seconds(clockid_t clock)
 {
     struct timespec now = {0};
@@ -77,7 +80,7 @@ bool clock_iso_parse(const char *text, int64_t *calendar_ms)
         return false;
     int64_t offset = parts.tm_gmtoff;
     *calendar_ms = (timegm(&parts) - offset) * 1000 + llround(fraction * 1000);
-    return *calendar_ms >= 0;
+    return *calendar_ms >= 0 && *calendar_ms < YEAR_10000_MS;
 }
 
 ShortText clock_local_text(int64_t calendar_ms, bool with_date)

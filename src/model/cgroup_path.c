@@ -100,12 +100,25 @@ static bool match_slurm(ContainerId *container, const char *name, const char *pa
     return false;
 }
 
+// machinectl and systemctl start a container as a service; by hand it gets a scope.
+static bool match_nspawn_service(ContainerId *container, const char *name)
+{
+    const char *instance = after_prefix(name, "systemd-nspawn@");
+    if (!instance || !text_ends_with(instance, ".service") || strlen(instance) == strlen(".service"))
+        return false;
+    container->kind = "nspawn";
+    snprintf(container->id, sizeof container->id, "%.*s", (int)(strlen(instance) - strlen(".service")),
+             instance);
+    return true;
+}
+
 static bool match_named(ContainerId *container, const char *name, const char *parent)
 {
-    if (after_prefix(name, "lxc.payload."))
-        return set_id(container, "lxc", after_prefix(name, "lxc.payload."));
+    const char *payload = after_prefix(name, "lxc.payload.");
+    if (payload && *payload)
+        return set_id(container, "lxc", payload);
     const char *machine = after_prefix(name, "machine-");
-    if (!machine || strcmp(parent, "machine.slice") != 0 || text_starts_with(machine, "qemu") ||
+    if (!machine || !*machine || strcmp(parent, "machine.slice") != 0 || text_starts_with(machine, "qemu") ||
         text_starts_with(machine, "libpod"))
         return false;
     set_id(container, "nspawn", machine);
@@ -128,7 +141,7 @@ ContainerId cgroup_path_container(const char *path)
             name[strlen(name) - strlen(".scope")] = '\0';
         bool is_pod = match_pod(&container, name, path);
         if (match_runtime(&container, name, path) || is_pod || match_slurm(&container, name, parent, path) ||
-            match_named(&container, name, parent))
+            match_named(&container, name, parent) || match_nspawn_service(&container, name))
             container.path_length = end;
     }
     free(copy);
