@@ -1,0 +1,21 @@
+// What must hold of each parser for any input at all. The fuzzers and the property tests share these checks.
+// A failed one aborts, which is what libFuzzer listens for. text_init must have been called.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE(condition)                                                                                   \
+    ((condition) ? (void)0 : (fprintf(stderr, "%s:%d: false: %s\n", __FILE__, __LINE__, #condition), abort()))
+
+void check_mappings(const char *bytes, size_t length);
+void check_cgroup(const char *bytes, size_t length);
+// As a size, an interval, a time and as text to clean.
+void check_size(const char *bytes, size_t length);
+// Returns how many lines were samples.
+size_t check_log(const char *bytes, size_t length);
+
+// Well-formed UTF-8 with no control or direction override, judged without the C library's locale.
+bool is_safe_text(const char *bytes, size_t length);

@@ -1,0 +1,165 @@
+#include "invariants.h"
+
+#include "seeded.h"
+
+#include "gpumemtop/base/text.h"
+#include "gpumemtop/format/format.h"
+#include "gpumemtop/format/log_read.h"
+#include "gpumemtop/present/explain.h"
+#include "gpumemtop/present/meters.h"
+#include "gpumemtop/present/plot.h"
+
+#include <string.h>
+
+// Returns the most cells that a line takes.
+static int check_lines(Buffer *text, const char *line_end)
+{
+    int widest = 0;
+    for (char *line = text->bytes, *end = NULL; line && *line; line = end + strlen(line_end)) {
+        end = strchr(line, *line_end);
+        REQUIRE(end && strncmp(end, line_end, strlen(line_end)) == 0);
+        REQUIRE(is_safe_text(line, (size_t)(end - line)));
+        *end = '\0';
+        int width = text_width(line);
+        widest = width > widest ? width : widest;
+    }
+    buffer_free(text);
+    return widest;
+}
+
+static void check_csv(const Report *report, CsvTable table)
+{
+    Buffer text = {0};
+    format_csv_header(report->view, table, &text);
+    format_csv(report, table, &text);
+    size_t expected = 0;
+    size_t commas = 0;
+    bool quoted = false;
+    for (const char *at = text.bytes; *at; at++) {
+        quoted ^= *at == '"';
+        commas += *at == ',' && !quoted;
+        if (*at == '\n') {
+            expected = expected ? expected : commas;
+            REQUIRE(!quoted && commas == expected);
+            commas = 0;
+        }
+    }
+    check_lines(&text, "\r\n");
+}
+
+static Buffer json_of(const Snapshot *snapshot, const View *view, const History *history)
+{
+    RowList rows = view_rows(view, snapshot, history, false);
+    Buffer json = {0};
+    format_json(&(Report){snapshot, &rows, view}, &json);
+    row_list_free(&rows);
+    return json;
+}
+
+// What we write must read back, and then write again the same.
+static void check_reads_back(Buffer *json, const History *history, const Buffer *expected)
+{
+    static const View EVERYTHING = {.filter.all = true};
+    LogLine line = log_read_line(json->bytes, json->length, NULL);
+    REQUIRE(line.kind == LINE_SAMPLE && !*line.problem);
+    if (expected) {
+        Buffer again = json_of(line.snapshot, &EVERYTHING, history);
+        REQUIRE(strcmp(again.bytes, expected->bytes) == 0);
+        buffer_free(&again);
+    }
+    snapshot_release(line.snapshot);
+    check_lines(json, "\n");
+}
+
+static View any_view(Random *random)
+{
+    View view = view_default();
+    view.filter.all = random_below(random, 4);
+    view.sort = &RANDOM_ITEM(random, COLUMNS);
+    view.reverse = random_below(random, 2);
+    view.tree = random_below(random, 2);
+    view.short_command = random_below(random, 2);
+    view.group_by = (GroupBy)random_below(random, GROUP_BY_COUNT);
+    view.units = (Units)random_below(random, UNITS_COUNT);
+    for (size_t i = random_below(random, 2) * COLUMN_COUNT; i < COLUMN_COUNT; i++)
+        column_choice_add(&view.columns, &COLUMNS[i]);
+    return view;
+}
+
+static void check_screen(const Report *report, const History *history, Random *random)
+{
+    const Snapshot *snapshot = report->snapshot;
+    Page page = {.width = 1 + (int)random_below(random, 160), .ascii = random_below(random, 2)};
+    Plot plots[3] = {{.title = "host", .trail = history_of_host(history), .ceiling = snapshot->host.total}};
+    size_t count = 1;
+    const Process *process = snapshot->processes.count ? snapshot->processes.items : NULL;
+    const Gpu *gpu = snapshot->gpus.count ? snapshot->gpus.items : NULL;
+    if (gpu)
+        plots[count++] =
+            (Plot){.title = "GPU", .trail = history_of_gpu(history, gpu->index), .ceiling = gpu->total};
+    if (process) {
+        SeriesKind kind = (SeriesKind)random_below(random, SERIES_COUNT);
+        plots[count++] = (Plot){.title = "process", .trail = history_of_process(history, process, kind)};
+        explain_draw_identity(&page, process, false);
+    }
+    meters_draw(&page, snapshot,
+                &(MeterOptions){.filter = &report->view->filter,
+                                .selected = process,
+                                .max_lines = random_below(random, 8),
+                                .sheet = snapshot->ended.count});
+    plots_draw(&page, history, plots, count, (int)random_below(random, 20));
+    Buffer text = {0};
+    page_to_text(&page, &text);
+    REQUIRE(check_lines(&text, "\n") <= page.width);
+    page_free(&page);
+}
+
+static void check_sample(const Snapshot *snapshot, Buffer *verbatim, History *history, Random *random)
+{
+    history_add(history, snapshot);
+    Buffer json = json_of(snapshot, &(View){.filter.all = true}, history);
+    check_reads_back(verbatim, history, NULL);
+    check_reads_back(&json, history, &json);
+
+    View view = any_view(random);
+    json = json_of(snapshot, &view, history);
+    check_reads_back(&json, history, NULL);
+    RowList rows = view_rows(&view, snapshot, history, true);
+    const Report report = {snapshot, &rows, &view};
+    for (CsvTable table = 0; table < TABLE_KIND_COUNT; table++)
+        check_csv(&report, table);
+    Buffer text = {0};
+    format_prometheus(&report, &text);
+    check_lines(&text, "\n");
+    int width = random_below(random, 4) ? 1 + (int)random_below(random, 250) : UNLIMITED_WIDTH;
+    format_text(&report, width, random_below(random, 2), &text);
+    REQUIRE(check_lines(&text, "\n") <= width);
+    check_screen(&report, history, random);
+    row_list_free(&rows);
+}
+
+size_t check_log(const char *bytes, size_t length)
+{
+    // The length picks the view, so that an input is a plain log that `replay` takes too.
+    Random random = {length};
+    History *history = history_new(true);
+    size_t samples = 0;
+    for (size_t at = 0, line_length = 0; at < length; at += line_length) {
+        const char *newline = memchr(bytes + at, '\n', length - at);
+        line_length = newline ? (size_t)(newline + 1 - bytes) - at : length - at;
+        Buffer verbatim = {0};
+        log_line_peak(bytes + at, line_length);
+        LogLine line = log_read_line(bytes + at, line_length, &verbatim);
+        REQUIRE((line.kind == LINE_SAMPLE) == (line.snapshot != NULL));
+        REQUIRE(line.kind == LINE_SAMPLE || line.kind == LINE_BLANK || *line.problem);
+        REQUIRE(is_safe_text(line.problem, strlen(line.problem)));
+        if (line.snapshot) {
+            check_sample(line.snapshot, &verbatim, history, &random);
+            samples++;
+        }
+        REQUIRE(verbatim.length == 0);
+        snapshot_release(line.snapshot);
+    }
+    history_free(history);
+    return samples;
+}
