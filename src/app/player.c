@@ -14,11 +14,14 @@ enum { DAY_MS = 86400000 };
 
 void player_note_problem(Player *player, const char *format, ...)
 {
+    char problem[sizeof player->status.problem];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(player->status.problem, sizeof player->status.problem, format, arguments);
+    vsnprintf(problem, sizeof problem, format, arguments);
     va_end(arguments);
-    player->status.problem_count++;
+    // An unfinished last line is tried again and again, in case the file grows.
+    player->status.problem_count += strcmp(problem, player->status.problem) != 0;
+    snprintf(player->status.problem, sizeof problem, "%s", problem);
 }
 
 void player_index(Player *player)

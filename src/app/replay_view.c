@@ -36,6 +36,7 @@ static void configure(Source *source, const View *view, double delay_seconds)
     pthread_mutex_lock(&replay.lock);
     replay.delay_seconds = delay_seconds;
     pthread_mutex_unlock(&replay.lock);
+    wakeup_send(replay.steered);
 }
 
 static void steer(Source *source, Steer move)
@@ -121,7 +122,8 @@ static void follow_steers(Player *player)
     SteerList steers = replay.steers;
     replay.steers = (SteerList){0};
     pthread_mutex_unlock(&replay.lock);
-    while (steers.count && !player->log.is_stream && !player->log.at_end)
+    // The file may have grown since we were last at its end.
+    for (bool more = steers.count && !player->log.is_stream; more; more = !player->log.at_end)
         player_index(player);
     double shown = (double)player->status.line - 1;
     double line = shown;
@@ -129,8 +131,9 @@ static void follow_steers(Player *player)
         line = fmax(fmin(apply(player, *move, line), (double)log_file_end(&player->log) - 1), 0);
     if (line != shown)
         player_seek(player, (size_t)line, line < shown);
-    if (steers.count)
-        replay.next_sample_at = clock_now() + pace_seconds(player);
+    double one_pace_on = clock_now() + pace_seconds(player);
+    if (steers.count || (!player->status.at_end && one_pace_on < replay.next_sample_at))
+        replay.next_sample_at = one_pace_on;
     ARRAY_FREE(steers);
 }
 

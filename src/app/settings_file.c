@@ -27,7 +27,7 @@ static const char *default_path(Arena *arena)
 static char *unquote_or_cut_comment(char *value)
 {
     char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing) {
+    if (closing && strchr("#", closing[1 + strspn(closing + 1, " \t")])) {
         *closing = '\0';
         return value + 1;
     }
@@ -95,17 +95,45 @@ const char *settings_file_load(Options *options, const char *path)
     return problem;
 }
 
-static void keep_unmanaged_lines(char *old, Buffer *out)
+// An option that is back at its default leaves only its comment.
+static void rewrite_line(const char *line, const Option *option, const Settings *settings, Buffer *out)
 {
+    size_t start = out->length;
+    if (option)
+        option_save(option, settings, out);
+    const char *comment = strchr(line, '#');
+    if (!comment)
+        return;
+    if (out->length > start) {
+        buffer_truncate(out, out->length - 1);
+        buffer_add(out, "  ");
+    }
+    buffer_printf(out, "%s\n", comment);
+}
+
+// Each option stays where it was, under the comment that the user wrote for it.
+static void merge(char *old, const Settings *settings, Buffer *out)
+{
+    bool *written = alloc_zeroed(OPTIONS.count, sizeof *written);
     for (char *rest = old; rest && *rest;) {
-        const char *line = strsep(&rest, "\n");
+        char *line = strsep(&rest, "\n");
+        if (text_ends_with(line, "\r"))
+            line[strlen(line) - 1] = '\0';
         char *copy = alloc_string(line);
         const char *name = split(copy).name;
         const Option *option = name ? option_named(name) : NULL;
-        if (!option || !option_is_saved(option))
+        if (option && option_is_saved(option)) {
+            rewrite_line(line, written[option - OPTIONS.items] ? NULL : option, settings, out);
+            written[option - OPTIONS.items] = true;
+        } else {
             buffer_printf(out, "%s\n", line);
+        }
         free(copy);
     }
+    FOR_EACH (option, OPTIONS)
+        if (!written[option - OPTIONS.items])
+            option_save(option, settings, out);
+    free(written);
 }
 
 static void make_parents(const char *path)
@@ -128,9 +156,7 @@ static int save_to(const char *path, const Settings *settings)
         buffer_add(&text, "# Settings of gpumemtop's live view: long options, one a line.\n");
         error = 0;
     }
-    keep_unmanaged_lines(old.bytes, &text);
-    FOR_EACH (option, OPTIONS)
-        option_save(option, settings, &text);
+    merge(old.bytes, settings, &text);
     struct stat file = {.st_mode = S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH};
     stat(path, &file);
     if (!error)

@@ -8,7 +8,7 @@ static const struct {
 } LOOKS[BAR_PART_COUNT] = {
     [BAR_SELECTED] = {"█", "#", STYLE_PLAIN},
     [BAR_USED] = {"■", "|", STYLE_PLAIN},
-    [BAR_UNATTRIBUTED] = {"▒", "?", STYLE_UNATTRIBUTED},
+    [BAR_UNATTRIBUTED] = {"▒", "=", STYLE_UNATTRIBUTED},
     [BAR_RESERVED] = {"░", ":", STYLE_ACCENT},
     [BAR_FREE] = {"·", ".", STYLE_DIM},
 };

@@ -143,9 +143,7 @@ static void draw_bracketed(Page *page, const Bar *bar, int width)
 
 static int figures_width(const Page *page)
 {
-    return 3 * page_size_width(page) + (int)strlen(" "
-                                                   " used "
-                                                   " avail of ");
+    return 3 * page_size_width(page) + (int)strlen("  used  avail of ");
 }
 
 static Style problem_style(const Meter *meter)
@@ -240,10 +238,22 @@ static void draw_compact(Page *page, const Meter *meter, int width)
     page_pad_to(page, STYLE_PLAIN, end);
 }
 
+// Where the GPUs are split alike, a count that starts each of them on a line of its own.
+static size_t cells_across(const Panel *panel, size_t fewest, size_t most)
+{
+    size_t per_gpu = 1;
+    while (per_gpu < panel->gpu_meters && !panel->meters.items[per_gpu].gpu)
+        per_gpu++;
+    for (size_t across = fewest; across <= most; across++)
+        if (per_gpu % across == 0)
+            return across;
+    return MIN(fewest, most);
+}
+
 static void draw_all_compact(Page *page, const Panel *panel, const MeterOptions *options)
 {
     size_t most_across = (size_t)MAX(page->width / (COMPACT_WIDTH + page_size_width(page) - 8), 1);
-    size_t across = MIN(most_across, howmany(panel->meters.count, options->max_lines));
+    size_t across = cells_across(panel, howmany(panel->meters.count, options->max_lines), most_across);
     size_t cells = across * options->max_lines;
     size_t host_meters = panel->meters.count - panel->gpu_meters;
     size_t first = 0;
@@ -260,7 +270,7 @@ static void draw_all_compact(Page *page, const Panel *panel, const MeterOptions 
         if (cell % across == 0)
             page_line(page);
         size_t position = cell < shown ? first + cell : panel->gpu_meters + cell - shown;
-        draw_compact(page, &panel->meters.items[position], MIN(page->width / (int)across, 2 * COMPACT_WIDTH));
+        draw_compact(page, &panel->meters.items[position], MIN(page->width / (int)across, 3 * COMPACT_WIDTH));
     }
     if (shown < panel->gpu_meters && cell < cells) {
         if (cell % across == 0)

@@ -26,7 +26,6 @@ typedef struct {
     int columns, rows;
     uint8_t *cells; // Braille bits, top row first
     Range range;
-    Figure latest;
 } Canvas;
 
 static Range range_of(const Figure *values, size_t count)
@@ -70,7 +69,6 @@ static Canvas trace(const History *history, const Plot *plot, int width, int hei
     int count = canvas.columns * DOTS_ACROSS;
     Figure values[HISTORY_SAMPLES];
     trail_read(history, plot->trail, values, (size_t)count);
-    canvas.latest = values[count - 1];
     canvas.range =
         plot->ceiling.known ? (Range){0, plot->ceiling.bytes} : padded(range_of(values, (size_t)count));
     for (int x = 0, before = -1; x < count; x++) {
@@ -136,13 +134,24 @@ static void draw_times(Page *page, const History *history, const Canvas *canvas)
     }
 }
 
+static void draw_title(Page *page, const Canvas *canvas)
+{
+    const Plot *plot = canvas->plot;
+    ShortText now = page_size(page, plot->now);
+    ShortText peak = page_size(page, plot->peak);
+    int end = page_column(page) + MARGIN + canvas->columns;
+    int width = (int)(strlen(plot->title) + 1 + strlen(now.text));
+    page_pad_to(page, STYLE_PLAIN, MIN(page_column(page) + LABEL_WIDTH, end - width));
+    page_put(page, STYLE_BOLD, plot->title);
+    page_put_right(page, STYLE_PLAIN, now.text, (int)strlen(now.text) + 1);
+    if (plot->peak.known && page_column(page) + (int)(strlen("  peak ") + strlen(peak.text)) <= end)
+        page_printf(page, STYLE_DIM, "  peak %s", peak.text);
+}
+
 static void draw_line(Page *page, const History *history, const Canvas *canvas, int line)
 {
     if (line == 0) {
-        ShortText latest = page_size(page, canvas->latest);
-        page_pad_to(page, STYLE_PLAIN, page_column(page) + LABEL_WIDTH);
-        page_put_within(page, STYLE_BOLD, canvas->plot->title, canvas->columns - (int)strlen(latest.text));
-        page_printf(page, STYLE_PLAIN, " %s", latest.text);
+        draw_title(page, canvas);
     } else if (line <= canvas->rows) {
         draw_value_row(page, canvas, line - 1);
     } else if (line == canvas->rows + 1) {

@@ -9,6 +9,7 @@
 #include <sys/param.h>
 
 enum { LEAST_COMMAND_WIDTH = 18, WIDEST_TEXT = 24, WIDEST_INNER_COMMAND = 48, TREND_WIDTH = 12 };
+enum { AIRY_FROM_WIDTH = 160 };
 
 static bool is_command(const Column *column)
 {
@@ -66,7 +67,14 @@ static int natural_width(const Page *page, const Column *column, const RowList *
 
 static int column_width(const Column *column, int natural)
 {
-    return MAX(natural, (int)strlen(column->heading));
+    // The spare cell keeps a heading clear of the arrow of the column before it.
+    bool spare = column->type == CELL_SIZE || column->type == CELL_CHANGE;
+    return MAX(natural, (int)strlen(column->heading) + spare);
+}
+
+static int gap_width(const Page *page)
+{
+    return page->width >= AIRY_FROM_WIDTH && page->width != UNLIMITED_WIDTH ? 2 : 1;
 }
 
 static ColumnChoice choose_fitting(const Page *page, const View *view, const RowList *list,
@@ -76,6 +84,9 @@ static ColumnChoice choose_fitting(const Page *page, const View *view, const Row
     bool by_width = chosen.with_defaults && page->width != UNLIMITED_WIDTH;
     if (by_width && view->sort)
         column_choice_add(&chosen, view->sort);
+    // A group's host memory is its PSS.
+    if (chosen.with_defaults && view->group_by != GROUP_NONE)
+        column_choice_add(&chosen, column_named("pss"));
     chosen = column_choice_expand(&chosen, by_width ? 1 : BATCH_RANK);
     int room = page->width - MAX(LEAST_COMMAND_WIDTH, page->width / 4);
     for (size_t i = 0; i < chosen.count; i++) {
@@ -83,7 +94,7 @@ static ColumnChoice choose_fitting(const Page *page, const View *view, const Row
         if (is_command(column))
             continue;
         widths[column - COLUMNS] = column_width(column, natural_width(page, column, list));
-        room -= widths[column - COLUMNS] + 1;
+        room -= widths[column - COLUMNS] + gap_width(page);
     }
     if (!by_width)
         return chosen;
@@ -95,7 +106,7 @@ static ColumnChoice choose_fitting(const Page *page, const View *view, const Row
             if (natural == 0 && rank > 2)
                 continue;
             widths[column - COLUMNS] = column_width(column, natural);
-            room -= widths[column - COLUMNS] + 1;
+            room -= widths[column - COLUMNS] + gap_width(page);
             if (room >= 0)
                 column_choice_add(&chosen, column);
         }
@@ -116,7 +127,7 @@ Table table_lay_out(const Page *page, const View *view, const RowList *list)
             width = i + 1 == chosen.count ? MAX(page->width - (int)left, 0)
                                           : MIN(page->width / 3, WIDEST_INNER_COMMAND);
         table.items[i] = (TableColumn){column, (int)left, width};
-        left += (size_t)width + 1;
+        left += (size_t)width + (size_t)gap_width(page);
     }
     return table;
 }

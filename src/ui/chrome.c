@@ -116,6 +116,8 @@ void chrome_draw_last_line(Session *session)
     } else {
         if (screen == &MAIN_SCREEN)
             draw_selections(session);
+        else if (session->detail.top + session->detail.window < session->detail.count)
+            page_printf(page, STYLE_WARN, "%s more  ", page_glyph(page, "↓", "v"));
         draw_hints(page,
                    session_is_replay(session) ? text_or(screen->replay_hints, screen->hints) : screen->hints);
     }

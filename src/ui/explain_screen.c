@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-enum { MOST_ITEMS = 500, ROOMY_HEIGHT = 30, PROGRESS_WIDTH = 30 };
+enum { MOST_ITEMS = 500, SPACER_FROM_HEIGHT = 20, ROOMY_HEIGHT = 30, PROGRESS_WIDTH = 30 };
 
 static struct {
     const Snapshot *seen_in; // the last snapshot that had the process
@@ -139,12 +139,14 @@ static void draw_parts(const Session *session, Page *list, bool with_empty)
 
 static void draw_plots(const Session *session, Page *list, size_t lines)
 {
-    Plot plots[SERIES_COUNT] = {{.title = "GPU memory", .style = STYLE_GOOD},
-                                {.title = "RSS", .style = STYLE_WARN},
-                                {.title = "UVA", .style = STYLE_ACCENT}};
+    const Process *process = subject.process;
+    Plot plots[SERIES_COUNT] = {
+        {.title = "GPU memory", .now = process->gpu, .peak = process->gpu_peak, .style = STYLE_GOOD},
+        {.title = "RSS", .now = process->rss, .peak = process->rss_peak, .style = STYLE_WARN},
+        {.title = "UVA", .now = process->uva, .style = STYLE_ACCENT}};
     for (size_t kind = 0; kind < SERIES_COUNT; kind++)
-        plots[kind].trail = history_of_process(session->history, subject.process, (SeriesKind)kind);
-    if (lines > 2 * (size_t)SMALLEST_PLOT_HEIGHT) {
+        plots[kind].trail = history_of_process(session->history, process, (SeriesKind)kind);
+    if (lines > SMALLEST_PLOT_HEIGHT) {
         page_line(list);
         lines--;
     }
@@ -158,6 +160,8 @@ static void draw(Session *session, size_t height)
     draw_head(session, height);
     Page list = chrome_scratch_page(session);
     if (subject.explanation) {
+        if (height >= SPACER_FROM_HEIGHT)
+            page_line(page);
         explain_draw_headings(page);
         draw_parts(session, &list, height >= ROOMY_HEIGHT);
     }

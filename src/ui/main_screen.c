@@ -22,7 +22,15 @@ static void draw_notes(Session *session, size_t max_lines)
     Page notes = chrome_scratch_page(session);
     notes_draw(&notes, session->snapshot, &session->settings.view);
     bool cut = notes.line_count > max_lines && max_lines > 1;
-    page_copy_lines(page, &notes, 0, max_lines - cut);
+    size_t shown = max_lines - cut;
+    // Rather no start of a note than half of one; its later lines are indented.
+    for (size_t end = shown; cut && end > 0; end--) {
+        if (*buffer_text(&notes.storage.items[end].text) != ' ') {
+            shown = end;
+            break;
+        }
+    }
+    page_copy_lines(page, &notes, 0, shown);
     if (cut) {
         page_line(page);
         page_put(page, STYLE_ACCENT, "  more notes: n");
@@ -37,8 +45,12 @@ static void draw_empty_table(Session *session)
     bool listed = snapshot->gpus.count > 0;
     FOR_EACH (gpu, snapshot->gpus)
         listed &= gpu->processes_listed;
-    if (filter_is_set(&session->settings.view.filter))
+    if (session->settings.view.filter.pids.count)
+        text = "No process of --pid is left to show.";
+    else if (filter_is_set(&session->settings.view.filter))
         text = "No process matches. Esc clears the filter.";
+    else if (snapshot->driver.state == DRIVER_STARTING)
+        text = "The driver has not listed its processes yet.";
     else if (!listed)
         text = "The driver's process list is unavailable.";
     page_line(&session->page);
@@ -79,15 +91,20 @@ static void draw_plots(Session *session, size_t lines)
         if (!filter_shows_gpu(&session->settings.view.filter, gpu) || !gpu->peak_used.known)
             continue;
         Plot *plot = &plots[count++];
-        *plot = (Plot){.trail = history_of_gpu(session->history, gpu->index),
+        *plot = (Plot){.now = snapshot_is_stale(snapshot) ? FIGURE_UNKNOWN : gpu->used,
+                       .peak = gpu->peak_used,
+                       .trail = history_of_gpu(session->history, gpu->index),
                        .ceiling = gpu->total,
                        .style = plot_style(gpu->free, gpu->total)};
-        snprintf(plot->title, sizeof plot->title, "GPU %d (peak %s) used", gpu->index,
-                 page_size(&session->page, gpu->peak_used).text);
+        snprintf(plot->title, sizeof plot->title, "GPU %d", gpu->index);
     }
     const Host *host = &snapshot->host;
-    plots[count++] = (Plot){"Host used", history_of_host(session->history), host->total,
-                            plot_style(host->available, host->total)};
+    plots[count++] = (Plot){.title = "Host",
+                            .now = {size_minus(host->total.bytes, host->available.bytes),
+                                    host->total.known && host->available.known},
+                            .trail = history_of_host(session->history),
+                            .ceiling = host->total,
+                            .style = plot_style(host->available, host->total)};
     plots_draw(&session->page, session->history, plots, count, (int)lines);
 }
 
@@ -143,6 +160,6 @@ static bool handle(Session *session, Input input)
 
 const Screen MAIN_SCREEN = {
     draw, handle,
-    "h:help|Enter:explain|/:filter|< "
-    ">:sort|t:tree|k:signal|g:group|a:all|f:columns|0:baseline|Z:pause|q:quit",
+    "h:help|Enter:explain|/:filter|< >:sort|t:tree|k:signal|"
+    "g:group|a:all|f:columns|0:baseline|Z:pause|q:quit",
     "h:help|Z:play|, .:step|[ ]:jump|P:peak|T:time|Enter:history|/:filter|< >:sort|t:tree|q:quit"};

@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <term.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -131,14 +132,15 @@ const char *terminal_open(bool with_color, bool with_mouse)
         return "there is no terminal to read keys from";
     if (!*text_or(getenv("TERM"), ""))
         return "TERM is not set";
+    // Before any signal is caught: Ctrl-C must still end the text that is printed instead.
+    int found = 0;
+    if (setupterm(NULL, STDOUT_FILENO, &found) != OK)
+        return "this terminal type is unknown here; try TERM=xterm-256color";
+    if (!tigetstr("cup"))
+        return "this terminal type cannot move its cursor";
     terminal.wakeup = wakeup_new();
     catch_signals();
-    if (!newterm(NULL, stdout, terminal.keyboard))
-        return "this terminal type is unknown here; try TERM=xterm-256color";
-    if (!tigetstr("cup")) {
-        endwin();
-        return "this terminal type cannot move its cursor";
-    }
+    alloc_checked(newterm(NULL, stdout, terminal.keyboard));
     terminal.open = true;
     atexit(terminal_close);
     cbreak();
@@ -162,7 +164,7 @@ const char *terminal_open(bool with_color, bool with_mouse)
 
 void terminal_close(void)
 {
-    if (terminal.open)
+    if (terminal.open && !isendwin())
         endwin();
     terminal.open = false;
 }
@@ -204,6 +206,10 @@ TerminalEvents terminal_wait(int wakeup, double seconds)
         wakeup_clear(terminal.wakeup);
     if (atomic_exchange(&terminal.suspend, false))
         suspend();
+    // A suspended job that is killed wakes in the background, where touching the terminal would stop it
+    // again.
+    if (terminal.end_signal)
+        return (TerminalEvents){.end_signal = terminal.end_signal};
     bool resumed = atomic_exchange(&terminal.resumed, false);
     // After a SIGSTOP the shell has had the terminal, and has left it in its own modes.
     if (resumed)
@@ -212,8 +218,7 @@ TerminalEvents terminal_wait(int wakeup, double seconds)
         terminal_repaint_all();
     // No SIGHUP comes under nohup or sudo, and every read of a dead terminal fails at once.
     return (TerminalEvents){.keys_waiting = waited[0].revents & POLLIN,
-                            .gone = (waited[0].revents | waited[1].revents) & (POLLHUP | POLLERR | POLLNVAL),
-                            .end_signal = terminal.end_signal};
+                            .gone = (waited[0].revents | waited[1].revents) & (POLLHUP | POLLERR | POLLNVAL)};
 }
 
 static Input read_mouse(void)

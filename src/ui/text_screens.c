@@ -10,10 +10,9 @@ static void draw_legend(Page *page)
     static const char *const PARTS_OF_BAR[BAR_PART_COUNT] = {"selected", "processes", "unattributed",
                                                              "driver-reserved", "free"};
     static const char *const SIGNS[] = {
-        "- none   ? unknown   dim stale   ~ from maps alone, so perhaps too high   an arrow after a size: "
-        "growing",
-        "VIRT is address space, not memory. UVA is the part of it that CUDA reserves, and it uses no RAM. "
-        "RSS is RAM in use. See man gpumemtop."};
+        "- none   ? unknown   ~ perhaps too high   dimmed: stale   an arrow: growing",
+        "RSS is RAM in use. VIRT is address space, not memory; UVA is the part of it that CUDA reserves, "
+        "and it uses no RAM. See man gpumemtop."};
     page_line(page);
     for (size_t part = 0; part < BAR_PART_COUNT; part++) {
         bar_draw_glyph(page, &(Bar){.fill = STYLE_GOOD}, (BarPart)part);

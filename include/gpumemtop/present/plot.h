@@ -5,7 +5,8 @@
 #include "gpumemtop/present/page.h"
 
 typedef struct {
-    char title[128];
+    char title[32];
+    Figure now, peak; // beside the title; the peak only if it is known and fits
     const Trail *trail;
     Figure ceiling; // if known, the axis runs from 0 to this; else it fits the values
     Style style;
