@@ -87,7 +87,7 @@ static void report_miss(const Fit *fit)
 {
     if (fit->fitting == fit->places.count) {
         const char *visible = getenv("CUDA_VISIBLE_DEVICES");
-        report("%zu needed, but only %zu GPUs are usable%s%s", fit->count, fit->places.count,
+        report("too few GPUs: %zu needed, %zu usable%s%s", fit->count, fit->places.count,
                visible ? " with CUDA_VISIBLE_DEVICES=" : "", text_or(visible, ""));
         return;
     }

@@ -24,8 +24,8 @@ static int run_helper(const char *role)
                    {CUDA_HELPER_ROLE, cuda_helper_main},
                    {SIGNAL_WITNESS_ROLE, signal_witness_main}};
     for (size_t i = 0; i < COUNT_OF(HELPERS); i++) {
-        if (strcmp(role, HELPERS[i].role) == 0) {
-            helper_enter(role);
+        if (text_starts_with(role, HELPERS[i].role)) {
+            helper_enter(HELPERS[i].role);
             return HELPERS[i].main();
         }
     }
@@ -145,12 +145,22 @@ static int dispatch(const Options *options)
     }
 }
 
+// Or a descriptor of our own would take its number, and our output. Using it fails as before, and the command
+// of `run` finds it closed.
+static void occupy_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
     // An arena for each thread would add 64 MiB of VIRT apiece, which counts under ulimit -v.
     mallopt(M_ARENA_MAX, 1);
     if (argc == 2 && strcmp(argv[1], HELPER_FLAG) == 0)
         return run_helper(argv[0]);
+    occupy_closed_streams();
     bool locale_is_utf8 = text_init();
     // Static, because threads that outlive main point into it.
     static Options options;

@@ -30,7 +30,7 @@ static void draw_gpu(Page *page, const ProbedGpu *gpu)
         page_printf(page, STYLE_PLAIN, ", with the driver's %s", page_size(page, gpu->nvml_reserved).text);
     page_line(page);
     page_printf(page, STYLE_PLAIN, "  context       %s in each process%s", page_size(page, gpu->context).text,
-                gpu->error ? "" : "; free is with one made");
+                gpu->error ? "" : "; the free figures above count one as used");
     page_line(page);
     page_printf(page, STYLE_PLAIN, "  granularity   %s; allocations are rounded up to it",
                 page_size(page, gpu->granularity).text);
@@ -84,17 +84,17 @@ int command_probe(const Options *options)
 {
     Probe probe =
         probe_run(options->timeout_seconds > 0 ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS);
-    int status = STATUS_OK;
+    bool failed = probe.error != NULL;
+    bool has_figures = false;
     FOR_EACH (gpu, probe.gpus) {
-        if (gpu->error) {
+        if (gpu->error)
             report("CUDA device %d: %s", gpu->ordinal, gpu->error);
-            status = STATUS_FAILURE;
-        }
+        failed |= gpu->error != NULL;
+        has_figures |= gpu->cuda_free.known || gpu->nvml_free.known;
     }
-    if (probe.error) {
+    if (probe.error)
         report("%s", probe.error);
-        status = probe.cuda_unavailable ? STATUS_NO_GPU : STATUS_FAILURE;
-    }
+    int status = !has_figures ? STATUS_NO_GPU : (failed ? STATUS_FAILURE : STATUS_OK);
     Buffer text = {0};
     if (options->format == FORMAT_JSON)
         write_json(&probe, &text);

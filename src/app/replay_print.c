@@ -1,10 +1,14 @@
 #include "gpumemtop/app/commands.h"
 
 #include "gpumemtop/app/printer.h"
+#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/format/log_file.h"
 
+#include <math.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
     const Options *options;
@@ -59,6 +63,7 @@ static bool print_line(Replay *replay, size_t number)
 static int print_all(Replay *replay)
 {
     for (size_t number = 0; !replay->log.at_end;) {
+        clock_wait_readable(replay->log.input, INFINITY);
         int error = log_file_advance(&replay->log);
         if (error)
             return error;
@@ -70,10 +75,24 @@ static int print_all(Replay *replay)
     return 0;
 }
 
+// Appending to it would never end, and replacing it would lose it.
+static bool output_is_the_log(const Options *options, int log_fd)
+{
+    struct stat log;
+    struct stat output;
+    return fstat(log_fd, &log) == 0 && S_ISREG(log.st_mode) &&
+           (options->output ? stat(options->output, &output) : fstat(STDOUT_FILENO, &output)) == 0 &&
+           log.st_dev == output.st_dev && log.st_ino == output.st_ino;
+}
+
 int command_replay_print(const Options *options, int log_fd)
 {
     Replay replay = {
         .options = options, .name = command_log_name(options), .verbatim = changes_nothing(options)};
+    if (output_is_the_log(options, log_fd)) {
+        report("%s is also the output; print to another file", replay.name);
+        return STATUS_USAGE;
+    }
     if (!printer_open(&replay.printer, options, &options->settings.view))
         return STATUS_FAILURE;
     int error = log_file_open(&replay.log, log_fd);

@@ -7,6 +7,7 @@
 #include "gpumemtop/base/report.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <string.h>
@@ -37,10 +38,10 @@ typedef struct {
     struct sigaction child_action;
 } Inheritance;
 
-// All but those that stop and continue us along with the command, and those that mean a fault of our own.
+// All but those that mean a fault of our own, and those by which the terminal stops the whole group.
 static sigset_t relayed_signals(void)
 {
-    static const int KEPT[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    static const int KEPT[] = {SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     sigset_t signals;
     sigfillset(&signals);
     for (size_t i = 0; i < COUNT_OF(KEPT); i++)
@@ -57,6 +58,17 @@ static _Noreturn void become_command(char **command, const Inheritance *inherita
     report("cannot run '%s': %s", command[0],
            error == ENOENT && !strchr(command[0], '/') ? "command not found" : strerror(error));
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+// Or the other end of a pipe would not notice when the command closes its own.
+static void let_go_of_streams(void)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (nothing < 0)
+        return;
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    close(nothing);
 }
 
 static void write_report(Run *run)
@@ -82,12 +94,34 @@ static bool has_finished(Run *run)
     return run->result.finished;
 }
 
+static bool continue_is_pending(void)
+{
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
+}
+
+// The shell watches us, not the command.
+static void stop_with_command(void)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, SIGTSTP);
+    raise(SIGTSTP);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_BLOCK, &only, NULL);
+}
+
 // The witness speaks for the command only while the command stays in our process group.
 static void relay(const Run *run, const siginfo_t *signal)
 {
     bool shared = signal_witness_saw(&run->witness, signal->si_signo) && getpgid(run->command) == getpgrp();
+    bool stops = signal->si_signo == SIGTSTP;
+    if (stops && continue_is_pending())
+        return;
     if (!shared && signal->si_pid != run->command)
         kill(run->command, signal->si_signo);
+    if (stops)
+        stop_with_command();
 }
 
 static void wait_for_command(Run *run, const sigset_t *signals)
@@ -121,7 +155,7 @@ int command_run(const Options *options)
         return STATUS_RUN_FAILED;
     Inheritance inheritance;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance.child_action);
-    helper_start(&run.witness, SIGNAL_WITNESS_ROLE, true);
+    signal_witness_start(&run.witness, options->operands);
     run.meter = run_meter_new(run.result.poll_seconds);
     sigset_t signals = relayed_signals();
     sigprocmask(SIG_BLOCK, &signals, &inheritance.mask);
@@ -133,6 +167,7 @@ int command_run(const Options *options)
         report("cannot start '%s': %s", options->operands[0], strerror(errno));
         return STATUS_RUN_FAILED;
     }
+    let_go_of_streams();
     run_meter_start(run.meter, run.command);
     wait_for_command(&run, &signals);
     helper_kill(&run.witness);

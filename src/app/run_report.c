@@ -19,9 +19,9 @@ int run_exit_status(int wait_status)
 static const char *command_text(Arena *arena, const Options *options)
 {
     Buffer text = {0};
-    for (char **word = options->operands; *word && !(text.length && options->settings.view.short_command);
-         word++)
-        buffer_printf(&text, "%s%s", text.length ? " " : "", *word);
+    buffer_add(&text, options->operands[0]);
+    for (char **word = options->operands + 1; *word && !options->settings.view.short_command; word++)
+        buffer_printf(&text, " %s", *word);
     const char *clean = arena_cleaned(arena, buffer_text(&text));
     buffer_free(&text);
     return text_or(clean, "");
@@ -33,10 +33,13 @@ static const char *warning_of(Arena *arena, const RunPeaks *peaks)
     if (!peaks->gpu_peak.known)
         return arena_printf(arena, "GPU memory was not measured: %s",
                             text_or(problem, "the driver gave no figures"));
-    if (!peaks->saw_gpu_process)
-        return "no GPU process was seen under this command; srun, docker run and the like start theirs "
-               "elsewhere, so put gpumemtop run inside them";
-    return problem ? arena_printf(arena, "some readings of GPU memory were missed: %s", problem) : NULL;
+    const char *missed =
+        problem ? arena_printf(arena, "some readings of GPU memory were missed: %s", problem) : NULL;
+    if (peaks->saw_gpu_process)
+        return missed;
+    return arena_printf(arena, "no GPU process was seen under this command; %s",
+                        text_or(missed, "srun, docker run and the like start theirs elsewhere, so put "
+                                        "gpumemtop run inside them"));
 }
 
 static ShortText size(const Options *options, Figure figure)
@@ -70,8 +73,8 @@ static void write_text(Arena *arena, const Options *options, const RunResult *re
                   size(options, figure_of(peaks->rss_peak_bytes)).text);
     buffer_printf(out, "  peak RSS, summed   %s, an upper bound: shared pages count in every process\n",
                   size(options, figure_of(peaks->rss_sum_peak_bytes)).text);
-    buffer_printf(out, "  sampled            GPU memory %" PRIu64 " times, every %s", peaks->gpu_samples,
-                  clock_duration_text(result->poll_seconds).text);
+    buffer_printf(out, "  sampled            GPU memory %" PRIu64 " time%s, every %s", peaks->gpu_samples,
+                  peaks->gpu_samples == 1 ? "" : "s", clock_duration_text(result->poll_seconds).text);
     if (peaks->gpu_samples)
         buffer_printf(out, " (longest gap %s)", clock_duration_text(peaks->longest_gap_seconds).text);
     buffer_printf(out, "; RSS every %s\n", clock_duration_text(peaks->host_poll_seconds).text);

@@ -1,5 +1,6 @@
 #include "gpumemtop/app/signal_witness.h"
 
+#include "gpumemtop/base/buffer.h"
 #include "gpumemtop/base/clock.h"
 
 #include <signal.h>
@@ -9,6 +10,19 @@
 // A scheduler signals its processes one by one.
 static const double STRAGGLER_SECONDS = 0.05;
 static const double ANSWER_SECONDS = 1;
+
+enum { LONGEST_TITLE = 4096 };
+
+// It bears the command's words, as we do, so that `pkill -f train.py` reaches it along with the two of us.
+void signal_witness_start(Helper *witness, char **command)
+{
+    Buffer title = {0};
+    buffer_add(&title, SIGNAL_WITNESS_ROLE);
+    for (; *command && title.length < LONGEST_TITLE; command++)
+        buffer_printf(&title, " %.*s", LONGEST_TITLE, *command);
+    helper_start(witness, title.bytes, true);
+    buffer_free(&title);
+}
 
 // It was started with every signal blocked, so they wait for it.
 int signal_witness_main(void)

@@ -117,7 +117,6 @@ Probe probe_run(double timeout_seconds)
     CudaStart started = {0};
     if (receive(&prober, &started, sizeof started, "cuInit")) {
         probe.error = arena_cleaned(&probe.arena, started.error);
-        probe.cuda_unavailable = probe.error != NULL;
         probe.uva = started.uva;
     }
     for (int ordinal = 0; !probe.error && ordinal < started.device_count && probe_device(&prober, ordinal);)

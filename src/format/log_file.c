@@ -32,6 +32,23 @@ int log_file_open(LogFile *log, int input)
     return log->storage < 0 ? EMFILE : 0;
 }
 
+static uint64_t line_start(const LogFile *log, size_t number)
+{
+    size_t position = number - log->first_line;
+    if (position > log->line_ends.count)
+        return log->stored_bytes;
+    return position ? log->line_ends.items[position - 1] : log->first_offset;
+}
+
+// A line past the limit is never loaded, so the rest of it becomes a hole and can't fill the disk.
+static int store(const LogFile *log, const char *chunk, size_t length)
+{
+    uint64_t unfinished = log_file_line_bytes(log, log->first_line + log->line_ends.count);
+    if (unfinished <= MAX_LOG_LINE_BYTES || memchr(chunk, '\n', length))
+        return file_write_all(log->storage, chunk, length);
+    return lseek(log->storage, (off_t)length, SEEK_CUR) < 0 ? errno : 0;
+}
+
 int log_file_advance(LogFile *log)
 {
     static char chunk[CHUNK_BYTES];
@@ -40,19 +57,11 @@ int log_file_advance(LogFile *log)
     if (length < 0)
         return errno == EINTR || errno == EAGAIN ? 0 : errno;
     log->at_end = length == 0;
-    int error = log->is_stream ? file_write_all(log->storage, chunk, (size_t)length) : 0;
+    int error = log->is_stream ? store(log, chunk, (size_t)length) : 0;
     for (const char *at = chunk; !error && (at = memchr(at, '\n', (size_t)(chunk + length - at)));)
         *ARRAY_PUSH(log->line_ends) = log->stored_bytes + (uint64_t)(++at - chunk);
     log->stored_bytes += error ? 0 : (uint64_t)length;
     return error;
-}
-
-static uint64_t line_start(const LogFile *log, size_t number)
-{
-    size_t position = number - log->first_line;
-    if (position > log->line_ends.count)
-        return log->stored_bytes;
-    return position ? log->line_ends.items[position - 1] : log->first_offset;
 }
 
 size_t log_file_end(const LogFile *log)

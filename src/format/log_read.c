@@ -224,13 +224,16 @@ LogLine log_read_line(const char *line, size_t length, Buffer *json)
         return (LogLine){.kind = LINE_BLANK};
     line += skipped;
     length -= skipped;
+    while (isspace((unsigned char)line[length - 1]))
+        length--;
     json_error_t error;
     json_t *sample = json_loadb(line, length, JSON_ALLOW_NUL, &error);
     const char *start = sample ? line : last_sample_start(line, length);
     if (start != line)
         sample = json_loadb(start, length - (size_t)(start - line), JSON_ALLOW_NUL, &error);
     if (!sample) {
-        bool cut = json_error_code(&error) == json_error_premature_end_of_input;
+        bool cut = *line == '{' &&
+                   (line[length - 1] != '}' || json_error_code(&error) == json_error_premature_end_of_input);
         bool wide = length >= 2 && memcmp(line, "\xff\xfe", 2) == 0;
         snprintf(result.problem, sizeof result.problem, "%s",
                  wide ? "UTF-16 text; convert it with iconv -f UTF-16 -t UTF-8"

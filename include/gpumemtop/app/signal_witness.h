@@ -8,6 +8,7 @@
 // Without our name, so that `pkill gpumemtop` counts as a signal to us alone.
 #define SIGNAL_WITNESS_ROLE "signal-witness"
 
+void signal_witness_start(Helper *witness, char **command);
 int signal_witness_main(void);
 // Whether the witness has had this signal too.
 bool signal_witness_saw(const Helper *witness, int signal_number);

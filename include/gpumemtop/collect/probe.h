@@ -13,7 +13,6 @@ typedef struct {
 typedef struct {
     Arena arena;
     const char *error;
-    bool cuda_unavailable; // the error is that there is no CUDA here, not that the probe failed
     Figure uva;
     SPAN(ProbedGpu) gpus;
 } Probe;
