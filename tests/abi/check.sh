@@ -1,0 +1,52 @@
+#!/bin/sh
+# Usage, from the repository's root: check.sh CUDA_INCLUDE COMPILER [FLAG...]
+set -eu
+
+toolkit=$1
+shift
+ours=gpumemtop/collect
+
+fail() {
+    echo "check-abi: $1" >&2
+    exit 1
+}
+
+for library in nvml cuda; do
+    [ -r "$toolkit/$library.h" ] ||
+        fail "no $library.h in '$toolkit'; set CUDA_INCLUDE, or see tests/abi/install-headers.sh"
+    "$@" -fsyntax-only -Iinclude -isystem "$toolkit" "tests/abi/${library}_check.c"
+    grep -oE '\b(NV_[A-Z0-9_]+|CUDA_[A-Z0-9_]+|Nvml[A-Z]\w+|Cuda[A-Z]\w+)\b' "include/$ours/${library}_abi.h" |
+        while read -r name; do
+            case $name in *Tag) continue ;; esac
+            grep -qw "$name" "tests/abi/${library}_check.c" || fail "${library}_check.c does not check $name"
+        done
+done
+
+# The check must notice each of these mistakes, made in a copy of our header.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+mkdir -p "$scratch/$ours"
+mistakes=0
+while read -r library mistake; do
+    sed "$mistake" "include/$ours/${library}_abi.h" >"$scratch/$ours/${library}_abi.h"
+    if "$@" -fsyntax-only -I"$scratch" -isystem "$toolkit" "tests/abi/${library}_check.c" 2>/dev/null; then
+        fail "this mistake in ${library}_abi.h went unnoticed: $mistake"
+    fi
+    mistakes=$((mistakes + 1))
+done <<'EOF'
+nvml s/GPU_IS_LOST = 15/GPU_IS_LOST = 14/
+nvml s/0x02000028/2/
+nvml s/total, reserved, free, used/total, free, reserved, used/
+nvml s/ bus_id\[32\]/ bus_id[16]/
+nvml s/uint32_t pid/uint64_t pid/
+nvml s/nvmlInit_v2/nvmlInit_v9/
+nvml s/nvmlDeviceGetMemoryInfo_v2/nvmlDeviceGetMemoryInfo/
+nvml s/(NvmlDevice, unsigned \*, unsigned \*)/(NvmlDevice, unsigned *)/
+nvml s/GetMPSCompute/GetMpsCompute/
+cuda s/OUT_OF_MEMORY = 2/OUT_OF_MEMORY = 3/
+cuda s/flags\[8\]/flags[4]/
+cuda s/cuMemGetInfo_v2/cuMemGetInfo/
+cuda s/(char \*, int, int)/(char *, size_t, int)/
+EOF
+
+echo "check-abi: our declarations match $toolkit, and $mistakes planted mistakes were caught"
