@@ -8,8 +8,10 @@
 #include <unistd.h>
 
 // The same on every architecture but Alpha; older headers lack them.
-#ifndef SYS_pidfd_open
+#ifndef SYS_pidfd_send_signal
 #define SYS_pidfd_send_signal 424
+#endif
+#ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
 
