@@ -1,0 +1,91 @@
+// The fuzzers' seeds, as they are and with random damage. Those named found-* once broke a check.
+#include "unit.h"
+
+#include "invariants.h"
+#include "seeded.h"
+
+#include <glob.h>
+
+enum { ROUNDS = 500 };
+
+static void damage(Random *random, const Buffer *seed, Buffer *text)
+{
+    size_t at = random_below(random, text->length);
+    size_t from = random_below(random, seed->length);
+    switch (random_below(random, 4)) {
+    case 0:
+        text->bytes[at] = (char)random_below(random, 256);
+        break;
+    case 1:
+        text->bytes[at] = seed->bytes[from];
+        break;
+    case 2:
+        buffer_truncate(text, at + 1);
+        break;
+    default:
+        buffer_truncate(text, at);
+        buffer_append(text, seed->bytes + from, seed->length - from);
+    }
+}
+
+static void run_seeds(const char *pattern, void (*check)(const char *bytes, size_t length))
+{
+    glob_t paths;
+    assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
+    for (size_t i = 0; i < paths.gl_pathc; i++) {
+        Buffer seed = file_text("%s", paths.gl_pathv[i]);
+        Random random = {seed.length};
+        check(seed.bytes, seed.length);
+        for (int round = 0; round < ROUNDS; round++) {
+            Buffer text = {0};
+            buffer_append(&text, seed.bytes, seed.length);
+            do
+                damage(&random, &seed, &text);
+            while (random_below(&random, 2));
+            check(text.bytes, text.length);
+            buffer_free(&text);
+        }
+        buffer_free(&seed);
+    }
+    globfree(&paths);
+}
+
+static void check_any_log(const char *bytes, size_t length)
+{
+    check_log(bytes, length);
+}
+
+static void damaged_mappings_still_add_up(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/mappings/*", check_mappings);
+}
+
+static void damaged_cgroup_files_give_a_whole_path_or_none(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/cgroup/*", check_cgroup);
+}
+
+static void damaged_sizes_and_times_are_refused_or_read_back(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/size/*", check_size);
+}
+
+static void damaged_logs_are_refused_or_read_back(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/log/*", check_any_log);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(damaged_mappings_still_add_up),
+        cmocka_unit_test(damaged_cgroup_files_give_a_whole_path_or_none),
+        cmocka_unit_test(damaged_sizes_and_times_are_refused_or_read_back),
+        cmocka_unit_test(damaged_logs_are_refused_or_read_back),
+    };
+    return cmocka_run_group_tests(tests, set_up_text, NULL);
+}

@@ -1,0 +1,158 @@
+#include "unit.h"
+
+#include "invariants.h"
+#include "json_mutation.h"
+
+#include "gpumemtop/base/size.h"
+#include "gpumemtop/format/format.h"
+#include "gpumemtop/format/log_read.h"
+
+#include <jansson.h>
+#include <math.h>
+#include <string.h>
+
+#define START "{\"schema\":1,\"time\":\"2026-03-01T11:21:37.120Z\","
+#define WITH_PROCESS(members) START "\"gpus\":[],\"processes\":[{" members "}]}"
+#define SMALLEST WITH_PROCESS("\"pid\":7")
+
+static Buffer full_sample(void)
+{
+    return file_text("tests/fuzz/seeds/log/every-key");
+}
+
+static const Snapshot *sample_in(const char *text)
+{
+    LogLine line = log_read_line(text, strlen(text), NULL);
+    assert_string_equal(line.problem, "");
+    assert_non_null(line.snapshot);
+    return line.snapshot;
+}
+
+// Later releases may add keys.
+static void expect_contained(json_t *expected, json_t *actual, const char *key)
+{
+    const char *member = NULL;
+    json_t *value = NULL;
+    json_object_foreach (expected, member, value)
+        expect_contained(value, json_object_get(actual, member), member);
+    assert_int_equal(json_array_size(actual), json_array_size(expected));
+    for (size_t i = 0; i < json_array_size(expected); i++)
+        expect_contained(json_array_get(expected, i), json_array_get(actual, i), key);
+    if (!json_is_object(expected) && !json_is_array(expected) && !json_equal(expected, actual))
+        fail_msg("\"%s\" has changed", key);
+}
+
+static void every_key_survives_a_round_trip(void **state)
+{
+    (void)state;
+    Buffer text = full_sample();
+    const Snapshot *snapshot = sample_in(text.bytes);
+    assert_int_equal(snapshot->gpus.items->used.bytes, 30 * GIB);
+    assert_int_equal(snapshot->processes.items->uva.bytes, 31 * GIB);
+    assert_string_equal(snapshot->processes.items->container->pod_namespace, "ml");
+    const View view = {.filter.all = true};
+    RowList rows = view_rows(&view, snapshot, NULL, false);
+    Buffer written = {0};
+    format_json(&(Report){snapshot, &rows, &view}, &written);
+    json_t *expected = json_loads(text.bytes, 0, NULL);
+    json_t *actual = json_loads(written.bytes, 0, NULL);
+    assert_non_null(expected);
+    expect_contained(expected, actual, "");
+    json_decref(expected);
+    json_decref(actual);
+    buffer_free(&written);
+    row_list_free(&rows);
+    snapshot_release(snapshot);
+    buffer_free(&text);
+}
+
+static void missing_is_unknown_and_text_is_cleaned(void **state)
+{
+    (void)state;
+    const Snapshot *snapshot = sample_in("\xef\xbb\xbf " WITH_PROCESS(
+        "\"pid\":7,\"rss_bytes\":null,"
+        "\"virt_bytes\":1e3,\"name\":\"a\\u001b\\u0000b\",\"from_the_future\":[1]") "\r\n");
+    const Process *process = snapshot->processes.items;
+    assert_false(process->rss.known || process->gpu.known || snapshot->host.total.known);
+    assert_true(isnan(process->cpu_percent));
+    assert_int_equal(process->virt.bytes, 1000);
+    assert_string_equal(process->name, "a\uFFFD b");
+    snapshot_release(snapshot);
+}
+
+static void a_bad_line_is_refused_with_its_cause(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        LineKind kind;
+        const char *problem;
+    } CASES[] = {
+        {" \r\n", LINE_BLANK, ""},
+        {"time,pid", LINE_DAMAGED, "not valid JSON"},
+        {"\xff\xfe{", LINE_DAMAGED, "UTF-16"},
+        {"[1]", LINE_DAMAGED, "schema"},
+        {"{\"schema\":99}", LINE_TOO_NEW, "upgrade"},
+        {"{\"schema\":1}", LINE_DAMAGED, "\"time\""},
+        {START "\"gpus\":[{\"index\":0},{\"index\":0}],\"processes\":[]}", LINE_DAMAGED, "\"index\""},
+        {START "\"gpus\":[{\"index\":64}],\"processes\":[]}", LINE_DAMAGED, "\"index\""},
+        {WITH_PROCESS(""), LINE_DAMAGED, "\"pid\""},
+        {WITH_PROCESS("\"pid\":4294967303"), LINE_DAMAGED, "\"pid\""},
+        {WITH_PROCESS("\"pid\":7,\"rss_bytes\":-1"), LINE_DAMAGED, "\"rss_bytes\""},
+        {WITH_PROCESS("\"pid\":7,\"rss_bytes\":\"1\""), LINE_DAMAGED, "\"rss_bytes\""},
+        {WITH_PROCESS("\"pid\":7,\"gpus\":[{\"bytes\":0.5}]"), LINE_DAMAGED, "\"bytes\""}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        LogLine line = log_read_line(CASES[i].text, strlen(CASES[i].text), NULL);
+        if (line.kind != CASES[i].kind || line.snapshot || !strstr(line.problem, CASES[i].problem))
+            fail_msg("%s: '%s'", CASES[i].text, line.problem);
+    }
+}
+
+static void a_line_cut_anywhere_is_no_sample_and_spares_the_next(void **state)
+{
+    (void)state;
+    Buffer text = full_sample();
+    for (size_t cut = 1; cut < text.length - 1; cut++) {
+        assert_int_equal(log_read_line(text.bytes, cut, NULL).kind, LINE_DAMAGED);
+        // As when a writer that crashed is started again.
+        Buffer joined = {0};
+        buffer_append(&joined, text.bytes, cut);
+        buffer_add(&joined, SMALLEST "\n");
+        LogLine line = log_read_line(joined.bytes, joined.length, NULL);
+        assert_non_null(snapshot_process(line.snapshot, 7));
+        assert_string_equal(line.problem, "cut off");
+        snapshot_release(line.snapshot);
+        buffer_free(&joined);
+    }
+    buffer_free(&text);
+}
+
+static void logs_with_odd_values_print_in_every_format(void **state)
+{
+    (void)state;
+    static const char *const SEEDS[] = {"every-key", "holder", "mig"};
+    size_t samples = 0;
+    for (uint64_t seed = 0; seed < 1500; seed++) {
+        Random random = {seed};
+        Buffer text = file_text("tests/fuzz/seeds/log/%s", RANDOM_ITEM(&random, SEEDS));
+        Buffer mutated = {0};
+        json_mutate_log(&random, text.bytes, text.length, &mutated);
+        samples += check_log(mutated.bytes, mutated.length);
+        buffer_free(&mutated);
+        buffer_free(&text);
+    }
+    // Or the formats would go untested.
+    assert_true(samples > 1000);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_key_survives_a_round_trip),
+        cmocka_unit_test(missing_is_unknown_and_text_is_cleaned),
+        cmocka_unit_test(a_bad_line_is_refused_with_its_cause),
+        cmocka_unit_test(a_line_cut_anywhere_is_no_sample_and_spares_the_next),
+        cmocka_unit_test(logs_with_odd_values_print_in_every_format),
+    };
+    return cmocka_run_group_tests(tests, set_up_text, NULL);
+}
