@@ -62,9 +62,10 @@ static int64_t map_file(struct request request)
     int descriptor = open(request.text, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return FAILED;
-    void *start = map_apart(request.first, PROT_READ, MAP_PRIVATE, descriptor);
+    /* At a random address, like a library: only forks have it in the same place. */
+    void *start = mmap(NULL, request.first, PROT_READ, MAP_PRIVATE, descriptor, 0);
     close(descriptor);
-    return address_of(start);
+    return address_of(start == MAP_FAILED ? NULL : start);
 }
 
 static int64_t open_file(struct request request)
