@@ -53,14 +53,15 @@ static bool same_lineage(const Process *a, const Process *b)
     return a->evidence.signs.lineage && a->evidence.signs.lineage == b->evidence.signs.lineage;
 }
 
-// The owner may be missing from the driver's list, yet be alive and have the context.
+// The owner may be hidden from us, or missing from the driver's list, yet be alive and have the context.
 static bool has_owning_ancestor(const Scene *scene, const Process *process)
 {
     for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {
         process = snapshot_process(scene->snapshot, process->ppid);
-        if (!process || process->state != STATE_ALIVE)
+        if (!process || process_is_dead(process) || process->state == STATE_FOREIGN)
             return false;
-        if (process->evidence.signs.cuda && !inherited_context(&process->evidence.signs))
+        if (process_is_listed(process) ||
+            (process->evidence.signs.cuda && !inherited_context(&process->evidence.signs)))
             return true;
     }
     return false;
@@ -69,10 +70,11 @@ static bool has_owning_ancestor(const Scene *scene, const Process *process)
 static const Process *find_owner(ProcessList owners, const Process *process)
 {
     FOR_EACH (owner, owners)
-        if ((*owner)->pid == process->evidence.owner)
+        if ((*owner)->pid == process->evidence.owner && (*owner)->start_ms <= process->start_ms)
             return *owner;
     FOR_EACH (owner, owners)
-        if (!process->evidence.owner && same_lineage(*owner, process))
+        if (!process->evidence.owner && same_lineage(*owner, process) &&
+            (*owner)->start_ms <= process->start_ms)
             return *owner;
     return NULL;
 }
@@ -119,7 +121,7 @@ static void place_orphan(Scene *scene, Process *process)
             if (shares_gpu(scene, process, *owner) &&
                 (!(*owner)->evidence.signs.lineage || same_lineage(*owner, process)))
                 hold_for(scene, process, *owner);
-        process->holder_certain = process->holds_for.count == 1;
+        process->holder_certain = process->holds_for.count == 1 && !process->evidence.owner;
         if (process->kind == KIND_NONE)
             hold_unattributed(scene, process);
     }
@@ -153,6 +155,24 @@ static void place(Scene *scene, Process *process)
     }
 }
 
+// Forks of one process share its lineage. Where a guess has put two families with one dead process, at least
+// one of them is wrong.
+static void doubt_rival_guesses(Snapshot *snapshot, const Process *dead)
+{
+    const Process *first = NULL;
+    bool rivals = false;
+    FOR_EACH (process, snapshot->processes) {
+        if (pid_list_has(process->holds_for, dead->pid)) {
+            first = first ? first : process;
+            rivals |= process != first && !same_lineage(first, process);
+        }
+    }
+    FOR_EACH (process, snapshot->processes)
+        if (rivals && pid_list_has(process->holds_for, dead->pid) && process->evidence.owner != dead->pid &&
+            !same_lineage(dead, process))
+            process->holder_certain = false;
+}
+
 void holders_assign(Snapshot *snapshot, const Snapshot *previous)
 {
     Scene scene = {.snapshot = snapshot, .lists_whole = snapshot->gpus.count > 0};
@@ -172,6 +192,8 @@ void holders_assign(Snapshot *snapshot, const Snapshot *previous)
         process->evidence.owner = before ? before->evidence.owner : 0;
         place(&scene, process);
     }
+    FOR_EACH (dead, scene.dead)
+        doubt_rival_guesses(snapshot, *dead);
     ARRAY_FREE(scene.live);
     ARRAY_FREE(scene.dead);
 }
