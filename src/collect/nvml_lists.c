@@ -7,11 +7,12 @@ enum {
     FIRST_CAPACITY = 64,
     MAX_CAPACITY = 65536, // the kernel driver gives at most 950
     MAX_ATTEMPTS = 8,
-    SLOT_BYTES = 64, // twice the largest known record, so that no driver writes past the buffer
+    SLOT_BYTES = 64,  // twice the largest known record, so that no driver writes past the buffer
+    UNWRITTEN = 0xA5, // as a PID, a size or an instance id, this reads as none
 };
 
 typedef struct {
-    char *bytes;
+    unsigned char *bytes;
     unsigned count;
 } Records;
 
@@ -22,7 +23,8 @@ static NvmlResult fetch(NvmlListCall call, NvmlDevice handle, Records *records)
     unsigned capacity = FIRST_CAPACITY;
     for (int attempt = 0; attempt < MAX_ATTEMPTS && result == NV_ERROR_INSUFFICIENT_SIZE; attempt++) {
         free(records->bytes);
-        records->bytes = alloc_zeroed(capacity, SLOT_BYTES);
+        records->bytes = alloc_checked(malloc((size_t)capacity * SLOT_BYTES));
+        memset(records->bytes, UNWRITTEN, (size_t)capacity * SLOT_BYTES);
         unsigned count = capacity;
         result = call(handle, &count, records->bytes);
         if (result == NV_SUCCESS && count > capacity)
@@ -45,10 +47,21 @@ static bool is_valid(NvmlProcess record)
     return record.pid > 0 && record.pid <= MAX_PID;
 }
 
-// At a wrong stride, the second PID is read from padding, an instance id or a size.
+static bool overran(const Records *records, size_t stride)
+{
+    for (size_t at = records->count * stride; at < (size_t)records->count * NV_PROCESS_R535_BYTES; at++)
+        if (records->bytes[at] != UNWRITTEN)
+            return true;
+    return false;
+}
+
+// At a wrong stride, the second PID is read from padding, an instance id or a size. A small size can pass for
+// a PID, so other strides are tried only if the driver wrote more than it should have.
 static size_t find_stride(const Records *records, size_t documented)
 {
-    const size_t strides[] = {documented, NV_PROCESS_R535_BYTES, sizeof(NvmlProcess), NV_PROCESS_V1_BYTES};
+    const size_t strides[] = {documented, NV_PROCESS_R535_BYTES, sizeof(NvmlProcess)};
+    if (!overran(records, documented))
+        return documented;
     size_t best = documented;
     size_t most_valid = 0;
     for (size_t i = 0; i < COUNT_OF(strides) && most_valid < records->count; i++) {
