@@ -11,7 +11,7 @@
 
 #include <math.h>
 
-static const double LONGEST_DRIVER_WAIT_SECONDS = 0.5;
+static const double LONGEST_DRIVER_WAIT_SECONDS = 2;
 static const double LONGEST_READ_WAIT_SECONDS = 0.25;
 static const double SHORTEST_READ_WAIT_SECONDS = 0.004;
 static const double FIRST_READ_WAIT_SECONDS = 2;

@@ -120,6 +120,13 @@ static void give_up_if_hung(DriverLink *link)
     driver_link_hang_up(link);
 }
 
+// Many busy GPUs can take long over every answer; that is slow, not stuck.
+static double tolerated_silence(const DriverLink *link)
+{
+    double as_before = fmax(LATE_SECONDS, 2 * link->report.driver.reading_seconds);
+    return link->helper_has_answered ? fmin(as_before, DRIVER_START_SECONDS) : DRIVER_START_SECONDS;
+}
+
 void driver_link_ask(DriverLink *link, char request)
 {
     while (link->asking && clock_wait_readable(link->helper.fd, 0))
@@ -134,7 +141,7 @@ void driver_link_ask(DriverLink *link, char request)
     }
     if (isnan(link->silent_since)) {
         link->silent_since = clock_now();
-        link->tolerated_silence = link->helper_has_answered ? LATE_SECONDS : DRIVER_START_SECONDS;
+        link->tolerated_silence = tolerated_silence(link);
     }
     if (link->helper.fd < 0) {
         if (!helper_reap(&link->helper, 0))

@@ -27,6 +27,17 @@ static const char *take(const char *bytes, void *record, size_t size)
     return bytes + size;
 }
 
+// A library that starts afresh can't name a GPU that was lost before.
+static void keep_identity(DeviceRecord *device, const DeviceRecord *before)
+{
+    if (device->state == GPU_OK || *device->uuid)
+        return;
+    device->minor = before->minor;
+    memcpy(device->uuid, before->uuid, sizeof device->uuid);
+    memcpy(device->name, before->name, sizeof device->name);
+    memcpy(device->pci_bus_id, before->pci_bus_id, sizeof device->pci_bus_id);
+}
+
 bool gpu_report_decode(const Buffer *bytes, GpuReport *report)
 {
     Header header;
@@ -37,9 +48,15 @@ bool gpu_report_decode(const Buffer *bytes, GpuReport *report)
                             header.instances * sizeof(InstanceRecord) + header.usages * sizeof(UsageRecord))
         return false;
     report->driver = header.driver;
+    bool same_devices = report->devices.count == header.devices;
     report->devices.count = report->instances.count = report->usages.count = 0;
-    while (report->devices.count < header.devices)
-        next = take(next, ARRAY_PUSH(report->devices), sizeof(DeviceRecord));
+    while (report->devices.count < header.devices) {
+        DeviceRecord device;
+        next = take(next, &device, sizeof device);
+        if (same_devices)
+            keep_identity(&device, &report->devices.items[report->devices.count]);
+        *ARRAY_PUSH(report->devices) = device;
+    }
     while (report->instances.count < header.instances)
         next = take(next, ARRAY_PUSH(report->instances), sizeof(InstanceRecord));
     while (report->usages.count < header.usages)

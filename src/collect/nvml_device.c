@@ -37,6 +37,7 @@ static NvmlResult open_device(const Nvml *nvml, NvmlGpu *gpu, int32_t index)
         return result;
     gpu->handle = handle;
     gpu->readings = 0;
+    gpu->utilization_percent = gpu->temperature_celsius = gpu->power_watts = NAN;
     read_text(nvml->name, handle, identity->name);
     read_text(nvml->uuid, handle, identity->uuid);
     unsigned minor = 0;
@@ -148,22 +149,25 @@ static bool read_instances(const Nvml *nvml, NvmlDevice parent, DeviceRecord *de
         read_text(nvml->name, handle, instance->name);
         if (memory.flaw)
             add_remark(device, memory.flaw);
+        if (memory.result != NV_SUCCESS)
+            add_remark(device, nvml_error_text(nvml, memory.result).text);
     }
     return listed;
 }
 
-static void read_sensors(const Nvml *nvml, NvmlDevice handle, DeviceRecord *device)
+static void read_sensors(const Nvml *nvml, NvmlGpu *gpu)
 {
     NvmlUtilization utilization = {0};
     unsigned celsius = 0;
     unsigned milliwatts = 0;
-    if (NVML_CALL(nvml, utilization, handle, &utilization) == NV_SUCCESS && utilization.gpu <= 100)
-        device->utilization_percent = utilization.gpu;
-    if (NVML_CALL(nvml, temperature, handle, NV_TEMPERATURE_GPU, &celsius) == NV_SUCCESS &&
+    gpu->utilization_percent = gpu->temperature_celsius = gpu->power_watts = NAN;
+    if (NVML_CALL(nvml, utilization, gpu->handle, &utilization) == NV_SUCCESS && utilization.gpu <= 100)
+        gpu->utilization_percent = utilization.gpu;
+    if (NVML_CALL(nvml, temperature, gpu->handle, NV_TEMPERATURE_GPU, &celsius) == NV_SUCCESS &&
         celsius <= HOTTEST_CELSIUS)
-        device->temperature_celsius = celsius;
-    if (NVML_CALL(nvml, power, handle, &milliwatts) == NV_SUCCESS && milliwatts <= MOST_MILLIWATTS)
-        device->power_watts = milliwatts / 1000.0;
+        gpu->temperature_celsius = celsius;
+    if (NVML_CALL(nvml, power, gpu->handle, &milliwatts) == NV_SUCCESS && milliwatts <= MOST_MILLIWATTS)
+        gpu->power_watts = milliwatts / 1000.0;
 }
 
 static void take_memory(DeviceRecord *device, Memory memory)
@@ -252,8 +256,13 @@ void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_s
         report->usages.count = usages_before;
         report->instances.count = instances_before;
         fail(nvml, gpu, &device, result);
-    } else if (with_sensors) {
-        read_sensors(nvml, gpu->handle, &device);
+    } else {
+        if (with_sensors)
+            read_sensors(nvml, gpu);
+        // The answer to a poll can end up as a sample's.
+        device.utilization_percent = gpu->utilization_percent;
+        device.temperature_celsius = gpu->temperature_celsius;
+        device.power_watts = gpu->power_watts;
     }
     *ARRAY_PUSH(report->devices) = device;
 }

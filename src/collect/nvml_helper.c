@@ -1,5 +1,6 @@
 #include "gpumemtop/collect/nvml_helper.h"
 
+#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/collect/helper.h"
 #include "gpumemtop/collect/nvml_device.h"
@@ -48,8 +49,10 @@ int nvml_helper_main(void)
     nvml_open(&nvml, &report.driver);
     for (char request = 0; read(HELPER_FD, &request, 1) == 1;) {
         report.devices.count = report.instances.count = report.usages.count = 0;
+        double started = clock_now();
         if (report.driver.state == DRIVER_OK)
             read_devices(&nvml, request == ASK_EVERYTHING, &report);
+        report.driver.reading_seconds = clock_now() - started;
         buffer_truncate(&bytes, 0);
         gpu_report_encode(&report, &bytes);
         if (file_write_all(HELPER_FD, bytes.bytes, bytes.length) != 0)

@@ -134,7 +134,8 @@ void process_watch_ask_identity(ProcessEntry *entry, ContainerCache *containers,
     entry->ran = false;
     if (!has_memory(entry))
         return;
-    submit(entry, READ_COMMAND);
+    // A read that is still under way may bring the command from before an exec.
+    entry->ran = !submit(entry, READ_COMMAND);
     ContainerRecord *before = watch->container;
     watch->container = container_cache_acquire(containers, entry->stat.id, entry->uid);
     container_record_release(before);

@@ -1,5 +1,7 @@
 #include "gpumemtop/model/tracker.h"
 
+#include "gpumemtop/base/text.h"
+
 #include <math.h>
 
 // Past this many processes seen only between two samples, further ones count for their GPU's peak alone.
@@ -25,6 +27,7 @@ typedef struct {
 
 struct Tracker {
     Series gpus[MAX_GPUS];
+    char *uuids[MAX_GPUS];
     Figure polled_gpus[MAX_GPUS];
     ARRAY(PolledProcess) polled;
     TrackedList processes; // in the snapshot's order
@@ -43,8 +46,10 @@ static void forget(TrackedProcess *tracked)
 
 void tracker_free(Tracker *tracker)
 {
-    for (size_t i = 0; i < MAX_GPUS; i++)
+    for (size_t i = 0; i < MAX_GPUS; i++) {
         free(tracker->gpus[i].detector);
+        free(tracker->uuids[i]);
+    }
     FOR_EACH (tracked, tracker->processes)
         forget(tracked);
     ARRAY_FREE(tracker->processes);
@@ -86,9 +91,23 @@ static GrowthRate follow(Series *series, Figure figure, double seconds)
     return growth_detector_add(series->detector, seconds, figure.bytes);
 }
 
-static void update_gpu(Tracker *tracker, Gpu *gpu, bool stale, double seconds)
+// A driver that restarts without one GPU gives its index to the next.
+static Series *series_of(Tracker *tracker, const Gpu *gpu)
 {
     Series *series = &tracker->gpus[gpu->index];
+    char **uuid = &tracker->uuids[gpu->index];
+    if (gpu->uuid && !text_equal(gpu->uuid, *uuid)) {
+        free(series->detector);
+        *series = (Series){0};
+        free(*uuid);
+        *uuid = alloc_string(gpu->uuid);
+    }
+    return series;
+}
+
+static void update_gpu(Tracker *tracker, Gpu *gpu, bool stale, double seconds)
+{
+    Series *series = series_of(tracker, gpu);
     Figure used = stale ? FIGURE_UNKNOWN : gpu->used;
     gpu->growth = follow(series, used, seconds);
     gpu->interval_peak_used = figure_max(used, tracker->polled_gpus[gpu->index]);

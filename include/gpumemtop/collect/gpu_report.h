@@ -34,7 +34,8 @@ typedef struct {
 
 typedef struct {
     DriverState state;
-    bool gives_host_pids; // whatever PID namespace asks
+    bool gives_host_pids;   // whatever PID namespace asks
+    double reading_seconds; // how long the driver took to answer
     char version[80], message[GPU_MESSAGE_BYTES];
 } DriverRecord;
 
