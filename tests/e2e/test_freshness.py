@@ -1,0 +1,138 @@
+"""How soon a change shows, counted in samples, and how little is read to get there."""
+
+import os
+from itertools import islice
+
+import pytest
+from support.collected import Opens, cells, column, has, report, samples_from_now
+from support.common import GIB, MIB
+from support.process import by_pid
+
+
+def started(world, *arguments):
+    stream = world.stream(*arguments, delay=0.03)
+    stream.next()
+    return stream
+
+
+def nth_from_now(stream, count):
+    return next(islice(samples_from_now(stream), count - 1, None))
+
+
+def test_gpu_memory_rss_and_virt_are_read_at_every_sample(world):
+    listed = world.gpu_job()
+    jobs = [listed, listed.fork(), world.job()]
+    stream = started(world, "-a")
+    for step in range(1, 6):
+        world.gpu.list_process(listed.pid, GIB + step * 2 * MIB)
+        for job in jobs:
+            job.touch(MIB)
+        sample = nth_from_now(stream, 1)
+        assert by_pid(sample)[listed.pid]["gpu_bytes"] == world.gpu.used_bytes
+        assert sample["gpus"][0]["used_bytes"] == world.gpu.used_bytes
+        for job in jobs:
+            assert has(by_pid(sample)[job.pid], rss_bytes=job.rss_bytes, virt_bytes=job.virt_bytes)
+
+
+def test_uva_follows_virt_at_the_next_sample(world):
+    job = world.gpu_job()
+    stream = started(world)
+    for size in GIB, 2 * MIB, 20 * GIB:
+        address = job.reserve(size)
+        assert column(nth_from_now(stream, 1), "uva_bytes") == {job.pid: job.uva_bytes}
+        job.unmap(address)
+        assert column(nth_from_now(stream, 1), "uva_bytes") == {job.pid: job.uva_bytes}
+
+
+@pytest.mark.parametrize("gpu_memory_moves, samples", [(True, 1), (False, 10)])
+def test_uva_follows_where_virt_stands_still(world, gpu_memory_moves, samples):
+    job = world.gpu_job()
+    statm = f"/proc/{job.pid}/statm"
+    world.replace_file(statm, world.path(statm).read_bytes())
+    stream = started(world)
+    for step in range(2, 4):
+        job.reserve(GIB)
+        if gpu_memory_moves:
+            world.gpu.list_process(job.pid, step * GIB)
+        assert column(nth_from_now(stream, samples), "uva_bytes") == {job.pid: job.uva_bytes}
+
+
+def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world):
+    stream = started(world)
+    for _ in range(3):
+        job = world.gpu_job()
+        worker = job.fork()
+        rows = by_pid(nth_from_now(stream, 1))
+        assert has(rows[job.pid], kind="compute", gpu_bytes=GIB, rss_bytes=job.rss_bytes)
+        assert rows[worker.pid]["kind"] == "worker"
+
+
+@pytest.mark.parametrize("old", [False, True])
+def test_an_unlisted_process_shows_within_five_samples(world, old):
+    stream = world.stream(delay=0.1)
+    stream.next()
+    jobs = [world.job() for _ in range(4)]
+    if old:
+        nth_from_now(stream, 2)
+    for job in jobs:
+        job.init_cuda()
+    assert column(nth_from_now(stream, 5), "kind") == {job.pid: "attached" for job in jobs}
+
+
+def test_a_process_shows_after_the_pids_have_wrapped(world):
+    stream = started(world)
+    world.ask("set_last_pid", 300)
+    job = world.job()
+    job.init_cuda()
+    assert job.pid < stream.pid
+    stream.until(lambda sample: job.pid in by_pid(sample))
+
+
+def opens_of(world, job, *names):
+    return [Opens(world, f"/proc/{job.pid}/{name}") for name in names]
+
+
+def run_samples(world, count, *arguments):
+    return world.run("--format", "json", "-d", 0.01, "-n", count, *arguments).samples()[-1]
+
+
+def test_case_23_a_steady_job_is_read_sparingly(world):
+    job = world.gpu_job()
+    worker, bystander = job.fork(), world.job()
+    maps, smaps, command = opens_of(world, job, "maps", "smaps", "cmdline")
+    never = [*opens_of(world, job, "smaps_rollup"), *opens_of(world, worker, "smaps", "smaps_rollup"),
+             *opens_of(world, bystander, "maps", "smaps", "smaps_rollup")]
+    sample = run_samples(world, 40, "-a")
+    assert has(by_pid(sample)[worker.pid], uva_bytes=worker.uva_bytes, uva_source="smaps")
+    assert smaps.count == 1 and 1 <= maps.count <= 6 and 1 <= command.count <= 2
+    assert [opens.count for opens in never] == [0] * 6
+
+
+def test_case_23_smaps_and_pss_have_a_time_budget(world):
+    job = world.gpu_job()
+    smaps, rollup = opens_of(world, job, "smaps", "smaps_rollup")
+    stream = started(world, "--columns", "+pss")
+    for _ in range(10):
+        job.reserve(GIB)
+        stream.next()
+    stream.until(lambda sample: column(sample, "uva_bytes") == {job.pid: job.uva_bytes})
+    assert 1 <= smaps.count <= 3 and 1 <= rollup.count <= 3
+
+
+def test_case_23_above_4_gib_of_rss_maps_has_to_do(world):
+    job = world.gpu_job()
+    worker = job.fork()
+    page = os.sysconf("SC_PAGE_SIZE")
+    world.replace_file(f"/proc/{job.pid}/statm",
+                       f"{job.virt_bytes // page} {4 * GIB // page + 1} 0 0 0 0 0\n")
+    dear = [*opens_of(world, job, "smaps", "smaps_rollup"), *opens_of(world, worker, "smaps")]
+    assert has(by_pid(run_samples(world, 15))[job.pid], uva_bytes=job.uva_bytes, uva_source="maps")
+    assert "~12.5GiB" in cells(report(world), job.pid)
+    assert [opens.count for opens in dear] == [0] * 3
+    assert world.run("explain", job.pid).status == 0 and dear[0].count == 1
+
+
+@pytest.mark.parametrize("arguments", [["-F", "other"], ["--format", "prometheus"], ["--columns", "pid,rss"]])
+def test_case_23_smaps_is_not_read_for_what_is_not_shown(world, arguments):
+    smaps, = opens_of(world, world.gpu_job(), "smaps")
+    assert world.run(*arguments).status == 0 and smaps.count == 0

@@ -1,0 +1,88 @@
+"""Growth and peaks, as the log gives them."""
+
+import pytest
+from support.collected import column, has
+from support.common import GIB, MIB
+from support.driver import MEMORY
+from support.process import by_pid
+
+STEP = 16 * MIB
+TOOTH = 6
+
+
+def test_case_25_only_a_steady_rise_is_growing(world):
+    gpus = world.driver.set_gpus(3)
+    jump, rise, saw = (world.gpu_job(on=gpu) for gpu in gpus)
+    # The driver's own count of readings moves the figures, so that no load on the machine bends them.
+    with world.driver.atomically():
+        gpus[0].spike(4 * GIB, pid=jump.pid, after=5, times=1000)
+        for reading in range(1, 41):
+            gpus[1].spike(STEP, pid=rise.pid, after=reading, times=1000)
+        for reading in range(1, 60):
+            gpus[2].spike(STEP * (reading % TOOTH), pid=saw.pid, after=reading)
+    stream = world.stream(delay=0.03)
+    samples = []
+    stream.until(lambda each: samples.append(each) or each["gpus"][1]["used_bytes"] >= GIB + 30 * STEP)
+    for job in jump, saw:
+        assert {by_pid(sample)[job.pid]["gpu_growth_bytes_per_second"] for sample in samples} == {None}
+    row, gpu = by_pid(samples[-1])[rise.pid], samples[-1]["gpus"][1]
+    assert row["gpu_growth_bytes_per_second"] > 0 and row["gpu_growth_window_seconds"] > 0
+    assert gpu["seconds_to_full"] * gpu["growth_bytes_per_second"] == pytest.approx(gpu["free_bytes"], 0.01)
+    assert [each["seconds_to_full"] for each in samples[-1]["gpus"][::2]] == [None, None]
+    assert column(samples[-1], "gpu_peak_bytes") == {
+        jump.pid: 5 * GIB, rise.pid: row["gpu_bytes"], saw.pid: GIB + (TOOTH - 1) * STEP}
+    stream.until(lambda sample: sample["gpus"][1]["used_bytes"] == GIB + 40 * STEP)
+    assert by_pid([stream.next() for _ in range(30)][-1])[rise.pid]["gpu_growth_bytes_per_second"] is None
+    assert stream.stop().status == 0
+
+
+def test_case_25_the_text_report_says_growing_not_leak(world):
+    job = world.gpu_job()
+    with world.driver.atomically():
+        for reading in range(1, 60):
+            world.gpu.spike(STEP, pid=job.pid, after=reading, times=1000)
+    text = world.run("-b", "-d", 0.02, "-n", 35, "-w", 200).stdout
+    assert f"The GPU memory of {job.pid} (python3) is growing" in text and "full in" in text
+    assert "leak" not in text
+
+
+def test_growing_rss_is_marked(world):
+    job = world.gpu_job()
+    stream = world.stream(delay=0.02)
+
+    def is_marked(sample):
+        job.touch(MIB)
+        return by_pid(sample)[job.pid]["rss_growth_bytes_per_second"]
+
+    assert by_pid(stream.until(is_marked))[job.pid]["gpu_growth_bytes_per_second"] is None
+
+
+def test_a_peak_stays_and_an_interval_peak_passes(world):
+    job = world.gpu_job(5 * GIB)
+    address = job.touch(32 * MIB)
+    rss_peak = job.rss_bytes
+    stream = world.stream()
+    stream.next()
+    job.unmap(address)
+    world.gpu.list_process(job.pid, GIB)
+    sample = stream.until(lambda sample: sample["gpus"][0]["used_bytes"] == GIB) and stream.fresh()
+    assert has(sample["gpus"][0], peak_used_bytes=5 * GIB, interval_peak_used_bytes=GIB)
+    assert has(by_pid(sample)[job.pid], gpu_peak_bytes=5 * GIB, gpu_interval_peak_bytes=GIB,
+               rss_peak_bytes=pytest.approx(rss_peak, abs=MIB))
+
+
+@pytest.mark.parametrize("poll, peak", [([], GIB), (["--poll", 0.01], 5 * GIB)])
+def test_only_polling_catches_a_spike_between_samples(world, poll, peak):
+    job = world.gpu_job()
+    world.gpu.spike(4 * GIB, pid=job.pid, after=3)
+    samples = world.run("--format", "json", "-d", 0.3, "-n", 3, *poll).samples()
+    assert max(sample["gpus"][0]["interval_peak_used_bytes"] for sample in samples) == peak
+    assert max(by_pid(sample)[job.pid]["gpu_interval_peak_bytes"] for sample in samples) == peak
+    assert has(samples[-1]["gpus"][0], peak_used_bytes=peak, used_bytes=GIB)
+    assert by_pid(samples[-1])[job.pid]["gpu_peak_bytes"] == peak
+
+
+def test_polling_a_slow_driver_does_not_cost_a_sample_its_sensors(world):
+    world.gpu.delay(MEMORY, 15)
+    samples = world.run("--format", "json", "-d", 0.05, "-n", 8, "--poll", 0.01).samples()
+    assert [sample["gpus"][0]["temperature_celsius"] for sample in samples] == [41] * 8

@@ -1,0 +1,100 @@
+"""Which processes are one job, and what a group adds up to."""
+
+import pytest
+from support.collected import column, has, lines_with, report
+from support.common import GIB, KIB, MIB, NOBODY
+
+
+def groups(sample):
+    return sorted(sorted(group["pids"]) for group in sample["groups"])
+
+
+def start_ranks(world, launcher, count):
+    ranks = [launcher.fork() for _ in range(count)]
+    for rank, gpu in zip(ranks, world.driver.set_gpus(count)):
+        rank.exec("python3")
+        rank.make_context(gpu.minor)
+        gpu.list_process(rank.pid, GIB)
+    return ranks
+
+
+@pytest.fixture
+def dataloader(world):
+    """A parent and four workers, with the figures of a real job."""
+    parent = world.gpu_job(9 * GIB)
+    jobs = [parent, *(parent.fork() for _ in range(4))]
+    for job, pss_mib in zip(jobs, [793, 685, 685, 685, 685]):
+        world.replace_file(f"/proc/{job.pid}/smaps_rollup",
+                           f"0-1 ---p 0 00:00 0 [rollup]\nRss: 2726297 kB\nPss: {pss_mib * KIB} kB\n")
+    return jobs
+
+
+def test_case_21_a_job_is_totalled_by_pss(world, dataloader):
+    sample = world.sample("--group-by", "job")
+    group, = sample["groups"]
+    assert has(group, pids=[job.pid for job in dataloader], gpu_bytes=9 * GIB, pss_bytes=3533 * MIB)
+    assert list(column(sample, "kind").values()) == ["compute"] + ["worker"] * 4
+    assert set(column(world.sample(), "pss_bytes").values()) == {None}
+
+
+def test_case_21_the_text_report_gives_the_total_by_pss(world, dataloader):
+    heading, = lines_with(report(world, "--group-by", "job"), "(5)")
+    assert [word for word in heading.split() if word.endswith("iB")] == ["9.0GiB", "3.5GiB"]
+
+
+def test_case_21_real_shared_pages_count_once(world):
+    parent = world.gpu_job()
+    parent.touch(64 * MIB)
+    for _ in range(4):
+        parent.fork()
+    sample = world.sample("--group-by", "job")
+    assert 64 * MIB < sample["groups"][0]["pss_bytes"] < 80 * MIB
+    assert sum(column(sample, "rss_bytes").values()) > 5 * 64 * MIB
+
+
+@pytest.mark.parametrize("attached", [False, True])
+def test_the_ranks_of_one_launcher_are_one_job(world, attached):
+    launcher = world.job(["torchrun"])
+    ranks = start_ranks(world, launcher, 8)
+    members = [*ranks, ranks[3].fork()]
+    if attached:
+        launcher.init_cuda()
+        members.insert(0, launcher)
+    other = world.gpu_job()
+    sample = world.sample("--group-by", "job")
+    assert groups(sample) == [[job.pid for job in members], [other.pid]]
+    assert has(sample["groups"][0], name=f"torchrun {launcher.pid}", gpu_bytes=8 * GIB)
+    assert sorted(share["index"] for share in sample["groups"][0]["gpus"]) == list(range(8))
+
+
+@pytest.mark.parametrize("shell", ["bash", "tmux: server", "jupyter-lab"])
+def test_two_commands_of_one_shell_are_two_jobs(world, shell):
+    commands = start_ranks(world, world.job([shell]), 2)
+    assert groups(world.sample("--group-by", "job")) == [[job.pid] for job in commands]
+
+
+def test_a_job_stays_one_when_its_launcher_and_a_rank_die(world):
+    launcher = world.job(["torchrun"])
+    ranks = start_ranks(world, launcher, 2)
+    worker = ranks[0].fork()
+    stream = world.stream("--group-by", "job")
+    before = column(stream.next(), "job")
+    launcher.kill()
+    ranks[0].kill()
+    sample = stream.fresh()
+    assert column(sample, "job") == before and column(sample, "kind")[worker.pid] == "holder"
+    assert sample["groups"][0]["gpu_bytes"] == 2 * GIB and sample["groups"][0]["pss_bytes"] > 0
+
+
+def test_a_users_total_is_unknown_if_a_part_is(world):
+    ours = [world.gpu_job(user=NOBODY), world.gpu_job(2 * GIB, user=NOBODY)]
+    world.gpu_job()
+    sample = world.sample("--group-by", "user", user=NOBODY)
+    totals = {group["name"]: (group["gpu_bytes"], group["pss_bytes"]) for group in sample["groups"]}
+    assert totals == {"nobody": (3 * GIB, sum(column(sample, "pss_bytes")[job.pid] for job in ours)),
+                      "root": (GIB, None)}
+
+
+def test_a_user_without_a_name_is_a_number(world):
+    job = world.gpu_job(user=54321)
+    assert column(world.sample(), "user") == {job.pid: "54321"}

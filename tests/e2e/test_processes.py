@@ -1,0 +1,281 @@
+"""Processes that are elsewhere, gone, hidden, stuck or odd."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+from support.collected import cells, column, has, lines_with, report
+from support.common import GIB, KIB, MIB, NOBODY
+from support.process import by_pid
+
+NO_HOST_FIGURES = dict.fromkeys(["rss_bytes", "virt_bytes", "uva_bytes", "name", "command", "user"])
+INITIAL_PID_NAMESPACE = 4026531836
+
+
+@pytest.mark.parametrize("version", ["470.82.01", "535.104.12", "535.43.23"])
+@pytest.mark.parametrize("taken", [False, True])
+def test_case_10_an_old_driver_gives_a_container_the_hosts_pids(world, version, taken):
+    world.driver.version = version
+    if taken:
+        world.job(["bystander"], pid=28290).make_context()
+    world.gpu.list_process(28290, 1012 * MIB)
+    sample = world.sample()
+    row, = (each for each in sample["processes"] if each["kind"] == "compute")
+    assert has(row, pid=28290, state="foreign", gpu_bytes=1012 * MIB, **NO_HOST_FIGURES)
+    assert sample["gpus"][0]["orphaned_bytes"] == 0
+    lines = report(world)
+    assert lines_with(lines, "--pid=host") and not lines_with(lines, "dead")
+
+
+@pytest.mark.parametrize("version", ["535.113.01", "535.43.24", "545.23.06"])
+def test_case_10_a_newer_driver_gives_our_own_pids(world, version):
+    world.driver.version = version
+    job = world.gpu_job()
+    assert has(by_pid(world.sample())[job.pid], state="alive", kind="compute", rss_bytes=job.rss_bytes)
+
+
+def test_case_10_on_the_host_an_old_drivers_pids_are_ours(make_world):
+    if os.stat("/proc/self/ns/pid").st_ino != INITIAL_PID_NAMESPACE:
+        pytest.skip("this is a container")
+    world = make_world(private_pids=False)
+    world.driver.version = "470.82.01"
+    job = world.gpu_job()
+    assert has(by_pid(world.sample("-p", job.pid))[job.pid], state="alive", gpu_bytes=GIB)
+
+
+def test_case_10_an_unrelated_process_lends_nothing_to_a_listed_pid(world):
+    child = world.job(["bystander"], pid=28290).fork()
+    world.gpu.list_process(28290, 1012 * MIB)
+    row, = world.sample()["processes"]
+    assert has(row, pid=28290, state="foreign", gpu_bytes=1012 * MIB, **NO_HOST_FIGURES)
+    everyone = world.sample("-a")["processes"]
+    assert [(each["kind"], each["gpu_bytes"]) for each in everyone if each["name"] == "bystander"] == [
+        (None, 0)] * 2, f"the bystander and {child.pid}"
+    assert not lines_with(report(world), "bystander")
+
+
+def test_case_10_memory_of_other_containers_is_unattributed(world):
+    world.gpu.unattributed = 7325 * MIB
+    sample = world.sample()
+    assert has(sample["gpus"][0], unattributed_bytes=7325 * MIB, unattributed_cause="other_namespace")
+    assert sample["processes"] == []
+    assert lines_with(report(world), "7.2GiB is unattributed", "another container", "--pid=host")
+
+
+def test_case_11_a_listed_pid_that_was_never_seen(world):
+    world.gpu.list_process(3999, GIB)
+    sample = world.sample()
+    assert has(by_pid(sample)[3999], state="gone", gpu_bytes=GIB, **NO_HOST_FIGURES)
+    assert has(sample["gpus"][0], orphaned_bytes=GIB, unattributed_bytes=0)
+    lines = report(world)
+    assert "[gone]" in cells(lines, 3999) and lines_with(lines, "PID 3999 is dead", "no holder was found")
+
+
+def test_case_11_a_row_outlives_its_process_until_the_driver_lets_go(world):
+    job = world.gpu_job()
+    stream = world.stream()
+    alive = by_pid(stream.next())[job.pid]
+    job.kill()
+    assert has(by_pid(stream.fresh())[job.pid], state="gone", gpu_bytes=GIB, rss_bytes=None,
+               command="python3 train.py", start_time=alive["start_time"])
+    world.gpu.unlist_process(job.pid)
+    assert stream.until(lambda sample: not sample["processes"])["ended"] == [job.pid]
+
+
+def test_case_11_files_that_open_but_give_nothing(world):
+    job = world.gpu_job()
+    for name in "stat", "statm", "status", "cmdline", "maps":
+        world.replace_file(f"/proc/{job.pid}/{name}", "")
+    assert has(by_pid(world.sample())[job.pid], gpu_bytes=GIB, rss_bytes=None, uva_bytes=None)
+
+
+def test_case_11_a_reused_pid_is_another_process(world):
+    old = world.gpu_job(8 * GIB)
+    stream = world.stream()
+    started = by_pid(stream.next())[old.pid]["start_time"]
+    stream.next()
+    old.kill()
+    new = world.job(["newcomer"], pid=old.pid)
+    row, = stream.fresh()["processes"]
+    assert has(row, state="gone", start_time=started, name="python3", rss_bytes=None, gpu_bytes=8 * GIB)
+    world.gpu.list_process(new.pid, GIB)
+    stream.until(lambda sample: sample["gpus"][0]["used_bytes"] == GIB)
+    new.make_context()
+    row, = stream.until(lambda sample: column(sample, "state") == {new.pid: "alive"})["processes"]
+    assert has(row, name="newcomer", gpu_bytes=GIB, gpu_peak_bytes=GIB)
+    assert row["start_time"] > started
+
+
+def test_case_11_processes_that_vanish_in_mid_read(world):
+    job = world.gpu_job()
+    churn = world.start("-c", "while :; do /bin/true; done", program="/bin/sh")
+    result = world.run("--format", "json", "-a", "-d", 0.01, "-n", 40, "--columns", "+pss")
+    churn.stop()
+    assert result.status == 0 and len(result.samples()) == 40
+    for sample in result.samples():
+        assert len(by_pid(sample)) == len(sample["processes"])
+        assert {pid: kind for pid, kind in column(sample, "kind").items() if kind} == {job.pid: "compute"}
+
+
+@pytest.mark.parametrize("content", [b"", b"\0", b"\0\0\0\0"])
+def test_case_13_an_empty_command_line_shows_the_name(world, content):
+    job = world.gpu_job()
+    world.replace_file(f"/proc/{job.pid}/cmdline", content)
+    assert column(world.sample(), "command") == {job.pid: "[python3]"}
+    assert cells(report(world), job.pid)[-1] == "[python3]"
+
+
+def test_a_name_that_looks_like_the_rest_of_stat(world):
+    job = world.gpu_job(name="a) Z 7 (b")
+    assert has(by_pid(world.sample())[job.pid], name="a) Z 7 (b", state="alive", ppid=world.init_pid)
+
+
+def test_an_exec_changes_name_and_figures(world):
+    job = world.job(["before"])
+    job.init_cuda()
+    stream = world.stream("-p", job.pid, delay=0.02)
+    assert has(by_pid(stream.next())[job.pid], kind="attached", uva_bytes=job.uva_bytes)
+    job.exec("after")
+    stream.until(lambda sample: [(each["command"], each["kind"], each["uva_bytes"])
+                                 for each in sample["processes"]] == [("after", None, 0)])
+
+
+def test_a_listed_zombie(world):
+    child = world.job().fork(reaped=False)
+    child.make_context()
+    world.gpu.list_process(child.pid, GIB)
+    child.kill()
+    sample = world.sample()
+    assert has(by_pid(sample)[child.pid], state="zombie", gpu_bytes=GIB, rss_bytes=0, uva_bytes=0)
+    assert sample["gpus"][0]["orphaned_bytes"] == GIB
+
+
+@pytest.mark.parametrize("watched", [False, True])
+def test_a_zombie_leader_with_live_threads_is_alive(world, watched):
+    job = world.gpu_job()
+    worker = job.fork()
+    job.touch(32 * MIB)
+    stream = world.stream() if watched else None
+    job.end_leader()
+    sample = stream.until(lambda each: each["processes"]) and stream.fresh() if stream else world.sample()
+    row = by_pid(sample)[job.pid]
+    assert has(row, state="alive", command="python3 train.py", uva_bytes=job.uva_bytes)
+    assert row["rss_bytes"] > 32 * MIB and by_pid(sample)[worker.pid]["kind"] == "worker"
+
+
+@pytest.mark.parametrize("owner", [None, NOBODY], ids=["another user's", "our own, not dumpable"])
+def test_case_24_what_may_not_be_read_is_unknown(world, owner):
+    ours, closed = world.gpu_job(user=NOBODY), world.gpu_job(user=owner)
+    closed.set_dumpable(owner is None)
+    worker = closed.fork()
+    arguments = "--columns", "pid,rss,uva,pss,pinned"
+    sample = world.sample(*arguments, user=NOBODY)
+    for job, kind in (closed, "compute"), (worker, "worker"):
+        assert has(by_pid(sample)[job.pid], state="alive", kind=kind, uid=owner or 0, rss_bytes=job.rss_bytes,
+                   virt_bytes=job.virt_bytes, uva_bytes=None, uva_source=None, pss_bytes=None,
+                   pinned_bytes=None)
+    assert by_pid(sample)[ours.pid]["uva_bytes"] == ours.uva_bytes and by_pid(sample)[ours.pid]["pss_bytes"]
+    assert sample["uninspected_processes"] == 3  # with the world's first process
+    lines = report(world, *arguments, user=NOBODY)
+    assert cells(lines, closed.pid)[2:] == ["?"] * 3
+    assert len(lines_with(lines, "3 processes could not be inspected", "root")) == 1
+
+
+@pytest.mark.parametrize("level", [1, 2])
+def test_a_process_behind_hidepid_is_hidden_not_dead(world, level):
+    theirs, ours = world.gpu_job(2 * GIB), world.gpu_job(user=NOBODY)
+    world.hide_pids(level)
+    sample = world.sample(user=NOBODY)
+    assert has(by_pid(sample)[theirs.pid], state="hidden", gpu_bytes=2 * GIB, **NO_HOST_FIGURES)
+    assert has(by_pid(sample)[ours.pid], state="alive", uva_bytes=ours.uva_bytes)
+    assert sample["proc_restricted"] and sample["gpus"][0]["orphaned_bytes"] == 0
+    lines = report(world, user=NOBODY)
+    assert lines_with(lines, "hidepid") and not lines_with(lines, "dead")
+    theirs.kill()
+    assert by_pid(world.sample(user=NOBODY))[theirs.pid]["state"] == "gone"
+
+
+def test_reads_that_block_hold_up_nobody_else(world):
+    stream = world.stream(delay=0.02)
+    stream.next()
+    stuck = world.job(["python3", "stuck.py"])
+    with ExitStack() as blocks:
+        for name in "maps", "smaps", "cmdline":
+            blocks.enter_context(world.blocked(f"/proc/{stuck.pid}/{name}"))
+        stuck.make_context()
+        world.gpu.list_process(stuck.pid, GIB)
+        free = world.gpu_job()
+        stream.until(lambda sample: column(sample, "uva_bytes").get(free.pid) == free.uva_bytes)
+        for _ in range(15):
+            stuck.touch(MIB)
+            stream.next()
+        assert has(by_pid(stream.fresh())[stuck.pid], state="alive", name="python3", command=None,
+                   gpu_bytes=GIB, rss_bytes=stuck.rss_bytes, uva_bytes=None)
+        assert int(world.status(stream.pid)["Threads"]) < 10
+    stream.until(lambda sample: [by_pid(sample)[stuck.pid][key] for key in ("uva_bytes", "command")] == [
+        stuck.uva_bytes, "python3 stuck.py"])
+
+
+def test_a_figure_behind_a_blocked_read_shows_its_age_and_the_end_is_not_held_up(world):
+    job = world.gpu_job()
+    stream = world.stream()
+    known = by_pid(stream.next())[job.pid]["uva_bytes"]
+    with world.blocked(f"/proc/{job.pid}/maps"):
+        job.reserve(GIB)
+        row = by_pid(stream.fresh())[job.pid]
+        assert has(row, uva_bytes=known, virt_bytes=job.virt_bytes)
+        assert row["age_seconds"] >= row["uva_age_seconds"] > 0
+        assert stream.stop().status == 0
+
+
+def test_torn_maps_count_no_range_twice(world):
+    job = world.gpu_job()
+    for name in "maps", "smaps":
+        lines = world.path(f"/proc/{job.pid}/{name}").read_text().splitlines(keepends=True)
+        torn = "".join(line * (2 if " ---p " in line else 1) for line in lines)
+        world.replace_file(f"/proc/{job.pid}/{name}", torn)
+    assert column(world.sample(), "uva_bytes") == {job.pid: job.uva_bytes}
+
+
+def test_gvisor_leaves_out_keys_and_files(world):
+    job = world.gpu_job()
+    worker = job.fork()
+    page_kib = os.sysconf("SC_PAGE_SIZE") // KIB
+    for each, parent in (job, 1), (worker, job.pid):
+        for name, content in {
+            "stat": f"{each.pid} (python3) S {parent} 1 1" + " 0" * 13 + " 1 0 0 13500000000 512" + " 0" * 28,
+            "statm": f"{13_000_000 // page_kib} {2048 // page_kib} 0 0 0 0 0\n",
+            "status": "Name:\tpython3\nVmSize:\t13000000 kB\nVmRSS:\t2048 kB\nVmData:\t100 kB\n",
+            "smaps_rollup": "", "limits": "", "cgroup": "",
+        }.items():
+            world.replace_file(f"/proc/{each.pid}/{name}", content)
+    world.replace_file("/proc/sys/kernel/ns_last_pid", "")
+    stream = world.stream("--columns", "+pss,swap")
+    assert has(by_pid(stream.next())[job.pid], rss_bytes=2 * MIB, uva_bytes=job.uva_bytes, pss_bytes=None,
+               swap_bytes=None, start_time=None, container=None)
+    assert column(stream.next(), "kind") == {job.pid: "compute", worker.pid: "worker"}
+    late = world.job()
+    late.init_cuda()
+    stream.until(lambda sample: late.pid in by_pid(sample))
+
+
+def test_case_19_a_large_reservation_is_uva_and_uses_no_ram(world):
+    job = world.gpu_job(63 * MIB)
+    job.reserve(44 * GIB - job.uva_bytes)
+    job.reserve(100 * GIB, noreserve=True)
+    assert has(by_pid(world.sample())[job.pid], uva_bytes=44 * GIB, uva_source="smaps",
+               virt_bytes=job.virt_bytes, rss_bytes=job.rss_bytes, pinned_bytes=job.pinned_bytes)
+    assert "44.0GiB" in cells(report(world), job.pid)
+    parts = world.run("explain", job.pid, "--format", "json").json()["parts"]
+    assert sum(part["virt_bytes"] for part in parts) == job.virt_bytes
+    assert lines_with(world.run("explain", job.pid).stdout.splitlines(), "44.0GiB of the", "no RAM")
+
+
+def test_cpu_time_and_share(world):
+    job = world.gpu_job()
+    stream = world.stream()
+    assert by_pid(stream.next())[job.pid]["cpu_percent"] is None
+    job.spin(0.1)
+    stream.until(lambda sample: by_pid(sample)[job.pid]["cpu_percent"] > 0)
+    assert has(by_pid(stream.fresh() and stream.next())[job.pid], cpu_percent=0,
+               cpu_seconds=pytest.approx(0.15, abs=0.1))

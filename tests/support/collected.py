@@ -1,0 +1,89 @@
+"""Ways to look at what gpumemtop collected."""
+
+import ctypes
+import os
+import struct
+import time
+from datetime import datetime
+from typing import Any, Iterator
+
+from .process import Json, Process
+from .world import Argument, World
+
+IN_CLOSE_NOWRITE, IN_OPEN = 0x10, 0x20
+
+
+def has(record: Json, **expected: Any) -> bool:
+    """For `assert has(...)`: fails by itself, to name the keys that differ."""
+    found = {key: record[key] for key in expected}
+    assert found == expected, f"{found} is not {expected}, in {record}"
+    return True
+
+
+def column(sample: Json, key: str) -> dict[int, Any]:
+    return {process["pid"]: process[key] for process in sample["processes"]}
+
+
+def report(world: World, *arguments: Argument, **options: Any) -> list[str]:
+    """The lines of one text report, unwrapped and with single spaces."""
+    result = world.run("-w", 400, *arguments, **options)
+    assert result.status in (0, 3), result.stderr
+    return [" ".join(line.split()) for line in result.stdout.splitlines()]
+
+
+def lines_with(lines: list[str], *words: str) -> list[str]:
+    return [line for line in lines if all(word in line for word in words)]
+
+
+def cells(lines: list[str], pid: int) -> list[str]:
+    row, = (line for line in lines if line.startswith(f"{pid} "))
+    return row.split()
+
+
+def is_late(sample: Json) -> bool:
+    """It says so itself; on a busy machine any sample can be."""
+    return bool(sample["driver"]["age_seconds"] or any(column(sample, "uva_age_seconds").values()))
+
+
+def samples_from_now(stream: Process) -> Iterator[Json]:
+    """Those begun after this call, less the late ones and the one after each, which takes its answers."""
+    now = time.time()
+
+    def select() -> Iterator[Json]:
+        was_late = True
+        while True:
+            sample = stream.next()
+            begun = datetime.fromisoformat(sample["time"].replace("Z", "+00:00")).timestamp()
+            assert begun < now + 60, f"every sample is late, such as {sample}"
+            if begun > now and not was_late and not is_late(sample):
+                yield sample
+            was_late = is_late(sample)
+
+    return select()
+
+
+def set_meminfo(world: World, total_kib: int, available_kib: int) -> None:
+    world.replace_file("/proc/meminfo", f"MemTotal: {total_kib:12} kB\nMemFree: {available_kib // 2:12} kB\n"
+                                        f"MemAvailable: {available_kib:12} kB\n")
+
+
+class Opens:
+    """Counts the opens of a file, which it replaces with a copy."""
+
+    def __init__(self, world: World, path: str) -> None:
+        world.replace_file(path, world.path(path).read_bytes())
+        libc = ctypes.CDLL(None)
+        self._events = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+        world.cleanup.callback(os.close, self._events)
+        # The closes keep the kernel from merging two opens into one event.
+        assert libc.inotify_add_watch(self._events, bytes(world.path(path)), IN_OPEN | IN_CLOSE_NOWRITE) >= 0
+        self._count = 0
+
+    @property
+    def count(self) -> int:
+        try:
+            events = struct.iter_unpack("iIII", os.read(self._events, 1 << 20))
+            self._count += sum(bool(mask & IN_OPEN) for _, mask, _, _ in events)
+        except BlockingIOError:
+            pass
+        return self._count
