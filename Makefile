@@ -30,7 +30,7 @@ ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 ALL_LDLIBS = $(LIBRARY_LIBS) -ldl -lm $(LDLIBS)
 
-.PHONY: all run clean
+.PHONY: all run demo clean
 .DELETE_ON_ERROR:
 
 all: $(PROGRAM)
@@ -50,8 +50,12 @@ $(BUILD)/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))
 run: $(PROGRAM)
 	@$(PROGRAM) $(ARGS)
 
+# A recording from a real GPU, for a machine without one.
+demo: $(PROGRAM)
+	@$(PROGRAM) replay tests/data/schema-1.jsonl $(ARGS)
+
 clean:
 	$(RM) -r $(BUILD)
 
--include packaging/packaging.mk tests/tests.mk
+-include packaging/packaging.mk tests/tests.mk tests/lint.mk
 -include $(OBJECTS:.o=.d)

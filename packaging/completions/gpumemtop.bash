@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Options and columns are asked of the program, so that they can't go out of date.
+
+_gpumemtop_offer() {
+    mapfile -t COMPREPLY < <(compgen "$@")
+}
+
+_gpumemtop_columns() {
+    "$1" --list-columns 2>/dev/null | cut -d ' ' -f 1
+}
+
+_gpumemtop_pids() {
+    local folders=(/proc/[0-9]*)
+    echo "${folders[@]#/proc/}"
+}
+
+_gpumemtop_value() {
+    local program=$1 option=$2 word=$3
+    # What is already typed of a list, up to its last comma or plus.
+    local typed=${word%"${word##*[,+]}"}
+    case $option in
+    --format) _gpumemtop_offer -W 'text csv json prometheus' -- "$word" ;;
+    --table) _gpumemtop_offer -W 'processes gpus groups host' -- "$word" ;;
+    --group-by) _gpumemtop_offer -W 'job user container none' -- "$word" ;;
+    --units) _gpumemtop_offer -W 'auto B KiB MiB GiB' -- "$word" ;;
+    -o | --sort | --columns) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_columns "$program")" -- "${word#"$typed"}" ;;
+    -p | --pid) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_pids)" -- "${word#"$typed"}" ;;
+    -u | --user) _gpumemtop_offer -u -- "$word" ;;
+    --output | --config) compopt -o default 2>/dev/null ;;
+    -[ndFiw] | --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
+    *) return 1 ;;
+    esac
+    return 0
+}
+
+_gpumemtop() {
+    local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
+    local command='' position
+    COMPREPLY=()
+    for ((position = 1; position < COMP_CWORD; position++)); do
+        case $command:${COMP_WORDS[position]} in
+        :explain | :fit | :probe | :run | :replay) command=${COMP_WORDS[position]} ;;
+        run:--)
+            compopt -o default 2>/dev/null
+            ((position + 1 < COMP_CWORD)) || _gpumemtop_offer -c -- "$word"
+            return 0
+            ;;
+        esac
+    done
+    # Bash splits --option=value into three words.
+    [[ $word == = ]] && word=
+    [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
+    _gpumemtop_value "$program" "$previous" "$word" && return 0
+
+    case $command:$word in
+    *:-*) _gpumemtop_offer -W "$("$program" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
+    :*) _gpumemtop_offer -W 'explain fit probe run replay' -- "$word" ;;
+    explain:*) _gpumemtop_offer -W "$(_gpumemtop_pids)" -- "$word" ;;
+    run:*) _gpumemtop_offer -c -- "$word" ;;
+    replay:*) compopt -o default 2>/dev/null ;;
+    esac
+    return 0
+}
+
+complete -F _gpumemtop gpumemtop

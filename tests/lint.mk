@@ -1,0 +1,25 @@
+C_FILES := $(SOURCES) $(sort $(wildcard tests/*/*.c tests/*/*/*.c packaging/*/*.c))
+C_HEADERS := $(wildcard include/gpumemtop/*/*.h tests/*/*.h)
+SHELL_FILES := .ci/run $(wildcard packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*/*.sh)
+TIDY_RUNS := $(C_FILES:%=tidy-%)
+
+.PHONY: format lint lint-format lint-scripts lint-manual $(TIDY_RUNS)
+
+format:
+	clang-format -i $(C_FILES) $(C_HEADERS)
+
+lint: lint-format lint-scripts lint-manual $(TIDY_RUNS)
+
+lint-format:
+	clang-format --dry-run --Werror $(C_FILES) $(C_HEADERS)
+
+lint-scripts:
+	shellcheck $(SHELL_FILES)
+	$(PYTHON) -m flake8 --max-line-length 110 tests
+	cd tests && $(PYTHON) -m mypy --strict --cache-dir $(abspath $(BUILD))/mypy -p support -p bench -p soak -m gpu.record_demo
+
+lint-manual:
+	mandoc -Tlint -Wwarning man/gpumemtop.1
+
+$(TIDY_RUNS): tidy-%:
+	@clang-tidy --quiet $* -- -std=c11 $(ALL_CPPFLAGS) $(WARNINGS) -isystem $(CUDA_INCLUDE)

@@ -1,0 +1,30 @@
+"""The C program of docs/recipes.md builds with the command printed there, and reads the right figures."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support.common import GIB
+
+RECIPES = (Path(__file__).parents[2] / "docs/recipes.md").read_text()
+HEADERS = Path(os.environ.get("CUDA_INCLUDE", "/usr/local/cuda/include"))
+
+
+@pytest.mark.skipif(not (HEADERS / "nvml.h").exists(), reason="CUDA_INCLUDE has no nvml.h")
+def test_the_c_program_prints_what_gpumemtop_does(bare_world):
+    folder = bare_world.folder
+    (folder / "figures.c").write_text(re.search(r"(?s)```c\n(.*?)```", RECIPES)[1])
+    # The stand-in takes the place of the toolkit's stub.
+    (folder / "libnvidia-ml.so").symlink_to(Path(os.environ["GPUMEMTOP_BUILD"], "tests/standin/current/libnvidia-ml.so.1"))
+    command = re.search(r"(?m)^cc .*$", RECIPES)[0]
+    command = command.replace("/usr/local/cuda/include", str(HEADERS)).replace("/usr/local/cuda/lib64/stubs", ".")
+    subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror"], cwd=folder, check=True)
+
+    bare_world.gpu.list_process(bare_world.job().pid, 5 * GIB)
+    gpu = bare_world.sample()["gpus"][0]
+    free, total, virt, rss = map(int, re.findall(r"\d+", bare_world.run(program=folder / "figures").stdout))
+    assert (free, total) == (gpu["free_bytes"], gpu["total_bytes"])
+    assert 0 < rss < virt
