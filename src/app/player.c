@@ -10,7 +10,7 @@
 #define SEEK_CONTEXT_BYTES (3 * MIB / 2)
 // How much of a pipe is kept to go back in.
 #define KEPT_STREAM_BYTES (512 * MIB)
-enum { DAY_MS = 86400000 };
+enum { MINUTE_MS = 60000, DAY_MS = 86400000 };
 
 void player_note_problem(Player *player, const char *format, ...)
 {
@@ -167,10 +167,13 @@ static size_t bisect(Player *player, int64_t time_ms)
 size_t player_find_time(Player *player, int64_t time_ms, bool any_day)
 {
     size_t end = log_file_end(&player->log);
+    // People name the minute in which the log starts.
+    int64_t earliest_ms = time_from(player, player->log.first_line) - MINUTE_MS;
     size_t line = bisect(player, time_ms);
-    if (!any_day || (line > player->log.first_line && line < end))
+    if (!any_day || (time_ms > earliest_ms && line < end))
         return line;
     // "03:00" in a log that runs over midnight means the other day's.
-    size_t other = bisect(player, time_ms + (line == end ? -DAY_MS : DAY_MS));
-    return other > player->log.first_line && other < end ? other : line;
+    int64_t other_ms = time_ms + (line == end ? -DAY_MS : DAY_MS);
+    size_t other = bisect(player, other_ms);
+    return other_ms > earliest_ms && other < end ? other : line;
 }

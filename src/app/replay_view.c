@@ -178,6 +178,16 @@ static void wait_for_work(const Player *player)
     ppoll(waited, COUNT_OF(waited), &timeout, NULL);
 }
 
+static void give_up(Player *player)
+{
+    LogFile *log = &player->log;
+    LogLine first = log_file_end(log) ? log_file_read(log, log->first_line, NULL) : (LogLine){0};
+    snapshot_release(first.snapshot);
+    player_note_problem(player, "%s holds no sample (%s); a log is written by gpumemtop --format json",
+                        player->name, *first.problem ? first.problem : "it is blank");
+    player->status.failed = true;
+}
+
 static void *play(void *argument)
 {
     Player *player = argument;
@@ -187,11 +197,8 @@ static void *play(void *argument)
             follow_stream(player);
         else
             play_file(player);
-        if (player->log.at_end && player->status.line == 0 && !player->status.failed) {
-            player_note_problem(player, "%s holds no sample; a log is written by gpumemtop --format json",
-                                player->name);
-            player->status.failed = true;
-        }
+        if (player->log.at_end && player->status.line == 0 && !player->status.failed)
+            give_up(player);
         publish(player);
         wait_for_work(player);
     }

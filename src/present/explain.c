@@ -56,6 +56,8 @@ void explain_draw_identity(Page *page, const Process *process, bool short_comman
     page_printf(page, STYLE_DIM, "  %s  ", text_or(process->user, "?"));
     if (process->kind != KIND_NONE)
         page_printf(page, STYLE_DIM, "%s  ", PROCESS_KINDS.items[process->kind]);
+    if (process->state != STATE_ALIVE)
+        page_printf(page, STYLE_WARN, "[%s] ", PROCESS_STATES.items[process->state]);
     const char *command = short_command ? process->name : text_or(process->command, process->name);
     page_put_within(page, STYLE_PLAIN, text_or(command, "?"), page->width);
     Buffer text = {0};

@@ -265,6 +265,7 @@ static void draw_all_compact(Page *page, const Panel *panel, const MeterOptions 
         first = shown ? options->sheet % howmany(panel->gpu_meters, shown) * shown : 0;
         shown = MIN(shown, panel->gpu_meters - first);
     }
+    size_t first_line = page->line_count;
     size_t cell = 0;
     for (; cell < shown + MAX(host_meters, shown == 0); cell++) {
         if (cell % across == 0)
@@ -277,6 +278,9 @@ static void draw_all_compact(Page *page, const Panel *panel, const MeterOptions 
             page_line(page);
         page_printf(page, STYLE_ACCENT, "  %zu more bars: Tab", panel->gpu_meters - shown);
     }
+    // The table stays where it is when the last sheet is shorter.
+    while (shown < panel->gpu_meters && page->line_count < first_line + options->max_lines)
+        page_line(page);
 }
 
 void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *options)

@@ -182,7 +182,7 @@ static void draw_band(Page *page, const History *history, const Plot *plots, siz
 
 void plots_draw(Page *page, const History *history, const Plot *plots, size_t count, int height)
 {
-    enum { COMFORTABLE_WIDTH = 60, COMFORTABLE_HEIGHT = 8 };
+    enum { COMFORTABLE_WIDTH = 40, COMFORTABLE_HEIGHT = 8 };
     if (count == 0 || height < SMALLEST_PLOT_HEIGHT || page->width < SMALLEST_PLOT_WIDTH)
         return;
     size_t most_bands = (size_t)(height / SMALLEST_PLOT_HEIGHT);
@@ -193,9 +193,12 @@ void plots_draw(Page *page, const History *history, const Plot *plots, size_t co
     size_t across = MIN(howmany(count, bands), most_across);
     count = MIN(count, across * bands);
     bands = howmany(count, across);
+    int plot_height = MIN(height / (int)bands, TALLEST_PLOT);
+    // An odd number of rows has one in the middle, for the label of the half.
+    plot_height -= plot_height > COMFORTABLE_HEIGHT && (plot_height - FRAME_LINES) % 2 == 0;
     for (size_t first = 0; first < count; first += across)
         draw_band(page, history, plots + first, MIN(across, count - first), page->width / (int)across,
-                  MIN(height / (int)bands, TALLEST_PLOT));
+                  plot_height);
 }
 
 void sparkline_draw(Page *page, Style style, const History *history, const Trail *trail, int width)

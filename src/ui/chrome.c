@@ -7,6 +7,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { DATE_FROM_WIDTH = 68 };
+
 double chrome_overdue_seconds(const Session *session)
 {
     double delay = session->snapshot ? session->snapshot->delay_seconds : 0;
@@ -51,12 +53,15 @@ void chrome_draw_title(Session *session)
     bool replay = session_is_replay(session);
     Buffer state = {0};
     Style state_style = add_state(session, &state);
-    ShortText time = snapshot ? clock_local_text(snapshot->time_ms, replay) : (ShortText){""};
+    // In a narrow recording, its time counts for more than our name or the date.
+    bool roomy = !replay || page->width >= DATE_FROM_WIDTH;
+    ShortText time = snapshot ? clock_local_text(snapshot->time_ms, replay && roomy) : (ShortText){""};
     int right = page->width - (int)(strlen(time.text) + 2 + state.length);
     page_line(page);
-    page_put(page, STYLE_BOLD, "gpumemtop");
+    if (roomy)
+        page_put(page, STYLE_BOLD, "gpumemtop");
     if (replay)
-        page_put(page, STYLE_WARN, "  RECORDING");
+        page_put(page, STYLE_WARN, roomy ? "  RECORDING" : "RECORDING");
     if (snapshot) {
         put_if_room(page, STYLE_PLAIN, "  ", snapshot->hostname, right);
         put_if_room(page, STYLE_DIM, "  driver ", snapshot->driver.version, right);

@@ -133,7 +133,7 @@ static void draw(Session *session, size_t height)
                            .max_lines = height * 9 / 20,
                            .sheet = session->meter_sheet};
     meters_draw(page, session->snapshot, &meters);
-    draw_notes(session, (height + 1) / 6);
+    draw_notes(session, (height + 4) / 6);
     if (height >= SPACER_FROM_HEIGHT)
         page_line(page);
     size_t left = size_minus(height, page->line_count);

@@ -22,5 +22,5 @@ bool player_show_next(Player *player);
 // need.
 void player_seek(Player *player, size_t line, bool backwards);
 size_t player_find_peak(Player *player);
-// The first line at or after a calendar time. With `any_day`, at the first such time of day within the log.
+// The first line at or after a calendar time. With `any_day`, a day sooner or later if the log has only that.
 size_t player_find_time(Player *player, int64_t time_ms, bool any_day);

@@ -1,0 +1,72 @@
+"""The explain screen."""
+
+import re
+
+from live_view import live, row, wait_pids, wait_selected
+from support.common import GIB, MIB, NOBODY
+
+
+def explain(world, job, *arguments, **options):
+    screen = live(world, *arguments, **options)
+    wait_selected(screen, job.pid)
+    screen.keys("Enter")
+    return screen
+
+
+def test_the_verdict_comes_first_and_a_part_opens_to_its_mappings(world):
+    job = world.gpu_job(9 * GIB)
+    mapping = row(f"{job.reserve(20 * GIB):x} ---p", "20.0GiB")
+    screen = explain(world, job, size=(120, 50))
+    virt = f"{job.virt_bytes / GIB:.1f}GiB"
+    screen.wait_for(f"32.5GiB of the {virt} of VIRT is address space that CUDA reserved; it uses no RAM",
+                    "9.0GiB on GPU 0", row("▸ CUDA reservation (UVA)", "32.5GiB", "-"), row("total", virt),
+                    row("GPU memory 9.0GiB", "RSS", "UVA 32.5GiB"), "┤")
+    for opener, closer in ("Enter", "Enter"), ("Right", "Left"), ("Space", "Space"):
+        screen.keys(opener)
+        screen.wait_for("▾ CUDA", mapping)
+        screen.keys("Down", closer)
+        screen.wait_without("---p")
+    screen.click_on("shared libraries")
+    screen.keys("Enter")
+    screen.wait_for("libcuda.so.580")
+    job.touch(300 * MIB)
+    screen.keys("r")
+    screen.wait_for(row("heap and anonymous data", "300MiB", "300MiB"))
+    screen.keys("Escape")
+    wait_pids(screen, [job.pid])
+
+
+def test_a_blocked_read_shows_progress_and_leaves_the_keys_alive(world):
+    job = world.gpu_job(2 * GIB)
+    screen = live(world)
+    screen.wait_for(row(job.pid, "12.5GiB"))
+    with world.blocked(f"/proc/{job.pid}/smaps"):
+        screen.keys("Enter")
+        screen.wait_for(re.compile(r"Reading its memory map ·+ 0%"))
+        world.gpu.list_process(job.pid, 3 * GIB)
+        screen.keys("e", "e", "e")
+        screen.wait_for("3072MiB on GPU 0", "Reading")
+        for _ in range(5):
+            screen.keys("Escape")
+            screen.wait_for("COMMAND")
+            screen.keys("Enter")
+            screen.wait_for(f"PID {job.pid}")
+        screen.wait_for("Earlier reads of memory maps are still blocked")
+        assert screen.quit() == 0
+
+
+def test_another_users_process_says_what_cannot_be_read(world):
+    job = world.gpu_job(2 * GIB)
+    screen = explain(world, job, user=NOBODY)
+    screen.wait_for("no permission to read the memory map", "2.0GiB on GPU 0", "12.6GiB  UVA ?  pinned ?")
+    screen.keys("Enter", "Down", "Escape")
+    screen.wait_for(row(job.pid, "12.6GiB", "?"), "could not be inspected")
+
+
+def test_a_process_that_ends_keeps_its_last_figures(world):
+    job = world.gpu_job(2 * GIB)
+    screen = explain(world, job)
+    screen.wait_for("CUDA reservation")
+    job.kill()
+    world.gpu.unlist_process(job.pid)
+    screen.wait_for("these are its last figures", "2.0GiB on GPU 0", "CUDA reservation")

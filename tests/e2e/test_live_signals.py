@@ -1,0 +1,131 @@
+"""Tags, and sending a signal from the live view."""
+
+import signal
+
+import pytest
+from live_view import HINTS, live, row, wait_pids, wait_selected
+from support.common import GIB, NOBODY
+
+
+def assert_unharmed(job):
+    """A signal that was on its way would end it before it could answer."""
+    job.touch(4096)
+
+
+@pytest.mark.parametrize("keys, number", [(["k"], signal.SIGTERM), (["F9", "9"], signal.SIGKILL),
+                                          (["k", "Right", "Tab", "Right", "Left"], signal.SIGINT)])
+def test_a_signal_goes_to_the_selected_process(world, keys, number):
+    other, job = world.gpu_job(2 * GIB), world.gpu_job(GIB)
+    screen = live(world)
+    wait_pids(screen, [other.pid, job.pid])
+    screen.keys("Down", *keys)
+    screen.wait_for(row("Send", number.name, f"process {job.pid}?"), "python3 train.py")
+    screen.keys("y")
+    screen.wait_for(f"Sent {number.name} to {job.pid}")
+    job.wait_ended()
+    assert job.exit_status == -number
+    assert_unharmed(other)
+
+
+def test_only_y_sends(world):
+    job = world.gpu_job()
+    screen = live(world)
+    wait_pids(screen, [job.pid])
+    for refusal in "n", "Escape":
+        screen.keys("k", "k", "Enter", "Space")
+        screen.wait_for("Send SIGTERM")
+        screen.keys(refusal)
+        screen.wait_for("COMMAND", HINTS)
+    screen.keys("k", "q")
+    assert screen.wait_exit() == 0
+    assert_unharmed(job)
+
+
+def test_tagged_rows_are_signalled_together(world):
+    jobs = [world.gpu_job(size * GIB, [f"job{size}"]) for size in (3, 2, 1)]
+    screen = live(world)
+    wait_pids(screen, [job.pid for job in jobs])
+    screen.keys("Space")
+    screen.wait_for("* job3")
+    screen.keys("Escape")
+    screen.wait_without("* job3")
+    screen.keys("Home", "Space", "Space", "Space", "Up", "Space", "k")
+    assert "job2" not in screen.wait_for("these 2 processes?", "job3", "job1")
+    screen.keys("y")
+    jobs[0].wait_ended()
+    jobs[2].wait_ended()
+    assert_unharmed(jobs[1])
+
+
+def test_space_on_a_dead_process_tags_its_holders(world):
+    job = world.gpu_job(20 * GIB)
+    holders = [job.fork(), job.fork()]
+    screen = live(world, size=(120, 24))
+    wait_pids(screen, [job.pid, *(holder.pid for holder in holders)])
+    job.kill()
+    screen.wait_for(f"PID {job.pid} is dead, yet 20.0GiB", row(job.pid, "[gone]"),
+                    *(row(holder.pid, f"[holds {job.pid}]") for holder in holders))
+    screen.keys("k")
+    screen.wait_for("Space tags its holders")
+    screen.keys("Space", "k", "y")
+    for holder in holders:
+        holder.wait_ended()
+
+
+def test_a_group_heading_stands_for_its_members(world):
+    job, other = world.gpu_job(2 * GIB), world.gpu_job(GIB)
+    worker = job.fork()
+    screen = live(world, "--group-by", "job")
+    wait_pids(screen, [job.pid, worker.pid, other.pid])
+    screen.keys("Home", "k")
+    screen.wait_for("these 2 processes?")
+    screen.keys("y")
+    job.wait_ended()
+    worker.wait_ended()
+    assert_unharmed(other)
+
+
+@pytest.mark.parametrize("before, after", [(["k"], ["y"]), (["Z"], ["k", "y"])], ids=["asking", "paused"])
+def test_a_reused_pid_is_never_hit(world, before, after):
+    job = world.gpu_job()
+    screen = live(world)
+    wait_selected(screen, job.pid)
+    screen.keys(*before)
+    screen.wait_until(lambda text: "Send SIGTERM" in text or "PAUSED" in text)
+    job.kill()
+    heir = world.job(pid=job.pid)
+    screen.keys(*after)
+    screen.wait_for(f"SIGTERM not sent to {job.pid}: it has ended")
+    assert_unharmed(heir)
+
+
+def test_a_foreign_pid_is_not_signalled(world):
+    namesake = world.job(["unrelated"])
+    world.driver.version = "470.57.02"
+    world.gpu.list_process(namesake.pid, GIB)
+    screen = world.tmux("-d", 0.05)
+    screen.wait_for(row(namesake.pid, "[foreign]"))
+    screen.keys("Space", "k")
+    screen.wait_for("another namespace's, and cannot be signalled")
+    screen.keys("y", "Enter")
+    screen.wait_for("memory map is out of reach")
+    assert_unharmed(namesake)
+
+
+def test_readonly_sends_nothing(world):
+    job = world.gpu_job()
+    screen = live(world, "--readonly")
+    wait_selected(screen, job.pid)
+    screen.keys("k")
+    screen.wait_for("Signals are off with --readonly")
+    screen.keys("y")
+    assert screen.quit() == 0
+    assert_unharmed(job)
+
+
+def test_a_refused_signal_says_why(world):
+    job = world.gpu_job()
+    screen = live(world, user=NOBODY)
+    wait_selected(screen, job.pid)
+    screen.keys("k", "y")
+    screen.wait_for(f"SIGTERM not sent to {job.pid}: Operation not permitted")

@@ -1,0 +1,265 @@
+"""The process table of the live view: order, filters, selection and what a row shows."""
+
+import itertools
+import re
+from types import SimpleNamespace
+
+import pytest
+from live_view import (HINTS, answer, live, log_text, logged_process, logged_sample, pids, row, wait_pids,
+                       wait_selected)
+from support.common import GIB, MIB, NOBODY
+
+
+@pytest.fixture
+def scene(world):
+    """Three jobs that each sort key puts in another order."""
+    first, second = world.driver.set_gpus(2)
+    a = world.gpu_job(2 * GIB, ["alpha", "--secret"], on=first)
+    b = world.gpu_job(3 * GIB, ["Beta", "Ünïcode"], on=second)
+    c = world.gpu_job(1 * GIB, ["gamma"], on=first)
+    a.touch(20 * MIB)
+    c.touch(10 * MIB)
+    c.reserve(8 * GIB)
+    b.reserve(4 * GIB)
+    b.reserve(20 * GIB, noreserve=True)
+    a.reserve(12 * GIB, noreserve=True)
+    b.reserve(GIB)
+    return SimpleNamespace(a=a.pid, b=b.pid, c=c.pid, jobs=(a, b, c))
+
+
+def test_a_row_and_the_bars_show_the_true_figures(world):
+    job = world.gpu_job(9 * GIB + 512 * MIB)
+    worker = job.fork()
+    world.gpu.unattributed = 3 * GIB
+    screen = live(world, "--units", "MiB", size=(140, 30))
+    sizes = [f"{round(size / MIB)}MiB" for size in (job.rss_bytes, job.virt_bytes, job.uva_bytes)]
+    screen.wait_for(row(job.pid, 0, "compute", "9728MiB", *sizes, "python3 train.py"),
+                    row(worker.pid, "worker", "-"),
+                    row("GPU 0 H100", "12800MiB used", "68279MiB free", "81559MiB", "37%", "41°C", "123W"),
+                    row("9728MiB processes", "3072MiB unattributed", "480MiB reserved"),
+                    row("Host", "used", "avail"))
+
+
+def test_sort_keys(world, scene):
+    a, b, c = scene.a, scene.b, scene.c
+    screen = live(world)
+    wait_pids(screen, [b, a, c], "GPU-MEM▼")
+    for key, heading, order in [("M", "RSS▼", [a, c, b]), ("R", "RSS▲", [b, c, a]), ("V", "VIRT▼", [b, a, c]),
+                                ("U", "UVA▼", [c, b, a]), ("N", "PID▲", [a, b, c]), ("I", "PID▼", [c, b, a]),
+                                ("G", "GPU-MEM▼", [b, a, c]), ("F6", "RSS▼", [a, c, b]),
+                                (">", "VIRT▼", [b, a, c]), ("<", "RSS▼", [a, c, b])]:
+        screen.keys(key)
+        wait_pids(screen, order, heading)
+
+
+def test_every_column_sorts(bare_world):
+    columns = [line.split()[:2] for line in bare_world.run("--list-columns").stdout.splitlines()]
+    orders = dict(zip((key for key, _ in columns), itertools.cycle(itertools.permutations(range(3)))))
+    orders["trend"] = orders["gpu_growth"]
+
+    def process(number, grown):
+        rank = {key: order.index(number) for key, order in orders.items()}
+        size = {key: (3 - place) * GIB for key, place in rank.items()}
+        name = {key: "aBc"[place] for key, place in rank.items()}
+        return logged_process(
+            4100 + number, 10 * GIB + size["gpu_mem"] - (0 if grown else size["gpu_delta"]),
+            rss_bytes=10 * GIB + size["rss"] - (0 if grown else size["rss_delta"]), ppid=10 + rank["ppid"],
+            gpus=[{"index": rank["gpu"], "bytes": GIB}], kind=["attached", "compute", "worker"][rank["kind"]],
+            state=["alive", "hidden", "zombie"][rank["state"]], holds_for=[20 + rank["holds_for"]],
+            container={"kind": "docker", "id": name["container"]}, cpu_percent=3 - rank["cpu"],
+            cpu_seconds=3 - rank["cpu_time"], **{key: name[key] for key in ("user", "job", "command")},
+            **{f"{key}_bytes_per_second": size[key] for key in ("gpu_growth", "rss_growth")},
+            **{f"{key}_bytes": size[key] for key in ("gpu_peak", "pss", "swap", "virt", "uva", "pinned")})
+
+    log = bare_world.new_file(log_text(*(logged_sample(1 + grown, [process(each, grown) for each in range(3)])
+                                         for grown in (0, 1))))
+    screen = bare_world.tmux("replay", log, "-d", 0.01, "-o", "command", "--columns", ",".join(dict(columns)),
+                             size=(320, 24))
+    screen.wait_for("2/2 end")
+    for key, heading in columns:
+        screen.keys(">")
+        screen.wait_for(re.compile(f" {heading}[▼▲]"))
+        wait_pids(screen, [4100 + number for number in orders[key]])
+
+
+def test_filter_as_you_type(world, scene):
+    everything = [scene.b, scene.a, scene.c]
+    screen = live(world)
+    for key in "/", "\\", "F4":
+        screen.keys(key, "G", "A")
+        wait_pids(screen, [scene.c], "Filter: GA_", "3.0GiB used")
+        screen.keys("Escape")
+        wait_pids(screen, everything, HINTS)
+    screen.type("/üNÏq")
+    wait_pids(screen, [], "No process matches")
+    screen.keys("BSpace", "Enter")
+    wait_pids(screen, [scene.b], "[filter üNÏ]")
+    screen.keys("/", "C-u", *str(scene.a), "Enter")
+    wait_pids(screen, [scene.a], HINTS)
+    screen.keys("Escape")
+    wait_pids(screen, everything)
+
+
+def test_filter_by_user_and_gpu(world, scene):
+    other = world.gpu_job(4 * GIB, user=NOBODY).pid
+    screen = live(world)
+    answer(screen, "u", "nobody")
+    wait_pids(screen, [other], "[user nobody]")
+    answer(screen, "u", "")
+    answer(screen, "i", "1")
+    assert "GPU 0" not in wait_pids(screen, [scene.b], "[GPU 1]")
+    for wrong, cause in ("7", "no such GPU"), ("x y", "expected GPU indices"):
+        answer(screen, "i", wrong)
+        wait_pids(screen, [scene.b], cause)
+    screen.keys("Escape")
+    wait_pids(screen, [other, scene.b, scene.a, scene.c])
+
+
+def test_all_processes_come_without_waiting_for_the_delay(world):
+    job, plain = world.gpu_job(), world.job(["editor"])
+    screen = live(world, "-d", 1000)
+    wait_pids(screen, [job.pid])
+    screen.keys("a")
+    screen.wait_for(row(plain.pid, "editor"), "[all]")
+    screen.keys("a")
+    wait_pids(screen, [job.pid])
+
+
+def test_the_selection_follows_its_process(world, scene):
+    screen = live(world)
+    wait_selected(screen, scene.b)
+    screen.keys("Down", "N")
+    wait_pids(screen, [scene.a, scene.b, scene.c])
+    wait_selected(screen, scene.a)
+    screen.keys("G")
+    world.gpu.list_process(scene.c, 9 * GIB)
+    wait_pids(screen, [scene.c, scene.b, scene.a])
+    wait_selected(screen, scene.a)
+
+
+def test_moving_and_scrolling(bare_world):
+    log = bare_world.new_file(log_text(logged_sample(1, [logged_process(4100 + i, MIB) for i in range(60)])))
+    screen = bare_world.tmux("replay", log)
+    window = len(pids(screen.wait_for("1/60")))
+    for key, place in [("Up", 0), ("NPage", window), ("Down", window + 1), ("PPage", 1), ("End", 59),
+                       ("Down", 59), ("Up", 58), ("Home", 0)]:
+        screen.keys(key)
+        screen.wait_for(f"\n{place + 1}/60 ")
+        wait_selected(screen, 4100 + place)
+    screen.wheel(2)
+    wait_selected(screen, 4106)
+    screen.wheel(-1)
+    wait_selected(screen, 4103)
+
+
+def test_clicks_select_and_sort(world, scene):
+    screen = live(world)
+    screen.click_on("gamma")
+    wait_selected(screen, scene.c)
+    screen.click_on("RSS")
+    wait_pids(screen, [scene.a, scene.c, scene.b], "RSS▼")
+    screen.click_on("RSS")
+    wait_pids(screen, [scene.b, scene.c, scene.a], "RSS▲")
+    assert not live(world, "--no-mouse").flag("mouse_any_flag")
+
+
+def test_pause_holds_the_figures(world):
+    job = world.gpu_job(GIB)
+    screen = live(world)
+    screen.wait_for(row(job.pid, "1.0GiB"))
+    screen.keys("Z")
+    screen.wait_for("PAUSED")
+    world.gpu.list_process(job.pid, 5 * GIB)
+    reads = world.gpu.watch("nvmlDeviceGetMemoryInfo*")
+    screen.wait_until(lambda _: reads.hits > 3)
+    screen.keys("N")
+    screen.wait_for("PID▲", row(job.pid, "1.0GiB"))
+    screen.keys("Z")
+    screen.wait_for(row(job.pid, "5.0GiB"))
+
+
+def test_a_new_delay_counts_at_once(world):
+    screen = live(world, "-d", 1000)
+    job = world.gpu_job()
+    answer(screen, "d", "0")
+    screen.wait_for("'0': ", "every 16m40s")
+    answer(screen, "d", "0.1")
+    wait_pids(screen, [job.pid], "every 0.1s")
+
+
+def test_units_and_commands(world, scene):
+    screen = live(world, size=(120, 24))
+    for size in "2147483648B", "2097152KiB", "2048MiB", "2.0GiB":
+        screen.keys("e")
+        screen.wait_for(row(scene.a, size, "alpha --secret"))
+    screen.keys("c")
+    screen.wait_for(re.compile("alpha$", re.MULTILINE))
+
+
+def test_a_long_command_scrolls(world):
+    world.gpu_job(argv=["python3", "x" * 24, "--the-end"])
+    screen = live(world)
+    assert "the-end" not in screen.wait_for("xxx…")
+    screen.keys("Right", "Right")
+    screen.wait_for("--the-end")
+    screen.keys("Left", "Left")
+    screen.wait_for("python3")
+
+
+def test_choosing_columns(world, scene):
+    screen = live(world)
+    screen.keys("f", "Down", "Space")
+    screen.wait_for("[x] ppid")
+    screen.click_on("[x] rss")
+    screen.wait_for("[ ] rss")
+    screen.keys("Home", "s", "Enter")
+    assert "RSS" not in wait_pids(screen, [scene.a, scene.b, scene.c], "PID▲", "PPID")
+    screen.keys("f", "r", "f")
+    assert "PPID" not in screen.wait_for("RSS", "COMMAND")
+
+
+def test_tree_and_groups(world):
+    job, other = world.gpu_job(3 * GIB), world.gpu_job(2 * GIB, ["serve"])
+    workers = [job.fork().pid, job.fork().pid]
+    screen = live(world)
+    wait_pids(screen, [job.pid, other.pid, *workers])
+    screen.keys("t")
+    wait_pids(screen, [job.pid, *workers, other.pid], "├ python3", "└ python3")
+    screen.keys("F5")
+    wait_pids(screen, [job.pid, other.pid, *workers])
+    screen.keys("g")
+    screen.wait_for("[by job]", "PSS", re.compile(rf"3.0GiB +[\d.]+MiB .*python3 {job.pid} \(3\)"))
+    screen.keys("g")
+    screen.wait_for("[by user]", row("5.0GiB", "(4)"))
+    screen.keys("g")
+    screen.wait_for("[by container]", row("5.0GiB", "(4)"))
+    screen.keys("g")
+    screen.wait_without("PSS")
+
+
+def test_the_baseline_shows_2_mib_in_70_gib(world):
+    job = world.gpu_job(60 * GIB)
+    screen = live(world)
+    world.gpu.list_process(job.pid, 70 * GIB)
+    screen.wait_for(row(job.pid, "70.0GiB"))
+    screen.keys("0")
+    screen.wait_for("GPU-DELTA", "RSS-DELTA", row(job.pid, "70.0GiB", "-"))
+    for change, text in (2 * MIB, "+2.0MiB"), (-2 * MIB, "-2.0MiB"):
+        world.gpu.list_process(job.pid, 70 * GIB + change)
+        screen.wait_for(row(job.pid, "70.0GiB", text))
+    job.touch(30 * MIB)
+    screen.wait_for(row(job.pid, "-2.0MiB", "+30MiB"))
+    screen.keys("Escape")
+    screen.wait_without("DELTA")
+
+
+def test_an_ended_process_lingers_with_its_peak(world):
+    job = world.gpu_job(7 * GIB)
+    screen = live(world, size=(100, 24))
+    screen.wait_for(row(job.pid, "7.0GiB"))
+    world.gpu.list_process(job.pid, GIB)
+    screen.wait_for(row(job.pid, "1.0GiB"))
+    job.kill()
+    world.gpu.unlist_process(job.pid)
+    screen.wait_for(row(job.pid, "-", "[ended, peak 7.0GiB]"))
+    wait_pids(screen, [], "No process uses a GPU")

@@ -1,0 +1,169 @@
+"""The live view over a log. UPDATE_SCREENS=1 rewrites the saved screens."""
+
+import os
+from pathlib import Path
+
+import pytest
+from live_view import (DEATH_SAMPLE, HINTS, PEAK_SAMPLE, SAMPLES, answer, live, log_text, logged_process,
+                       logged_sample, row, story, story_log, wait_pids, wait_sample)
+from support.common import GIB, PRODUCT
+
+SCREENS = Path(__file__).with_name("screens")
+
+
+def replay(world, log, *arguments, **options):
+    """At its first sample, where the delay holds it."""
+    screen = world.tmux("replay", log, "-d", 1000, *arguments, **options)
+    wait_sample(screen, 1, "RECORDING")
+    return screen
+
+
+@pytest.mark.parametrize("name, size, arguments, keys, sign", [
+    ("main-80x24", (80, 24), [], [], HINTS),
+    ("main-200x50", (200, 50), [], [], HINTS),
+    ("tree-ascii", (80, 24), ["--ascii", "--tree"], [], HINTS),
+    ("grouped", (100, 16), ["--group-by", "job"], [], HINTS),
+    ("history", (120, 24), [], ["Home", "Enter"], "Esc back"),
+    ("small", (40, 10), [], [], HINTS),
+])
+def test_saved_screens(bare_world, name, size, arguments, keys, sign):
+    screen = replay(bare_world, story_log(bare_world), *arguments, size=size)
+    answer(screen, "T", "100%")
+    wait_sample(screen, SAMPLES, "100/100 paused")
+    screen.keys(*keys)
+    screen.wait_for(sign)
+    saved = SCREENS / f"{name}.txt"
+    if os.environ.get("UPDATE_SCREENS"):
+        saved.write_text(screen.screen())
+    wanted = saved.read_text()
+    screen.wait_until(lambda text: text == wanted, f"{saved.name}:\n{wanted}\nbut it shows")
+
+
+def test_step_jump_and_peak(bare_world):
+    screen = replay(bare_world, story_log(bare_world))
+    for keys, number in [(".", 2), ("..,", 3), (",,,,", 1), ("]", 11), ("]]][", 31), ("}", 91), ("]]", 100),
+                         ("{", 40), ("P", PEAK_SAMPLE)]:
+        screen.type(keys)
+        wait_sample(screen, number, f" {number}/{SAMPLES} paused")
+    screen.wait_for("70.0GiB used", row(4100, "64.0GiB"))
+
+
+def test_go_to_a_time(bare_world):
+    screen = replay(bare_world, story_log(bare_world))
+    for text, number in [("23:59:30", 31), ("00:00:20", DEATH_SAMPLE), ("23:59:10", 11),
+                         ("2026-03-02 00:00", 61), ("0%", 1), ("2030-01-01 00:00", SAMPLES), ("23:59", 1)]:
+        answer(screen, "T", text)
+        wait_sample(screen, number)
+    answer(screen, "T", "noon")
+    screen.wait_for("'noon': expected a time")
+
+
+def test_play_pause_and_play_again(bare_world):
+    screen = replay(bare_world, story_log(bare_world))
+    screen.wait_for("1/100 playing")
+    screen.keys("Z")
+    screen.wait_for("1/100 paused")
+    screen.keys("Z")
+    answer(screen, "d", "0.01")
+    wait_sample(screen, SAMPLES, "100/100 end", "PID 4100 is dead")
+    answer(screen, "d", "1000")
+    screen.keys("Z")
+    wait_sample(screen, 1, "1/100 playing")
+    assert screen.quit() == 0
+    screen.assert_restored()
+
+
+def test_sort_filter_and_deltas_work_across_a_seek(bare_world):
+    screen = replay(bare_world, story_log(bare_world))
+    wait_pids(screen, [4200, 4100, 4101])
+    screen.keys("M")
+    wait_pids(screen, [4101, 4100, 4200])
+    answer(screen, "u", "ana")
+    screen.keys("0", "P")
+    wait_pids(screen, [4101, 4100], "+60.0GiB")
+
+
+def test_signals_are_off(world):
+    namesake = world.job(pid=4200)
+    screen = replay(world, story_log(world))
+    screen.keys("Space", "k")
+    screen.wait_for("Signals are off in a recording")
+    screen.keys("y")
+    assert screen.quit() == 0
+    namesake.touch(4096)
+
+
+def test_a_real_log_shows_what_the_live_view_showed(world):
+    job = world.gpu_job(5 * GIB)
+    worker = job.fork()
+    log = world.new_file(world.run("--format", "json", "-n", 1).stdout)
+    columns = "--columns", "pid,user,gpu,kind,gpu_mem,rss,virt,uva,pinned,command"
+    shown = [wait_pids(screen, [job.pid, worker.pid]).split("\n")
+             for screen in (live(world, *columns), world.tmux("replay", log, *columns))]
+    live_lines, replayed_lines = (lines[1:3] + lines[4:8] for lines in shown)
+    assert live_lines == replayed_lines
+
+
+def test_it_follows_a_pipe(bare_world):
+    os.mkfifo(pipe := bare_world.folder / "pipe")
+    with pipe.open("r+b", buffering=0) as writer:
+        screen = bare_world.tmux("-c", 'exec "$0" replay - <pipe', PRODUCT, program="/bin/sh")
+        screen.wait_for("RECORDING")
+        writer.write(log_text(story(1), story(2), story(3)).encode())
+        wait_sample(screen, 3, "3/3 following")
+        screen.keys(",")
+        wait_sample(screen, 2)
+        writer.write(log_text(story(4)).encode())
+        wait_sample(screen, 2, "2/4 paused")
+        screen.keys("Z")
+        wait_sample(screen, 4)
+        writer.write(log_text(story(5) | {"delay_seconds": 0.01}).encode())
+        wait_sample(screen, 5, "no new sample for")
+    screen.wait_for("5/5 end")
+    assert screen.quit() == 0
+
+
+def test_it_follows_a_growing_file(bare_world):
+    third = log_text(story(3))
+    log = bare_world.new_file(log_text(story(1), story(2)) + third[:100])
+    screen = bare_world.tmux("replay", log, "-d", 0.01)
+    wait_sample(screen, 2, "line 3: cut off")
+    with log.open("a", buffering=1) as writer:
+        writer.write(third[100:])
+        wait_sample(screen, 3, "3/3 end")
+        screen.keys(",")
+        wait_sample(screen, 2, "paused", HINTS)
+        writer.write(log_text(story(4), story(5)))
+        screen.keys("]")
+        wait_sample(screen, 5)
+
+
+@pytest.mark.parametrize("damage, cause", [
+    ("not json\n", "not valid JSON"),
+    (log_text(story(2))[:300], "cut off"),
+    (log_text(story(2) | {"gpus": 7}), '"gpus" is missing or has a wrong value'),
+    (log_text(story(2) | {"schema": 2}), "schema 2 is newer"),
+], ids=["garbage", "crash", "type", "schema"])
+def test_damage_is_named_by_its_line_and_skipped(bare_world, damage, cause):
+    screen = replay(bare_world, bare_world.new_file(log_text(story(1)) + damage + log_text(story(3))))
+    screen.keys(".")
+    wait_sample(screen, 3, f"line 2: {cause}")
+    screen.keys(",")
+    wait_sample(screen, 1)
+
+
+@pytest.mark.parametrize("content, cause", [(log_text(story(1) | {"schema": 2}), "schema 2 is newer"),
+                                            ("", "holds no sample"), ("time,pid\n1,2\n", "holds no sample"),
+                                            (log_text(story(1)).encode("utf-16"), "UTF-16")],
+                         ids=["schema", "empty", "csv", "utf-16"])
+def test_a_log_with_nothing_to_show_is_refused(bare_world, content, cause):
+    screen = bare_world.tmux("replay", bare_world.new_file(content), size=(200, 24))
+    assert screen.wait_exit() == 1
+    screen.assert_restored()
+    screen.wait_for(cause)
+
+
+def test_case_27_text_from_a_log_is_cleaned(bare_world):
+    process = logged_process(4100, GIB, command="a\x1b[2J\nb\x9b\u202e", user="\x07")
+    log = bare_world.new_file(log_text(logged_sample(1, [process]) | {"hostname": "\x1b]0;x"}))
+    replay(bare_world, log).wait_for("�]0;x", row(4100, "�", "a�[2J b��"))
