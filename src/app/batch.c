@@ -45,9 +45,11 @@ static int watch_for_end(int output_fd)
     static const int ENDING[] = {SIGTERM, SIGINT, SIGHUP};
     stop_wakeup = wakeup_new();
     signal(SIGALRM, stop_now);
-    for (size_t i = 0; i < COUNT_OF(ENDING); i++)
-        if (signal(ENDING[i], stop_soon) == SIG_IGN)
-            signal(ENDING[i], SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(ENDING); i++) {
+        struct sigaction inherited;
+        if (sigaction(ENDING[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(ENDING[i], &(struct sigaction){.sa_handler = stop_soon, .sa_flags = SA_RESTART}, NULL);
+    }
     int events = epoll_create1(EPOLL_CLOEXEC);
     epoll_ctl(events, EPOLL_CTL_ADD, stop_wakeup, &(struct epoll_event){.events = EPOLLIN});
     if (output_fd >= 0)

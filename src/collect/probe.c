@@ -79,7 +79,7 @@ static Figure context_cost(const Prober *prober, const ProbedGpu *gpu, Figure us
 static bool probe_device(Prober *prober, int ordinal)
 {
     Arena *arena = &prober->probe->arena;
-    CudaDevice device;
+    CudaDevice device = {0};
     bool had_report = read_nvml(prober);
     let_helper_go_on(prober);
     if (!receive(prober, &device, sizeof device, "making a context"))

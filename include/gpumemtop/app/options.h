@@ -30,6 +30,7 @@ typedef struct {
     const char *output, *config;
 } Options;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order in which the table reads best
 typedef struct {
     const char *name;
     char letter;

@@ -44,6 +44,7 @@ typedef struct {
 // What a column needs read, beyond what every sample has.
 enum { NEED_PSS = 1, NEED_SWAP = 2, NEED_UVA = 4 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order in which the table reads best
 typedef struct {
     const char *key;
     const char *csv_name; // NULL: it has no CSV form

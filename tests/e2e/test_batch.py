@@ -1,0 +1,241 @@
+"""Batch mode: which rows come in which order, and how it paces, ends and fails."""
+
+import csv
+import io
+import os
+import re
+import signal
+from datetime import datetime, timezone
+
+import pytest
+
+from support.common import GIB, MIB, NOBODY, PRODUCT, wait_until
+from support.driver import ALL_ONES, INIT, MEMORY, Code
+from support.process import by_pid, parse_json
+
+STREAM_FORMATS = ["text", "csv", "json"]
+TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z"
+
+
+def pids_shown(world, *arguments):
+    """In order, and the same in every format."""
+    outputs = [world.run("-n", 1, "--format", format, *arguments) for format in STREAM_FORMATS]
+    assert [(output.status, output.stderr) for output in outputs] == [(0, "")] * 3
+    pids = [process["pid"] for process in outputs[2].json()["processes"]]
+    assert [int(pid) for pid in re.findall(r"^ *(\d+) ", outputs[0].stdout, re.M)] == pids
+    assert [int(row["pid"]) for row in csv.DictReader(io.StringIO(outputs[1].stdout))] == pids
+    return pids
+
+
+def test_sorts_alike_in_every_format(world):
+    a, b, c = (world.gpu_job(size, [name]) for size, name in ((GIB, "b"), (10 * GIB, "C"), (900 * MIB, "a")))
+    a.touch(30 * MIB)
+    c.touch(15 * MIB)
+    b.reserve(GIB)
+    c.reserve(20 * GIB)
+    for arguments, order in [
+        ([], [b, a, c]), (["-r"], [c, a, b]), (["-o", "rss"], [a, c, b]), (["--sort=virt"], [c, b, a]),
+        (["-o", "uva", "--reverse"], [a, b, c]), (["-o", "pid"], [a, b, c]), (["-o", "command"], [c, a, b]),
+        (["-o", "pss"], [a, c, b]),
+    ]:
+        assert pids_shown(world, *arguments) == [job.pid for job in order], arguments
+
+
+def test_unknown_sorts_last_either_way(world):
+    unknown, small, large = (world.gpu_job(size).pid for size in (ALL_ONES, GIB, 2 * GIB))
+    assert pids_shown(world) == [large, small, unknown]
+    assert pids_shown(world, "-r") == [small, large, unknown]
+
+
+def test_filters_alike_in_every_format(world):
+    gpus = world.driver.set_gpus(2)
+    train = world.gpu_job(3 * GIB, ["python3", "Train.py", "--lr=1e-3", "Übung"]).pid
+    serve = world.gpu_job(2 * GIB, ["serve", "a.*b"], on=gpus[1], user=NOBODY).pid
+    idle = world.job(["idle"]).pid
+    for arguments, pids in [
+        ([], [train, serve]), (["-F", "tRAIN"], [train]), (["-F", ".*"], [serve]), (["-F", "üBUNG"], [train]),
+        (["-F", "--lr"], [train]), (["-F", "NOBODY"], [serve]), (["-F", serve], [serve]),
+        (["-F", "idle"], []),
+        (["-u", "nobody"], [serve]), (["-u", 0], [train]), (["-u", "root", "-F", "serve"], []),
+        (["-i", 1], [serve]), (["-i", gpus[0].uuid], [train]), (["-i", "1,0"], [train, serve]),
+        (["-p", idle], [idle]), (["-p", f"{idle},{serve}"], [serve, idle]),
+    ]:
+        assert pids_shown(world, *arguments) == pids, arguments
+    assert {world.init_pid, train, serve, idle} <= set(by_pid(world.sample("-a")))
+
+
+def test_filters_never_change_a_gpus_figures(world):
+    world.driver.set_gpus(2)
+    world.gpu_job(3 * GIB)
+    gpus = world.sample()["gpus"]
+    assert gpus[0]["used_bytes"] == 3 * GIB
+    assert world.sample("-F", "nothing")["gpus"] == world.sample("-u", NOBODY)["gpus"] == gpus
+    assert world.sample("-i", 1)["gpus"] == gpus[1:]
+
+
+def test_the_tree_puts_children_under_their_parents(world):
+    small, large = world.gpu_job(GIB), world.gpu_job(2 * GIB)
+    worker = large.fork()
+    assert pids_shown(world) == [large.pid, small.pid, worker.pid]
+    assert pids_shown(world, "--tree") == [large.pid, worker.pid, small.pid]
+
+
+def test_without_a_terminal_it_prints_one_report(bare_world):
+    result = bare_world.run()
+    assert (result.status, result.stderr, len(re.findall(TIME, result.stdout))) == (0, "", 1)
+
+
+@pytest.mark.parametrize("format", STREAM_FORMATS)
+def test_every_sample_has_its_time_in_utc(world, format):
+    world.gpu_job()
+    before = datetime.now(timezone.utc).replace(microsecond=0)
+    text = world.run("--format", format, "-n", 3, "-d", 0.02, env={"TZ": "JST-9"}).stdout
+    times = [datetime.fromisoformat(found.replace("Z", "+00:00"))
+             for found in re.findall(rf'(?:^|^gpumemtop  |"time":")({TIME})', text, re.M)]
+    assert len(times) == 3 and before <= times[0] < times[1] < times[2] <= datetime.now(timezone.utc)
+
+
+@pytest.mark.parametrize("format", STREAM_FORMATS)
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_the_first_sample_is_flushed_at_once_and_a_signal_ends_quietly(world, format, number):
+    world.gpu_job()
+    process = world.start("--format", format, "-d", "1h")
+    process.stdout.wait_for(b"train.py")
+    result = process.stop(number)
+    assert (result.status, result.stderr) == (0, "") and result.stdout.endswith("\n")
+    wait_until(lambda: len(world.pids()) == 2, "the end of its own processes")
+
+
+def test_under_nohup_it_outlives_a_hang_up(bare_world):
+    stream = bare_world.stream(ignore=[signal.SIGHUP])
+    stream.next()
+    stream.signal(signal.SIGHUP)
+    assert stream.fresh()["schema"] == stream.fresh()["schema"] == 1
+
+
+def test_sigterm_ends_it_while_the_reader_stalls(world):
+    reader, writer = os.pipe()
+    world.gpu_job(argv=["job", "x" * 100_000])
+    process = world.start("--format", "json", "-d", 0.01, stdout=writer)
+    os.read(reader, 1)
+    result = process.stop()
+    os.close(reader)
+    os.close(writer)
+    assert (result.status, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("ignore", [[], [signal.SIGPIPE, signal.SIGHUP]])
+@pytest.mark.parametrize("delay", ["0.01", "1h"])
+def test_case_29_a_closed_pipe_ends_it_quietly(bare_world, delay, ignore):
+    process = bare_world.start("-b", "-d", delay, ignore=ignore)
+    process.next_line()
+    process.stdout.close()
+    result = process.wait()
+    assert (result.status, result.stderr) == (0, "")
+
+
+def test_case_29_a_closed_pipe_is_noticed_with_no_row_to_write(world):
+    process = world.start("--format", "csv", "-d", 0.01)
+    process.next_line()
+    process.stdout.close()
+    assert process.wait().status == 0
+
+
+def test_case_29_a_dropped_terminal_ends_it_without_sighup(world):
+    terminal = world.pty("-b", "-d", "1h", ignore=[signal.SIGHUP])
+    terminal.stdout.wait_for(b"COMMAND")
+    terminal.hang_up()
+    assert terminal.wait().status == 0
+
+
+@pytest.mark.parametrize("script, cause", [
+    *((f'"$0" --format {format} >/dev/full', "No space left") for format in [*STREAM_FORMATS, "prometheus"]),
+    ('"$0" --output /dev/full', "/dev/full: No space left"),
+    ('"$0" --help >/dev/full', "No space left"),
+    ('"$0" --output missing/log', "missing/log: No such file"),
+    ('"$0" --format prometheus --output missing/log', "missing/log: No such file"),
+    ('ulimit -f 64; "$0" -a -d 0.01 --format json --output log', "log: File too large"),
+    ('"$0" -b >&-', "Bad file descriptor"),
+])
+def test_a_failed_write_is_an_error(bare_world, script, cause):
+    result = bare_world.run("-c", script, PRODUCT, program="sh")
+    assert result.status == 1 and cause in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_output_appends_and_keeps_stdout_empty(bare_world):
+    for _ in range(2):
+        result = bare_world.run("--format", "json", "-n", 2, "-d", 0.01, "--output", "my log")
+        assert (result.status, result.stdout) == (0, "")
+    lines = (bare_world.folder / "my log").read_bytes().splitlines()
+    assert [parse_json(line)["schema"] for line in lines] == [1] * 4
+
+
+@pytest.mark.parametrize("format", STREAM_FORMATS)
+def test_without_a_driver_it_shows_the_host_and_says_why_once(world, format):
+    world.remove_library()
+    world.job(["no-gpu-user"])
+    result = world.run("--format", format, "-n", 3, "-d", 0.01)
+    assert result.status == 3 and result.stdout.count("no-gpu-user") >= 3
+    assert "libnvidia-ml.so.1" in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_the_status_is_that_of_the_last_sample(world):
+    fault = world.driver.fail(INIT, Code.DRIVER_NOT_LOADED)
+    stream = world.stream()
+    assert stream.next()["driver"]["state"] == "error"
+    fault.lift()
+    stream.until(lambda sample: sample["gpus"])
+    assert stream.stop().status == 0
+    world.driver.set_gpus(2)[0].lose()
+    world.sample(status=0)
+    world.driver.fail(MEMORY, Code.GPU_IS_LOST)
+    world.sample(status=3)
+
+
+def test_it_ends_when_all_its_pids_have(world):
+    first, parent = world.gpu_job(), world.job()
+    zombie = parent.fork(reaped=False)
+    stream = world.stream("-p", first.pid, "-p", zombie.pid)
+    assert set(by_pid(stream.next())) == {first.pid, zombie.pid}
+    first.kill()
+    assert by_pid(stream.fresh())[zombie.pid]["state"] == "alive"
+    zombie.kill()
+    result = stream.wait()
+    assert (result.status, result.stderr) == (0, "")
+
+
+def test_a_reused_pid_does_not_keep_it_going(world):
+    job = world.job()
+    stream = world.stream("-p", job.pid)
+    stream.next()
+    stream.signal(signal.SIGSTOP)
+    job.kill()
+    # Start times count in ticks of 0.01 s.
+    wait_until(lambda: by_pid(world.sample("-p", (other := world.job()).pid))[other.pid]["start_time"]
+               > parse_json(stream.stdout.data.splitlines()[0])["processes"][0]["start_time"])
+    world.job(pid=job.pid)
+    stream.signal(signal.SIGCONT)
+    assert stream.wait().status == 0
+
+
+def test_a_pid_that_does_not_exist_is_an_error(world):
+    result = world.run("-b", "-p", 99999)
+    assert (result.status, result.stdout, result.stderr) == (1, "", "gpumemtop: no such process: 99999\n")
+
+
+def test_polling_keeps_a_spike_between_samples(world):
+    job = world.gpu_job(GIB)
+    stream = world.stream("--poll", 0.01, delay=0.3)
+    stream.next()
+    world.gpu.spike(4 * GIB, pid=job.pid, after=1)
+    sample = stream.until(lambda sample: sample["gpus"][0]["interval_peak_used_bytes"] == 5 * GIB)
+    assert by_pid(sample)[job.pid]["gpu_interval_peak_bytes"] == 5 * GIB
+    gpu, = stream.until(lambda sample: sample["gpus"][0]["interval_peak_used_bytes"] == GIB)["gpus"]
+    assert gpu["peak_used_bytes"] == 5 * GIB
+
+
+def test_settings_do_not_shape_it(world):
+    job = world.gpu_job()
+    (world.config_home / "gpumemtop").mkdir()
+    (world.config_home / "gpumemtop/config").write_text("--filter=nothing\n--bogus\n")
+    assert pids_shown(world) == [job.pid]

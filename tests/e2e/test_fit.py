@@ -1,0 +1,112 @@
+"""`gpumemtop fit`: which GPUs have room, and who is in the way."""
+
+import pytest
+
+from support.common import GIB
+from support.driver import INIT, MEMORY, Code
+
+
+def gpus_with_free(world, *gibibytes):
+    gpus = world.driver.set_gpus(len(gibibytes), total=80 * GIB, reserved=0)
+    for gpu, free in zip(gpus, gibibytes):
+        gpu.unattributed = (80 - free) * GIB
+    return gpus
+
+
+def fit(world, *arguments, visible=None):
+    result = world.run("fit", *arguments, env={"CUDA_VISIBLE_DEVICES": visible})
+    assert result.status == (0 if result.stdout else 1), result.stderr
+    return result.stdout
+
+
+def uuids(*devices):
+    return ",".join(device.uuid for device in devices) + "\n" if devices else ""
+
+
+def test_chooses_those_with_most_free(world):
+    a, b, c = gpus_with_free(world, 30, 10, 50)
+    assert fit(world, "20G") == fit(world, "50G") == uuids(c)
+    assert fit(world, "--count", 2, "20G") == uuids(c, a)
+    assert fit(world, "10G", "--count=3") == uuids(c, a, b)
+    assert fit(world, "-i", "0,1", "1G") == uuids(a)
+    assert fit(world, f"{50 * GIB + 1}B") == fit(world, "--count", 3, "20G") == ""
+    assert "context" in world.run("fit", "1G").stderr
+
+
+def test_sizes_as_people_type_them(bare_world):
+    for size in (["20G"], ["20GiB"], ["20 gb"], ["20", "GB"], ["20Gi"], ["20480m"], [" 20.0g "],
+                 ["0.01953125t"]):
+        assert bare_world.run("fit", "--format", "json", *size).json()["size_bytes"] == 20 * GIB, size
+
+
+def test_chooses_only_among_the_callers_visible_devices(world):
+    a, b, c = gpus_with_free(world, 30, 10, 50)
+    for visible, chosen in {
+        "0,1": [a], "1": [b], "1, 0": [a], b.uuid: [b], f"1,{a.uuid[:12]}": [a], "1,-1,2": [b], "1,7,2": [b],
+        "": [], "-1": [], "NoDevFiles": [],
+    }.items():
+        assert fit(world, "1G", visible=visible) == uuids(*chosen), visible
+    assert fit(world, "--count", 2, "1G", visible="2,2") == ""
+    assert "CUDA_VISIBLE_DEVICES=-1" in world.run("fit", "1G", env={"CUDA_VISIBLE_DEVICES": "-1"}).stderr
+
+
+@pytest.mark.parametrize("order, warns", [(None, True), ("PCI_BUS_ID", False)])
+def test_warns_where_cuda_may_number_unlike_gpus_otherwise(world, order, warns):
+    world.driver.add_gpu(name="NVIDIA T4")
+    result = world.run("fit", "1G", env={"CUDA_VISIBLE_DEVICES": "1", "CUDA_DEVICE_ORDER": order})
+    assert ("CUDA_DEVICE_ORDER" in result.stderr) == warns
+
+
+def test_judges_mig_by_instance(world):
+    busy, idle = (world.gpu.add_instance(id, total=20 * GIB) for id in (3, 5))
+    job = world.gpu_job(15 * GIB, on=busy)
+    assert fit(world, "10G") == fit(world, "10G", visible="0") == uuids(idle)
+    assert fit(world, "21G") == ""
+    assert fit(world, "1G", visible=busy.uuid) == fit(world, "1G", "-i", busy.uuid) == uuids(busy)
+    miss = world.run("fit", "6G", env={"CUDA_VISIBLE_DEVICES": busy.uuid}).stderr
+    assert "GPU 0 MIG 3, has 5.0GiB and misses by 1.0GiB" in miss and f"15.0GiB by PID {job.pid}" in miss
+    world.gpu.fail_parent(MEMORY, Code.NO_PERMISSION)
+    assert fit(world, "10G") == uuids(idle)
+
+
+def test_a_miss_says_by_how_much_and_who_holds_it(world):
+    full, best = gpus_with_free(world, 1, 80)
+    live, dead = world.job(["serve", "hunter2"]), world.gpu_job(25 * GIB, on=best)
+    best.list_process(live.pid, 40 * GIB)
+    heir = dead.fork()
+    dead.kill()
+    result = world.run("fit", "20G")
+    assert (result.status, result.stdout) == (1, "")
+    assert "GPU 1, has 15.0GiB and misses by 5.0GiB" in result.stderr and "hunter2" not in result.stderr
+    assert f"40.0GiB by PID {live.pid} (root, serve), 25.0GiB by PID {dead.pid} (gone, " in result.stderr
+    assert f" {heir.pid})" in result.stderr
+    assert "79.0GiB unattributed" in world.run("fit", "20G", "-i", 0).stderr
+    result = world.run("fit", "20G", "--format", "json")
+    answer = result.json()
+    assert (result.status, answer["fits"], answer["uuids"]) == (1, False, [])
+    assert [(gpu["uuid"], gpu["missing_bytes"]) for gpu in answer["gpus"]] == [
+        (best.uuid, 5 * GIB), (full.uuid, 19 * GIB)]
+    assert [process["pid"] for process in answer["gpus"][0]["processes"]] == [live.pid, dead.pid]
+
+
+def test_says_when_there_are_too_few_gpus(world):
+    gpus_with_free(world, 30, 10)
+    assert "only 1 of the 2 GPUs needed" in world.run("fit", "--count", 2, "20G").stderr
+    assert "3 needed, 2 usable" in world.run("fit", "--count", 3, "1G").stderr
+
+
+def test_never_chooses_a_lost_gpu(world):
+    healthy, lost = gpus_with_free(world, 10, 80)
+    lost.fail(MEMORY, Code.GPU_IS_LOST)
+    assert fit(world, "1G") == uuids(healthy)
+
+
+@pytest.mark.parametrize("fault, cause", [
+    (lambda world: world.remove_library(), "libnvidia-ml"),
+    (lambda world: world.driver.crash(INIT), "crashed"),
+    (lambda world: world.driver.set_gpus(0), "GPU"),
+])
+def test_without_figures_the_status_is_3(bare_world, fault, cause):
+    fault(bare_world)
+    result = bare_world.run("fit", "1G")
+    assert (result.status, result.stdout, result.stderr.count("\n")) == (3, "", 1) and cause in result.stderr

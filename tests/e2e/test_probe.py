@@ -1,0 +1,97 @@
+"""`gpumemtop probe`: what CUDA reports beside NVML, from a child process that may fail in any way."""
+
+import re
+
+import pytest
+
+from support.common import GIB, MIB, wait_until
+from support.driver import MEMORY, Code
+from support.job import INIT_UVA_BYTES
+
+MAKE_CONTEXT = "cuDevicePrimaryCtxRetain"
+
+
+def probe(world, *arguments, status=0):
+    result = world.run("probe", "--format", "json", *arguments)
+    assert result.status == status and bool(result.stderr) == bool(status), result.stderr
+    return result.json(), result.stderr
+
+
+def test_reports_cuda_beside_nvml_matched_by_uuid(world):
+    first, second, hidden = world.driver.set_gpus(3)
+    first.cuda_ordinal, second.cuda_ordinal, hidden.cuda_ordinal = 1, 0, -1
+    first.unattributed = 10 * GIB
+    world.driver.context_bytes = 300 * MIB
+    answer, _ = probe(world)
+    assert (answer["uva_bytes"], answer["error"]) == (INIT_UVA_BYTES, None)
+    assert answer["gpus"] == [{
+        "index": gpu.index, "cuda_index": gpu.cuda_ordinal, "uuid": gpu.uuid, "name": gpu.name,
+        "cuda_free_bytes": gpu.free_bytes - 300 * MIB, "cuda_total_bytes": gpu.total - gpu.reserved,
+        "nvml_free_bytes": gpu.free_bytes - 300 * MIB, "nvml_total_bytes": gpu.total,
+        "nvml_reserved_bytes": gpu.reserved, "context_bytes": 300 * MIB, "granularity_bytes": 2 * MIB,
+        "error": None,
+    } for gpu in (second, first)]
+    assert world.pids() == [world.init_pid]
+
+
+def test_the_text_report(world):
+    process = world.start("probe")
+    text = process.wait().stdout
+    for line in (rf"^GPU 0 .*{world.gpu.uuid}", r"cuMemGetInfo +78\.7GiB free of 79\.2GiB",
+                 r"NVML +78\.7GiB free of 79\.6GiB", r"context +518MiB", r"granularity +2\.0MiB",
+                 r"cuInit reserves 12\.0GiB"):
+        assert re.search(line, text, re.M), text
+    assert world.driver.calls("cuInit")[0].pid != process.pid
+
+
+@pytest.mark.parametrize("fault", [
+    pytest.param(lambda world: world.remove_library(), id="missing"),
+    pytest.param(lambda world: world.driver.fail(MEMORY, Code.NOT_SUPPORTED), id="unsupported"),
+    pytest.param(lambda world: world.driver.crash("nvml*"), id="crashing"),
+])
+def test_works_without_figures_from_nvml(world, fault):
+    fault(world)
+    gpu, = probe(world)[0]["gpus"]
+    assert (gpu["uuid"], gpu["cuda_free_bytes"]) == (world.gpu.uuid, world.gpu.free_bytes - 518 * MIB)
+    assert (gpu["nvml_free_bytes"], gpu["nvml_total_bytes"]) == (None, None)
+    assert gpu["context_bytes"] in (None, 518 * MIB)
+    assert re.search(r"NVML +\? free of \?", world.run("probe").stdout)
+
+
+def test_a_full_gpu_is_named_and_the_others_are_probed(world):
+    world.driver.add_gpu()
+    world.gpu.unattributed = world.gpu.free_bytes - 100 * MIB
+    answer, errors = probe(world, status=1)
+    full, other = answer["gpus"]
+    assert "device 0: the GPU is too full for a context" in errors
+    assert (full["cuda_free_bytes"], full["context_bytes"]) == (None, None)
+    assert (full["nvml_free_bytes"], other["context_bytes"]) == (100 * MIB, 518 * MIB)
+
+
+@pytest.mark.parametrize("fault, cause", [
+    (lambda world: world.remove_library("libcuda.so.1"), "no CUDA driver library: libcuda.so.1"),
+    (lambda world: world.driver.set_gpus(0), "no CUDA-capable device"),
+    (lambda world: world.driver.fail("cuInit", 803), "CUDA error 803"),
+    (lambda world: world.driver.crash("cuInit"), "crashed during cuInit"),
+    (lambda world: world.driver.crash(MAKE_CONTEXT), "crashed during making a context"),
+])
+def test_without_figures_it_says_why_with_status_3(world, fault, cause):
+    fault(world)
+    answer, errors = probe(world, status=3)
+    assert cause in answer["error"] and errors == f"gpumemtop: {answer['error']}\n"
+    assert answer["gpus"] == []
+
+
+@pytest.mark.parametrize("call", ["cuInit", MAKE_CONTEXT])
+def test_a_hang_ends_at_the_time_limit(world, call):
+    world.driver.hang(call)
+    assert "timed out after 0.5s" in probe(world, "--timeout", 0.5, status=3)[1]
+    wait_until(lambda: world.pids() == [world.init_pid], "the end of its child")
+
+
+def test_its_child_does_not_outlive_it(world):
+    hang = world.driver.hang("cuMemGetInfo*")
+    process = world.start("probe")
+    wait_until(lambda: hang.hits)
+    process.stop()
+    wait_until(lambda: world.pids() == [world.init_pid], "the end of its child")

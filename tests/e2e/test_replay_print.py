@@ -1,0 +1,226 @@
+"""`gpumemtop replay -b`: a JSON log printed again, whatever has happened to the file."""
+
+import json
+import os
+import re
+
+import pytest
+
+from support.common import GIB, MIB, PRODUCT, ROOT
+from support.driver import ALL_ONES
+from support.process import by_pid
+
+RECORDING = ROOT / "tests/data/schema-1.jsonl"
+LINES = RECORDING.read_bytes().splitlines(keepends=True)
+A, B, C = LINES[-3:]
+
+
+def replay(world, log, *arguments, format="json"):
+    return world.run("replay", "--format", format, *arguments, world.new_file(log))
+
+
+def edited(line, edit):
+    sample = json.loads(line)
+    edit(sample)
+    return json.dumps(sample).encode() + b"\n"
+
+
+def record(world, *arguments):
+    gpus = world.driver.set_gpus(3)
+    gpus[1].lose()
+    world.gpu_job(GIB, ["python3", "--token=hunter2", b'"\\\xff', "日本語"]).fork()
+    world.gpu_job(ALL_ONES, ["unsized"])
+    world.gpu_job(2 * GIB, ["serve"], on=gpus[2].add_instance(3))
+    dead = world.gpu_job(3 * GIB)
+    dead.fork()
+    dead.kill()
+    return world.run("--format", "json", "-n", 3, "-d", 0.05, *arguments).stdout_bytes
+
+
+@pytest.mark.parametrize("arguments", [[], ["-a", "-o", "rss", "-r"], ["--group-by", "job"]])
+def test_json_in_gives_the_same_bytes_out(world, arguments):
+    log = record(world, *arguments)
+    world.remove_library()
+    script = 'cat "$1" | "$0" replay --format json -'
+    for result in replay(world, log), world.run("-c", script, PRODUCT, world.new_file(log), program="sh"):
+        assert (result.status, result.stdout_bytes, result.stderr) == (0, log, "")
+
+
+def test_a_log_holds_all_that_a_sample_has(world):
+    log = record(world)
+    # A sort makes it read each sample and write it anew.
+    assert replay(world, log, "-o", "gpu_mem").stdout_bytes == log
+
+
+@pytest.mark.parametrize("arguments", [["--format", "csv"], ["--table", "gpus"], ["--format", "text"],
+                                       ["--format", "prometheus"]])
+def test_prints_what_the_live_run_would_have(world, arguments):
+    def steady(text):
+        return re.sub(r"\d{4}-\S{18}Z|^Host .*|^gpumemtop_(host_memory_av|sample_time).*", "", text,
+                      flags=re.M)
+
+    log = world.new_file(record(world).splitlines()[0])
+    arguments = [*arguments, "-n", 1, "--columns", "pid,user,gpu,kind,state,holds_for,gpu_mem,uva,command"]
+    replayed = world.run("replay", log, *arguments)
+    assert (replayed.status, replayed.stderr) == (0, "")
+    assert steady(replayed.stdout) == steady(world.run(*arguments).stdout)
+
+
+def test_sorts_filters_and_shortens(world):
+    log = record(world)
+    first = replay(world, log, "-n", 1, "-o", "pid", "-r").json()
+    assert list(by_pid(first)) == sorted(by_pid(first), reverse=True) and len(by_pid(first)) == 6
+    for arguments in ["-F", "SERVE"], ["-i", 2]:
+        samples = replay(world, log, *arguments).samples()
+        assert [[each["name"] for each in sample["processes"]] for sample in samples] == [["serve"]] * 3
+    assert replay(world, log, "-n", 1, "-u", "only-over-there").json()["processes"] == []
+    for format in "text", "csv", "json", "prometheus":
+        text = replay(world, log, "--short-command", format=format).stdout
+        assert "serve" in text and "hunter2" not in text
+
+
+def test_a_log_of_schema_1_opens_whole_for_good(bare_world):
+    samples = [json.loads(line) for line in LINES]
+    assert {sample["schema"] for sample in samples} == {1}
+    outputs = {format: bare_world.run("replay", RECORDING, "--format", format)
+               for format in ("json", "text", "csv", "prometheus")}
+    assert {(output.status, output.stderr) for output in outputs.values()} == {(0, "")}
+    assert outputs["json"].stdout_bytes == b"".join(LINES)
+    assert re.findall(r"^gpumemtop  (\S+)", outputs["text"].stdout, re.M) == [
+        sample["time"] for sample in samples]
+    assert outputs["csv"].stdout.count("\n") == 1 + sum(len(sample["processes"]) for sample in samples)
+    used, = re.findall(r"^gpumemtop_gpu_memory_used_bytes\S+ (\d+)", outputs["prometheus"].stdout, re.M)
+    assert int(used) == samples[-1]["gpus"][0]["used_bytes"]
+
+    def assert_kept(old, new):
+        if isinstance(old, dict):
+            for key in old:
+                assert_kept(old[key], new[key])
+        elif isinstance(old, list):
+            for pair in zip(old, new, strict=True):
+                assert_kept(*pair)
+        else:
+            assert old == new
+
+    assert_kept(samples, bare_world.run("replay", RECORDING, "--format", "json", "-o", "gpu_mem").samples())
+
+
+def test_follows_a_pipe(bare_world):
+    reader, writer = os.pipe()
+    process = bare_world.start("replay", "-", "--format", "json", stdin=reader)
+    os.close(reader)
+    with open(writer, "wb", buffering=0) as pipe:
+        pipe.write(A + B[:100])
+        assert process.next_line() == A
+        pipe.write(B[100:])
+        assert process.next_line() == B
+    result = process.wait()
+    assert (result.status, result.stderr) == (0, "")
+
+
+def test_reads_a_log_that_an_editor_or_tool_has_saved(bare_world):
+    def reformat(line):
+        return json.dumps(json.loads(line), sort_keys=True).encode() + b"\n"
+
+    for log in [(A + B).replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + A + B, b"\n" + A + b" \n" + B + b"\n",
+                A + B.strip(), reformat(A) + reformat(B)]:
+        result = replay(bare_world, log)
+        assert (result.samples(), result.stderr) == ([json.loads(A), json.loads(B)], "")
+
+
+def test_a_line_cut_off_anywhere_costs_only_that_line(bare_world):
+    cuts = [B[:length] for length in range(1, len(B) - 1, 13)]
+    for separator, lines_each in (b"", 1), (b"\n", 2), (bytes(100), 1):
+        result = replay(bare_world, b"".join(cut + separator + C for cut in cuts) + cuts[9])
+        assert (result.status, result.stdout_bytes) == (0, C * len(cuts))
+        assert re.findall(r"line (\d+): (.*)", result.stderr) == [
+            (str(1 + lines_each * number), "cut off; skipped") for number in range(len(cuts) + 1)]
+
+
+def test_the_next_run_appends_after_a_cut_off_line(bare_world):
+    log = bare_world.new_file(A + B[:500])
+    assert bare_world.run("--format", "json", "-n", 2, "-d", 0.01, "--output", log).status == 0
+    new_lines = log.read_bytes().splitlines(keepends=True)[2:]
+    result = bare_world.run("replay", log, "--format", "json")
+    assert len(new_lines) == 2 and result.stdout_bytes == b"".join([A, *new_lines])
+    assert result.stderr == f"gpumemtop: {log}: line 2: cut off; skipped\n"
+
+
+def test_damage_is_named_by_line_and_skipped(bare_world):
+    damage = [
+        (b"Connection to node7 closed.\n", "not valid JSON"),
+        (b"\x00\xff\x1b[2J\n", "not valid JSON"),
+        (b"[" * 100_000 + b"\n", "not valid JSON"),
+        (b"[1, 2]\n", "schema"),
+        (b'{"loss": 0.3}\n', "schema"),
+        (b'{"schema": 1}\n', '"time"'),
+        (edited(B, lambda sample: sample.update(time="noon")), '"time"'),
+        (edited(B, lambda sample: sample.update(gpus={})), '"gpus"'),
+        (edited(B, lambda sample: sample["gpus"][0].update(index=1 << 20)), '"index"'),
+        (edited(B, lambda sample: sample["gpus"][0].update(used_bytes=-1)), '"used_bytes"'),
+        (edited(B, lambda sample: sample["host"].update(total_bytes="8G")), '"total_bytes"'),
+        (edited(B, lambda sample: sample["processes"].append({})), '"pid"'),
+    ]
+    result = replay(bare_world, b"".join(A + line for line, _ in damage) + C)
+    assert (result.status, result.stdout_bytes) == (0, A * len(damage) + C)
+    for number, (message, (_, cause)) in enumerate(zip(result.stderr.splitlines(), damage, strict=True), 1):
+        assert f": line {2 * number}: " in message and cause in message and message.endswith("skipped")
+
+
+def test_a_newer_schema_is_refused_by_name(bare_world):
+    result = replay(bare_world, A + b'{"schema": 2, "time": 5}\n' + C)
+    assert (result.status, result.stdout_bytes) == (1, A)
+    assert "line 2: schema 2 is newer" in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_keys_that_it_does_not_know_pass_and_those_missing_are_unknown(bare_world):
+    line = b'{"schema":1,"time":"2026-01-02T03:04:05.678Z","later":[1],"gpus":[],"processes":[{"pid":7}]}\n'
+    assert replay(bare_world, line).stdout_bytes == line
+    result = replay(bare_world, line, "--columns", "pid,gpu_mem,rss", format="csv")
+    assert result.stdout.splitlines()[1] == "2026-01-02T03:04:05.678Z,7,,"
+
+
+@pytest.mark.parametrize("format", ["text", "csv", "json", "prometheus"])
+def test_text_from_a_log_is_cleaned(world, format):
+    def soil(value):
+        for key in value if isinstance(value, dict) else range(len(value)):
+            if isinstance(value[key], (dict, list)):
+                soil(value[key])
+            elif key in ("hostname", "version", "message", "uuid", "name", "user", "command", "job"):
+                value[key] = "=a\x1b[2J\x9b\u202e\n\0z"
+
+    result = replay(world, edited(record(world).splitlines()[0], soil), format=format)
+    assert (result.status, result.stderr) == (0, "") and "=a\ufffd[2J\ufffd\ufffd  z" in result.stdout
+    assert not re.search(r"[\x00\x1b\x9b\u202e]|\\u001b|,=", result.stdout, re.I)
+
+
+@pytest.mark.parametrize("source", ['"$0" replay --format json log', 'cat log | "$0" replay --format json -'])
+def test_an_over_long_line_is_refused_alone(bare_world, source):
+    with (bare_world.folder / "log").open("wb") as log:
+        log.write(A)
+        log.seek(67 * MIB)
+        log.write(b"\n" + C)
+    result = bare_world.run("-c", source, PRODUCT, program="sh")
+    assert (result.status, result.stdout_bytes) == (0, A + C)
+    assert result.stderr.endswith("line 2: longer than the limit of 64 MiB; skipped\n")
+
+
+def test_what_is_no_log_is_an_error(bare_world):
+    for path, cause in [
+        ("missing", "No such file"), ("lib", "Is a directory"), (bare_world.new_file(""), "holds no sample"),
+        (bare_world.new_file("time,pid\r\n"), "--format json"),
+        (bare_world.new_file(A.decode().encode("utf-16")), "UTF-16"),
+    ]:
+        result = bare_world.run("replay", "-b", path)
+        assert (result.status, result.stdout) == (1, "") and cause in result.stderr
+
+
+@pytest.mark.parametrize("redirect, status, cause", [
+    (">/dev/full", 1, "No space left"), ("--output log", 2, "also the output"),
+    (">>log", 2, "also the output"),
+])
+def test_an_output_that_cannot_work_is_an_error(bare_world, redirect, status, cause):
+    log = bare_world.folder / "log"
+    log.write_bytes(A)
+    result = bare_world.run("-c", f'"$0" replay log -n 5 --format json {redirect}', PRODUCT, program="sh")
+    assert (result.status, log.read_bytes()) == (status, A) and cause in result.stderr

@@ -1,0 +1,128 @@
+"""The command line: values as people type them, and one line for each mistake."""
+
+import re
+import shlex
+
+import pytest
+
+from support.common import GIB
+from support.process import by_pid
+
+MISTAKES = {
+    "--bogus": "unknown option '--bogus'",
+    "-bx": "unknown option '-x'",
+    "explian 1": "unknown command 'explian'",
+    "-- stray": "unexpected argument 'stray'",
+    "-d": "--delay needs a value",
+    "--format": "--format needs a value",
+    "-d 0": "the shortest is 0.01",
+    "-d 0.009": "the shortest is 0.01",
+    "-d -1": "the shortest is 0.01",
+    "-d nan": "--delay 'nan'",
+    "-d inf": "--delay 'inf'",
+    "-d 0,5": "such as 2 or 0.5",
+    "-d ''": "expected seconds",
+    "--poll fast": "--poll 'fast'",
+    "-n 0": "from 1 up",
+    "-n -3": "from 1 up",
+    "-n 1.5": "whole number",
+    "-n 99999999999999999999": "whole number",
+    "-w wide": "--width 'wide'",
+    "--format xml": "text, csv, json or prometheus",
+    "--format json --table gpus": "only to --format csv",
+    "--table cpus": "processes, gpus",
+    "--output ''": "expected a file name",
+    "-o size": "no such column",
+    "--columns pid,size": "no column 'size'",
+    "--columns ,": "expected columns",
+    "--group-by pod": "job, user or container",
+    "--units TiB": "KiB, MiB or GiB",
+    "--tree=maybe": "yes or no",
+    "-p 0": "expected process IDs",
+    "-p ''": "expected process IDs",
+    "-p 12,abc": "expected process IDs",
+    "-p 4294967297": "expected process IDs",
+    "-u no-such-person": "no such user",
+    "-i first": "indices or UUIDs",
+    "-i ''": "indices or UUIDs",
+    "-i 0,1": "--gpu '1': no such GPU",
+    "-i GPU-00000000": "no such GPU",
+    f"-F {'x' * 1000}": "too long",
+    "--format 'a\nb\x1b[2J'": "'a b\ufffd[2J'",
+    "--count 2": "--count does not apply",
+    "explain": "one PID",
+    "explain 1 2": "one PID",
+    "explain python": "'python' is not a process ID",
+    "explain 0": "not a process ID",
+    "explain 1 --format csv": "text and json",
+    "fit": "takes a size",
+    "fit 20": "ambiguous",
+    "fit 1,5G": "ambiguous",
+    "fit 20X": "unit",
+    "fit lots": "a number and a unit",
+    "fit 99999999P": "too large",
+    "fit --count 0 1G": "from 1 up",
+    "fit -i 3 1G": "no such GPU",
+    "fit --tree 1G": "--tree does not apply to fit",
+    "probe 0": "unexpected argument '0'",
+    "replay": "one file",
+    "replay a b": "one file",
+    "replay --poll 1 a": "--poll does not apply to replay",
+}
+
+
+def test_wrong_usage_gets_one_line_with_the_cause(bare_world):
+    for line, cause in MISTAKES.items():
+        result = bare_world.run(*shlex.split(line))
+        assert (result.status, result.stdout) == (2, ""), line
+        assert re.fullmatch(r"gpumemtop: .{1,150}\n", result.stderr) and cause in result.stderr, line
+
+
+def test_delays_as_people_type_them(bare_world):
+    for line, seconds in {"-d0.5": 0.5, "-d .5": 0.5, "--delay=2": 2, "-d 2s": 2, "-d 250ms": 0.25,
+                          "-d '5 min'": 300, "-d 1e-2": 0.01, "-d ' 3 '": 3, "-d 9 -d 4": 4,
+                          "-bd 7": 7, "--del 6": 6}.items():
+        assert bare_world.sample(*shlex.split(line))["delay_seconds"] == seconds, line
+
+
+def test_lists_as_people_type_them(world):
+    gpus = world.driver.set_gpus(3)
+    a, b = (world.gpu_job(on=gpu).pid for gpu in (gpus[0], gpus[2]))
+    world.gpu_job(on=gpus[1])
+    for arguments in [
+        ["-p", f"{a}, {b},"], ["-p", f"{a} {b}"], ["-p", f"{a}\n{b}\n"], ["-p", a, "-p", b, "-p", a],
+        ["-i", "0, 2"], ["-i", "2 0"], ["-i", f"{gpus[0].uuid.upper()},{gpus[2].uuid[:12]}"],
+        ["-i", f"0,{gpus[2].uuid.removeprefix('GPU-')}"],
+    ]:
+        assert list(by_pid(world.sample(*arguments))) == [a, b], arguments
+
+
+def test_names_as_people_type_them(world):
+    pid = world.gpu_job(2 * GIB).pid
+    for columns, units in ("pid,gpu_mem", "MiB"), ("PID, GPU-MEM", "mib"), ("pid gpu_bytes,pid", "MB"):
+        result = world.run("-bn1", "--format=TEXT", "--columns", columns, "--units", units, "-o", "RSS")
+        assert result.stdout.split()[-4:] == ["PID", "GPU-MEM", str(pid), "2048MiB"], result.stderr
+
+
+@pytest.mark.parametrize("arguments", [["-h"], ["--help"], ["help"], ["run", "--help"], ["fit", "-h"]])
+def test_help_fits_two_screens_and_ends_with_examples(bare_world, arguments):
+    result = bare_world.run(*arguments)
+    lines = result.stdout.splitlines()
+    assert (result.status, result.stderr) == (0, "")
+    assert lines[0].startswith("Usage:") and "Examples:" in lines[-10:]
+    assert len(lines) <= 60 and max(map(len, lines)) <= 80
+
+
+def test_information_needs_no_driver(bare_world):
+    assert re.fullmatch(r"gpumemtop \d+\.\d+\.\d+\n", bare_world.run("-V").stdout)
+    assert re.search(r"^uva +UVA +\w", bare_world.run("-O").stdout, re.M)
+    assert bare_world.driver.init_pids() == []
+
+
+def test_only_probe_starts_cuda(world):
+    job = world.gpu_job()
+    for arguments in ["-a"], ["explain", job.pid], ["fit", "1G"], ["run", "true"]:
+        assert world.run(*arguments).status == 0
+    assert world.driver.calls("cuInit") == []
+    world.run("probe")
+    assert len(world.driver.calls("cuInit")) == 1
