@@ -18,6 +18,8 @@
 
 // For lists of X(member, symbol, parameters). dlsym takes a name as it stands, so it must not be a macro.
 #define EXPANDED_TEXT(name) #name
+// NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own
 #define SAME_CALL(member, symbol, parameters)                                                                \
     _Static_assert(sizeof #symbol == sizeof EXPANDED_TEXT(symbol), #symbol " is a macro");                   \
     _Static_assert(__builtin_types_compatible_p(__typeof__(symbol), unsigned parameters), #symbol);
+// NOLINTEND(bugprone-macro-parentheses)

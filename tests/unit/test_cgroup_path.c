@@ -10,6 +10,9 @@
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define POD "0a1b2c3d-1111-2222-3333-444455556666"
 #define UNIT_POD "0a1b2c3d_1111_2222_3333_444455556666"
+#define DOCKER "/system.slice/docker-" ID ".scope"
+#define CRIO_MONITOR "/crio-conmon-" ID ".scope"
+#define PODMAN_MONITOR "/machine.slice/libpod-conmon-" ID ".scope"
 #define BURSTABLE "/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod" UNIT_POD ".slice"
 
 typedef struct {
@@ -18,7 +21,7 @@ typedef struct {
 
 // Each path is the container's own cgroup.
 static const Owned OWNED[] = {
-    {"/system.slice/docker-" ID ".scope", "docker", ID, ""},
+    {DOCKER, "docker", ID, ""},
     {"/docker/" ID, "docker", ID, ""},
     {"/machine.slice/libpod-" ID ".scope", "podman", ID, ""},
     {"/libpod_parent/libpod-" ID, "podman", ID, ""},
@@ -65,18 +68,12 @@ static void every_runtime_is_recognised(void **state)
 static void the_innermost_container_wins_wherever_it_stands(void **state)
 {
     (void)state;
-    static const char *const ABOVE[] = {"/..",
-                                        "/user.slice/user-1000.slice/user@1000.service",
-                                        "/a:b",
-                                        "/lxc.payload.outer",
-                                        "/system.slice/docker-" ID ".scope",
-                                        "/slurm/uid_7/job_7"};
-    static const char *const BELOW[] = {"/container",
-                                        "/init.scope",
-                                        "/step_batch/user/task_0",
-                                        "/step_0",
-                                        "/system.slice/ssh.service",
-                                        "/crio-conmon-" ID ".scope"};
+    static const char *const ABOVE[] = {"/..",    "/user.slice/user-1000.slice/user@1000.service",
+                                        "/a:b",   "/lxc.payload.outer",
+                                        (DOCKER), "/slurm/uid_7/job_7"};
+    static const char *const BELOW[] = {
+        "/container",  "/init.scope", "/step_batch/user/task_0", "/step_0", "/system.slice/ssh.service",
+        (CRIO_MONITOR)};
     Random random = {1};
     for (int round = 0; round < 2000; round++) {
         Buffer above = {0};
@@ -99,8 +96,8 @@ static void units_monitors_and_near_misses_are_no_containers(void **state)
                                         "/../..",
                                         "/system.slice/docker.service",
                                         "/user.slice/user-1000.slice/session-3.scope",
-                                        "/machine.slice/libpod-conmon-" ID ".scope",
-                                        "/crio-conmon-" ID ".scope",
+                                        (PODMAN_MONITOR),
+                                        (CRIO_MONITOR),
                                         "/docker/" ID "0",
                                         "/docker-0123456789ab.scope",
                                         "/kubepods/burstable",
