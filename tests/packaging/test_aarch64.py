@@ -15,11 +15,13 @@ def test_it_builds_and_the_unit_tests_pass_under_qemu(make_debian_root, scratch)
             link.symlink_to(root / target.relative_to("/"))
     env = {"PKG_CONFIG_SYSROOT_DIR": str(root),
            "PKG_CONFIG_LIBDIR": f"{root}/usr/lib/aarch64-linux-gnu/pkgconfig"}
+    # The compiler has glibc headers of its own, which must not be mixed with the root's.
+    compiler = f"aarch64-linux-gnu-gcc --sysroot={root} -isystem {root}/usr/include/aarch64-linux-gnu"
     qemu = "qemu-aarch64", "-L", str(root)
     build = scratch / "aarch64"
 
     output = run("make", JOBS, "all", "test-unit", f"BUILD={build}", "AR=aarch64-linux-gnu-ar",
-                 f"CC=aarch64-linux-gnu-gcc --sysroot={root}", "CFLAGS=-O2 -Werror",
+                 f"CC={compiler}", "CFLAGS=-O2 -Werror",
                  f"TEST_RUNNER={' '.join(qemu)}", env=env)
     assert "PASSED" in output
     assert "AArch64" in run("readelf", "--file-header", build / "gpumemtop")
