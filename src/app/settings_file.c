@@ -67,6 +67,16 @@ static const char *apply_line(Options *options, char *line)
     return option_apply(options, option, setting.value);
 }
 
+static char *take_line(char **rest)
+{
+    char *end = strpbrk(*rest, "\r\n");
+    bool crlf = end && text_starts_with(end, "\r\n");
+    char *line = strsep(rest, "\r\n");
+    if (crlf)
+        *rest = end + 2;
+    return line;
+}
+
 static int read_whole(const char *path, Buffer *text)
 {
     int error = file_read(path, text, MAX_SETTINGS_BYTES);
@@ -87,7 +97,7 @@ const char *settings_file_load(Options *options, const char *path)
         problem = arena_printf(arena, "%s holds NUL bytes; save it as UTF-8 text", path);
     char *rest = text.bytes;
     for (unsigned number = 1; rest && !problem; number++) {
-        problem = apply_line(options, strsep(&rest, "\n"));
+        problem = apply_line(options, take_line(&rest));
         if (problem)
             problem = arena_printf(arena, "%s: line %u: %s", path, number, problem);
     }
@@ -116,9 +126,7 @@ static void merge(char *old, const Settings *settings, Buffer *out)
 {
     bool *written = alloc_zeroed(OPTIONS.count, sizeof *written);
     for (char *rest = old; rest && *rest;) {
-        char *line = strsep(&rest, "\n");
-        if (text_ends_with(line, "\r"))
-            line[strlen(line) - 1] = '\0';
+        const char *line = take_line(&rest);
         char *copy = alloc_string(line);
         const char *name = split(copy).name;
         const Option *option = name ? option_named(name) : NULL;

@@ -141,10 +141,13 @@ static void draw_title(Page *page, const Canvas *canvas)
     ShortText peak = page_size(page, plot->peak);
     int end = page_column(page) + MARGIN + canvas->columns;
     int width = (int)(strlen(plot->title) + 1 + strlen(now.text));
-    page_pad_to(page, STYLE_PLAIN, MIN(page_column(page) + LABEL_WIDTH, end - width));
+    int peak_width = (int)(strlen("  peak ") + strlen(peak.text));
+    bool with_peak = plot->peak.known && page_column(page) + width + peak_width <= end;
+    page_pad_to(page, STYLE_PLAIN,
+                MIN(page_column(page) + LABEL_WIDTH, end - width - (with_peak ? peak_width : 0)));
     page_put(page, STYLE_BOLD, plot->title);
     page_put_right(page, STYLE_PLAIN, now.text, (int)strlen(now.text) + 1);
-    if (plot->peak.known && page_column(page) + (int)(strlen("  peak ") + strlen(peak.text)) <= end)
+    if (with_peak)
         page_printf(page, STYLE_DIM, "  peak %s", peak.text);
 }
 

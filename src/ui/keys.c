@@ -14,8 +14,8 @@ enum { LIVE = 1, REPLAY = 2, BOTH = LIVE | REPLAY, ANY_SCREEN = 4 };
 
 typedef struct {
     int keys[5];
-    const char *label, *help;
     unsigned where;
+    const char *label, *help;
     void (*act)(Session *session, int key); // NULL: a screen sees to it
 } Binding;
 
@@ -201,43 +201,43 @@ static void redraw(Session *session, int key)
 }
 
 static const Binding BINDINGS[] = {
-    {{'q', INPUT_F0 + 10}, "q F10", "quit", BOTH | ANY_SCREEN, quit},
-    {{'h', '?', INPUT_F0 + 1}, "h ? F1", "this help", BOTH | ANY_SCREEN, open_screen},
-    {{INPUT_ESCAPE}, "Esc", "back; clear the filters, the tags, the deltas", BOTH, clear},
-    {{0}, "Up Down", "move; also PgUp, PgDn, Home, End, wheel and click", BOTH, NULL},
-    {{INPUT_LEFT, INPUT_RIGHT}, "Left Right", "scroll the command", BOTH, scroll_command},
-    {{INPUT_ENTER}, "Enter", "explain the selected process, with its history", BOTH, open_for_selection},
-    {{'G', 'M', 'V', 'U', 'N'}, "G M V U N", "sort by GPU memory, RSS, VIRT, UVA, PID", BOTH, sort_by_key},
-    {{'<', '>', INPUT_F0 + 6}, "< > F6", "change the sort column; or click a heading", BOTH, move_sort},
-    {{'R', 'I'}, "R I", "reverse the order", BOTH, toggle},
-    {{'/', '\\', INPUT_F0 + 4}, "/ \\ F4", "filter as you type; Enter keeps it", BOTH, ask},
-    {{'u', 'i'}, "u i", "filter by user, by GPU", BOTH, ask},
-    {{'a'}, "a", "all processes, or only those that use a GPU", BOTH, toggle},
-    {{'t', INPUT_F0 + 5}, "t F5", "tree", BOTH, toggle},
-    {{'g'}, "g", "group by job, user, container, nothing", BOTH, cycle},
-    {{'0'}, "0", "set the baseline and show the deltas", BOTH, set_baseline},
-    {{'p'}, "p", "plots on or off", BOTH | ANY_SCREEN, toggle},
-    {{' '}, "Space", "tag a row, a group's members or a dead process's holders", LIVE, tag},
+    {{'q', INPUT_F0 + 10}, BOTH | ANY_SCREEN, "q F10", "quit", quit},
+    {{'h', '?', INPUT_F0 + 1}, BOTH | ANY_SCREEN, "h ? F1", "this help", open_screen},
+    {{INPUT_ESCAPE}, BOTH, "Esc", "back; clear the filters, the tags, the deltas", clear},
+    {{0}, BOTH, "Up Down", "move; also PgUp, PgDn, Home, End, wheel and click", NULL},
+    {{INPUT_LEFT, INPUT_RIGHT}, BOTH, "Left Right", "scroll the command", scroll_command},
+    {{INPUT_ENTER}, BOTH, "Enter", "explain the selected process, with its history", open_for_selection},
+    {{'G', 'M', 'V', 'U', 'N'}, BOTH, "G M V U N", "sort by GPU memory, RSS, VIRT, UVA, PID", sort_by_key},
+    {{'<', '>', INPUT_F0 + 6}, BOTH, "< > F6", "change the sort column; or click a heading", move_sort},
+    {{'R', 'I'}, BOTH, "R I", "reverse the order", toggle},
+    {{'/', '\\', INPUT_F0 + 4}, BOTH, "/ \\ F4", "filter as you type; Enter keeps it", ask},
+    {{'u', 'i'}, BOTH, "u i", "filter by user, by GPU", ask},
+    {{'a'}, BOTH, "a", "all processes, or only those that use a GPU", toggle},
+    {{'t', INPUT_F0 + 5}, BOTH, "t F5", "tree", toggle},
+    {{'g'}, BOTH, "g", "group by job, user, container, nothing", cycle},
+    {{'0'}, BOTH, "0", "set the baseline and show the deltas", set_baseline},
+    {{'p'}, BOTH | ANY_SCREEN, "p", "plots on or off", toggle},
+    {{' '}, LIVE, "Space", "tag a row, a group's members or a dead process's holders", tag},
     {{'k', INPUT_F0 + 9},
+     BOTH,
      "k F9",
      "signal the tagged rows, or the selected one; it asks first",
-     BOTH,
      open_for_selection},
-    {{'Z'}, "Z", "pause", LIVE | ANY_SCREEN, toggle_pause},
-    {{'Z'}, "Z", "play or pause", REPLAY | ANY_SCREEN, steer},
-    {{',', '.'}, ", .", "step one sample", REPLAY | ANY_SCREEN, steer},
-    {{'{', '}'}, "{ }", "step 60 samples", REPLAY | ANY_SCREEN, steer},
-    {{'[', ']'}, "[ ]", "jump a twentieth of the log", REPLAY | ANY_SCREEN, steer},
-    {{'P'}, "P", "go to the peak of GPU memory", REPLAY | ANY_SCREEN, steer},
-    {{'T'}, "T", "go to a time", REPLAY | ANY_SCREEN, ask},
-    {{'d'}, "d", "set the delay", BOTH, ask},
-    {{'e'}, "e", "units", BOTH | ANY_SCREEN, cycle},
-    {{'c'}, "c", "names instead of command lines", BOTH | ANY_SCREEN, toggle},
-    {{'f'}, "f", "choose columns", BOTH | ANY_SCREEN, open_screen},
-    {{'n'}, "n", "all the notes", BOTH | ANY_SCREEN, open_screen},
-    {{INPUT_TAB}, "Tab", "the next bars, where they don't all fit", BOTH, cycle},
-    {{'W'}, "W", "save the settings", LIVE | ANY_SCREEN, save},
-    {{INPUT_REDRAW}, "Ctrl-L", "redraw", BOTH | ANY_SCREEN, redraw},
+    {{'Z'}, LIVE | ANY_SCREEN, "Z", "pause", toggle_pause},
+    {{'Z'}, REPLAY | ANY_SCREEN, "Z", "play or pause", steer},
+    {{',', '.'}, REPLAY | ANY_SCREEN, ", .", "step one sample", steer},
+    {{'{', '}'}, REPLAY | ANY_SCREEN, "{ }", "step 60 samples", steer},
+    {{'[', ']'}, REPLAY | ANY_SCREEN, "[ ]", "jump a twentieth of the log", steer},
+    {{'P'}, REPLAY | ANY_SCREEN, "P", "go to the peak of GPU memory", steer},
+    {{'T'}, REPLAY | ANY_SCREEN, "T", "go to a time", ask},
+    {{'d'}, BOTH, "d", "set the delay", ask},
+    {{'e'}, BOTH | ANY_SCREEN, "e", "units", cycle},
+    {{'c'}, BOTH | ANY_SCREEN, "c", "names instead of command lines", toggle},
+    {{'f'}, BOTH | ANY_SCREEN, "f", "choose columns", open_screen},
+    {{'n'}, BOTH | ANY_SCREEN, "n", "all the notes", open_screen},
+    {{INPUT_TAB}, BOTH, "Tab", "the next bars, where they don't all fit", cycle},
+    {{'W'}, LIVE | ANY_SCREEN, "W", "save the settings", save},
+    {{INPUT_REDRAW}, BOTH | ANY_SCREEN, "Ctrl-L", "redraw", redraw},
 };
 
 static const struct {

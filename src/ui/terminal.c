@@ -98,9 +98,9 @@ static void catch_signals(void)
 static void choose_attributes(bool with_color)
 {
     with_color = with_color && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (short style = 0; style < STYLE_COUNT; style++) {
+    for (int style = 0; style < STYLE_COUNT; style++) {
         short color = (short)(COLORS == 256 ? LOOKS[style].shade : LOOKS[style].basic);
-        bool colored = with_color && color != NO_COLOR && init_pair(style, color, NO_COLOR) == OK;
+        bool colored = with_color && color != NO_COLOR && init_pair((short)style, color, NO_COLOR) == OK;
         terminal.attributes[style] =
             LOOKS[style].always | (colored ? (attr_t)COLOR_PAIR(style) : LOOKS[style].without_color);
     }

@@ -1,6 +1,7 @@
 """The bars, notes and plots of the live view, and the view while the driver hangs."""
 
 import re
+import time
 
 import pytest
 from live_view import HINTS, live, row, wait_pids
@@ -51,6 +52,21 @@ def test_plots_and_the_trend_follow_the_figures(world):
     screen.wait_without("┤")
     screen.keys("p")
     screen.wait_for("┤")
+
+
+def test_growth_is_marked_and_a_lost_gpu_is_named(world):
+    kept, lost = world.driver.set_gpus(2)
+    job = world.gpu_job(on=kept)
+    screen = live(world, "-d", 0.1, size=(120, 30))
+    started = time.monotonic()
+
+    def grow_until_marked(text):
+        kept.list_process(job.pid, GIB + int((time.monotonic() - started) * 500) * MIB)
+        return "iB↑" in text and f"The GPU memory of {job.pid} (python3) is growing" in text
+
+    screen.wait_until(grow_until_marked, "a mark of growth")
+    lost.lose()
+    screen.wait_for(row("GPU 1", "lost:"), row("GPU 0", "used", "free"))
 
 
 def test_tab_reaches_every_one_of_56_instances(world):

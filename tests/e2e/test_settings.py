@@ -91,9 +91,10 @@ def test_scripts_get_the_same_output_whatever_the_settings(bare_world, config, c
 
 @pytest.mark.parametrize("content", [
     b"--sort=rss\r\n\r\n# note\r\n--filter=python3 tr\r\n",
+    b"# note\r--sort=rss\r--filter=python3 tr\r",
     b"\xef\xbb\xbf--sort rss\n--filter python3 tr",
     b"  \t--sort = RSS \t\n   \n\t# note\n filter = 'python3 tr'  # caf\xe9\n",
-], ids=["crlf", "bom", "spaces"])
+], ids=["crlf", "cr", "bom", "spaces"])
 def test_files_as_people_write_them(bare_world, config, content):
     config.write_bytes(content)
     screen = start(bare_world)
