@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.common import GIB, MIB
+from support.common import GIB
 from support.driver import INIT, MEMORY, Code
 
 
@@ -71,11 +71,7 @@ def test_judges_mig_by_instance(world):
 
 def test_a_miss_says_by_how_much_and_who_holds_it(world):
     full, best = gpus_with_free(world, 1, 80)
-    live, dead = world.gpu_job(40 * GIB, ["serve", "hunter2"], on=best), world.job()
-    # So that libcuda lands at another address than in the other job, as it does in real ones.
-    dead.touch(MIB)
-    dead.make_context(best.minor)
-    best.list_process(dead.pid, 25 * GIB)
+    live, dead = world.gpu_job(40 * GIB, ["serve", "hunter2"], on=best), world.gpu_job(25 * GIB, on=best)
     heir = dead.fork()
     dead.kill()
     result = world.run("fit", "20G")
