@@ -132,6 +132,7 @@ void driver_link_ask(DriverLink *link, char request)
     while (link->asking && clock_wait_readable(link->helper.fd, 0))
         receive(link);
     give_up_if_hung(link);
+    link->overdue = link->asking && link->helper_has_answered;
     DriverState state = link->report.driver.state;
     bool failed = state == DRIVER_MISSING || state == DRIVER_ERROR;
     if (link->asking || (failed && clock_now() < link->restart_at)) {
@@ -173,9 +174,10 @@ Driver driver_link_status(const DriverLink *link)
     const DriverRecord *record = &link->report.driver;
     double now = clock_now();
     Driver driver = {.state = record->state, .version = record->version, .message = record->message};
+    if (link->overdue || !isnan(link->silent_since))
+        driver.age_seconds = now - link->report_at;
     if (isnan(link->silent_since))
         return driver;
-    driver.age_seconds = now - link->report_at;
     if (now >= link->silent_since + link->tolerated_silence) {
         driver.state = DRIVER_UNRESPONSIVE;
         driver.message = "the NVIDIA driver is not answering";

@@ -130,6 +130,13 @@ def test_a_driver_that_is_slow_but_answers_is_not_called_unresponsive(world):
     stream.until(lambda each: has(each["driver"], state="ok") and each["gpus"][0]["peak_used_bytes"] == GIB)
 
 
+def test_an_answer_that_comes_late_shows_its_age(world):
+    world.gpu.spike(GIB, after=1)
+    world.gpu.delay("*Temperature*", 450, after=1, times=1)
+    for sample in world.run("--format", "json", "-d", 0.4, "-n", 3).samples()[1:]:
+        assert sample["driver"]["age_seconds"] > 0 or sample["gpus"][0]["used_bytes"] == 0
+
+
 def test_a_helper_that_hangs_ends_with_us(world):
     stream = world.stream()
     stream.next()

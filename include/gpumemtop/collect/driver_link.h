@@ -13,6 +13,7 @@ typedef struct {
     Helper helper;
     Buffer incoming;
     bool asking, helper_has_answered, fresh;
+    bool overdue; // the answer awaited, or just taken, is to an earlier question than the latest
     double asked_at, report_at;
     double silent_since, tolerated_silence; // NAN while no answer is owed
     double restart_at, restart_pause, start_patience;
