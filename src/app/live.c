@@ -13,6 +13,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MOST_UNSHOWN_SAMPLES = 16, MOST_EXPLAIN_READS = 4 };
 static const double STARTING_DELAY_SECONDS = 0.25;
@@ -64,6 +65,9 @@ static void *sample(void *unused)
     }
     collector_free(collector);
     wakeup_send(live.stopped);
+    // libproc2 keeps buffers for each thread and never frees them, so ending this one would leak them.
+    while (pause() < 0)
+        ;
     return unused;
 }
 

@@ -138,6 +138,7 @@ const char *terminal_open(bool with_color, bool with_mouse)
         return "this terminal type is unknown here; try TERM=xterm-256color";
     if (!tigetstr("cup"))
         return "this terminal type cannot move its cursor";
+    del_curterm(cur_term);
     terminal.wakeup = wakeup_new();
     catch_signals();
     alloc_checked(newterm(NULL, stdout, terminal.keyboard));
