@@ -1,5 +1,6 @@
 """The bars, notes and plots of the live view, and the view while the driver hangs."""
 
+import itertools
 import re
 import time
 
@@ -42,10 +43,10 @@ def test_the_bar_changes_colour_as_memory_fills(world):
 
 def test_plots_and_the_trend_follow_the_figures(world):
     job = world.gpu_job(10 * GIB)
-    screen = live(world, "-d", 0.2, size=(200, 50))
+    screen = live(world, size=(200, 50))
     screen.wait_for("TREND", "▁▁")
-    world.gpu.list_process(job.pid, 70 * GIB)
-    screen.wait_for(re.compile("▁▇"))
+    sizes = itertools.cycle([70 * GIB] * 3 + [10 * GIB] * 4)
+    screen.wait_until(lambda text: "▁▇" in text or world.gpu.list_process(job.pid, next(sizes)), "a step")
     world.gpu.list_process(job.pid, 20 * GIB)
     screen.wait_for("GPU 0 20.0GiB  peak 70.0GiB", "79.6GiB┤", re.compile("[⠁-⣿]"))
     screen.keys("p")
@@ -133,7 +134,7 @@ def test_case_17_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
     stall = world.driver.stall(MEMORY)
     age = re.compile(r"GPU figures are (\S+) old")
     first_age = age.search(screen.wait_for(age, row(job.pid, "2.0GiB")))[1]
-    screen.wait_until(lambda text: age.search(text)[1] != first_age, "the age to advance")
+    screen.wait_until(lambda text: set(age.findall(text)) - {first_age}, "the age to advance")
     assert re.search(r"38;5;244m[^\x1b]*2\.0GiB used", screen.screen(colors=True))
     job.touch(200 * MIB)
     screen.keys("M")

@@ -109,7 +109,7 @@ def test_it_follows_a_pipe(bare_world):
     with pipe.open("r+b", buffering=0) as writer:
         screen = bare_world.tmux("-c", 'exec "$0" replay - <pipe', PRODUCT, program="/bin/sh")
         screen.wait_for("RECORDING")
-        writer.write(log_text(story(1), story(2), story(3)).encode())
+        writer.write(log_text(story(1), story(2), story(3) | {"delay_seconds": 1000}).encode())
         wait_sample(screen, 3, "3/3 following")
         screen.keys(",")
         wait_sample(screen, 2)
