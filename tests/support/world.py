@@ -25,7 +25,7 @@ SANITIZER_OPTIONS = {
     "ASAN_OPTIONS": "handle_abort=1",
     "UBSAN_OPTIONS": "halt_on_error=1:abort_on_error=1:print_stacktrace=1",
     "LSAN_OPTIONS": "",
-    "TSAN_OPTIONS": "",
+    "TSAN_OPTIONS": "atexit_sleep_ms=0",
 }
 
 
