@@ -4,6 +4,7 @@
 #include "gpumemtop/collect/driver_link.h"
 #include "gpumemtop/collect/host.h"
 #include "gpumemtop/collect/roster.h"
+#include "gpumemtop/collect/task_pool.h"
 #include "gpumemtop/model/holders.h"
 #include "gpumemtop/model/jobs.h"
 #include "gpumemtop/model/ledger.h"
@@ -114,10 +115,12 @@ const Snapshot *collector_sample(Collector *collector, const SampleRequest *requ
         driver_seconds = request->patient ? DRIVER_START_SECONDS : IMPATIENT_START_SECONDS;
     }
     driver_link_wait(&collector->driver, started + driver_seconds);
-    if (first && request->patient)
+    if (first && request->patient) {
+        task_await_late_ones();
         roster_request.read_seconds =
             fmax(roster_request.read_seconds,
                  fmin(FIRST_READ_WAIT_SECONDS, (started + DRIVER_START_SECONDS - clock_now()) / 3));
+    }
     host_reader_fill(&collector->host, snapshot);
     gpu_join_devices(snapshot, driver_link_status(&collector->driver), &collector->driver.report);
     if (request->last)

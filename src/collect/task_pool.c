@@ -14,8 +14,8 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t work, finished;
     Task *first, *last;
-    uint64_t round, taken;
-    unsigned awaited, threads, idle;
+    uint64_t round, first_awaited_round, taken;
+    unsigned unfinished, awaited, threads, idle;
     bool submitted;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .work = PTHREAD_COND_INITIALIZER};
 
@@ -29,7 +29,8 @@ static void run_first(void)
         task->run(task);
         pthread_mutex_lock(&pool.lock);
     }
-    if (task->round == pool.round && --pool.awaited == 0)
+    pool.unfinished--;
+    if (task->round >= pool.first_awaited_round && --pool.awaited == 0)
         pthread_cond_signal(&pool.finished);
     if (task->discarded)
         task->destroy(task);
@@ -71,8 +72,17 @@ void task_submit(Task *task)
     task->round = pool.round;
     *(pool.first ? &pool.last->next : &pool.first) = task;
     pool.last = task;
+    pool.unfinished++;
     pool.awaited++;
     pool.submitted = true;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void task_await_late_ones(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.first_awaited_round = 0;
+    pool.awaited = pool.unfinished;
     pthread_mutex_unlock(&pool.lock);
 }
 
@@ -99,7 +109,7 @@ bool task_wait_all(double deadline)
         if (pool.first && pool.taken == taken_before)
             add_worker();
     }
-    pool.round++;
+    pool.first_awaited_round = ++pool.round;
     pool.awaited = 0;
     pthread_mutex_unlock(&pool.lock);
     return any;

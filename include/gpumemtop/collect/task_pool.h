@@ -21,5 +21,7 @@ void task_submit(Task *task);
 // Waits, up to a monotonic deadline, for the tasks submitted since the previous wait. Late ones run on.
 // False if there were none.
 bool task_wait_all(double deadline);
+// Makes the next wait one for the late tasks too.
+void task_await_late_ones(void);
 // Destroys it, now or when it is done. Accepts NULL.
 void task_discard(Task *task);
