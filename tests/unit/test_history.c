@@ -76,8 +76,12 @@ static void ended_processes_linger_and_are_then_forgotten(void **state)
 
 static size_t heap_bytes(void)
 {
+#if __GLIBC_PREREQ(2, 33)
     struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
+#else
+    struct mallinfo heap = mallinfo();
+#endif
+    return (size_t)heap.uordblks + (size_t)heap.hblkhd;
 }
 
 static void memory_stays_flat_under_churn(void **state)
