@@ -61,10 +61,24 @@ char *text_cleaned(const char *bytes, size_t length)
 
 size_t text_character(const char *text, int *width)
 {
-    wchar_t c = 0;
-    size_t used = decode(text, strnlen(text, 4), &c);
-    *width = c < 0x80 ? 1 : MAX(wcwidth(c), 0);
-    return used;
+    // Bars and plots repeat one character, and the C library takes long over each.
+    static _Thread_local struct {
+        char bytes[4];
+        size_t length;
+        int width;
+    } last;
+    if (!last.length || *text != *last.bytes || strncmp(text, last.bytes, last.length) != 0) {
+        wchar_t c = 0;
+        size_t length = decode(text, strnlen(text, sizeof last.bytes), &c);
+        *width = 1;
+        if (length == 1)
+            return length;
+        memcpy(last.bytes, text, length);
+        last.length = length;
+        last.width = MAX(wcwidth(c), 0);
+    }
+    *width = last.width;
+    return last.length;
 }
 
 int text_width(const char *text)

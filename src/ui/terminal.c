@@ -3,6 +3,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/base/thread.h"
+#include "gpumemtop/present/line_changes.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -258,40 +259,41 @@ bool terminal_read(Input *input)
     return kind != ERR;
 }
 
-static bool same_line(const Line *a, const Line *b)
+static void paint_run(const Line *line, Glyph run, int y)
 {
-    return a->selected == b->selected && a->text.length == b->text.length &&
-           memcmp(buffer_text(&a->text), buffer_text(&b->text), a->text.length) == 0 &&
-           memcmp(buffer_text(&a->styles), buffer_text(&b->styles), a->styles.length) == 0;
+    attrset((int)(line->selected ? A_REVERSE : terminal.attributes[(size_t)line->styles.bytes[run.start]]));
+    mvaddnstr(y, run.column, line->text.bytes + run.start, (int)run.length);
 }
 
-static void paint_line(int y, const Line *line)
+static void paint_line(int y, const Line *line, const Line *before)
 {
-    move(y, 0);
+    static const Line NOTHING = {.width = -1};
+    before = before && before->selected == line->selected ? before : &NOTHING;
+    line_changes(line, before, paint_run, y);
     attrset(A_NORMAL);
+    if (line->width == before->width || move(y, line->width) != OK)
+        return;
     clrtoeol();
-    for (size_t start = 0, end = 0; start < line->text.length; start = end) {
-        char style = line->styles.bytes[start];
-        while (end < line->text.length && line->styles.bytes[end] == style)
-            end++;
-        attrset((int)(line->selected ? A_REVERSE : terminal.attributes[(size_t)style]));
-        addnstr(line->text.bytes + start, (int)(end - start));
-    }
-    if (line->selected && line->width < COLS)
-        mvchgat(y, line->width, -1, A_REVERSE, 0, NULL);
+    if (line->selected)
+        chgat(-1, A_REVERSE, 0, NULL);
 }
 
-void terminal_paint(const Page *page)
+void terminal_paint(Page *page)
 {
     // ncurses would find the unchanged lines too, but only after we had paid for drawing them.
     const Page *before = &terminal.painted;
     size_t count = MIN(page->line_count, (size_t)LINES);
-    for (size_t y = 0; y < count; y++)
-        if (y >= before->line_count || !same_line(&page->storage.items[y], &before->storage.items[y]))
-            paint_line((int)y, &page->storage.items[y]);
+    for (size_t y = 0; y < count; y++) {
+        const Line *old = y < before->line_count ? &before->storage.items[y] : NULL;
+        if (!old || !line_equal(&page->storage.items[y], old))
+            paint_line((int)y, &page->storage.items[y], old);
+    }
     if (count < (size_t)LINES && move((int)count, 0) == OK)
         clrtobot();
     refresh();
-    page_clear(&terminal.painted);
-    page_copy_lines(&terminal.painted, page, 0, count);
+    Page spare = terminal.painted;
+    terminal.painted = *page;
+    terminal.painted.line_count = count;
+    page->storage = spare.storage;
+    page_clear(page);
 }

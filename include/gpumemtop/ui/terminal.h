@@ -48,5 +48,6 @@ int terminal_height(void);
 TerminalEvents terminal_wait(int wakeup, double seconds);
 // False when no key is waiting.
 bool terminal_read(Input *input);
-void terminal_paint(const Page *page);
+// Keeps the page's lines, to compare the next with, and leaves it empty.
+void terminal_paint(Page *page);
 void terminal_repaint_all(void);
