@@ -53,6 +53,7 @@ static bool current_request(SampleRequest *request)
 static void *sample(void *unused)
 {
     Collector *collector = collector_new();
+    mailbox_post(&live.source.mailbox, &(Delivery){collector_glimpse(collector), false}, 1);
     SampleRequest request;
     for (double tick = clock_now(); current_request(&request);) {
         const Snapshot *snapshot = collector_sample(collector, &request);

@@ -80,7 +80,7 @@ static void survey(CgroupMeter *meter)
         // In a container, version 1 still tells of the limits above the mount.
         if (!limit.known && meter->version1 && length == meter->mount_length)
             limit = read_number(meter, length, "memory.stat", "\nhierarchical_memory_limit ");
-        if (limit.known)
+        if (limit.known && !(meter->ram.known && limit.bytes >= meter->ram.bytes))
             *ARRAY_PUSH(meter->limited) = (CgroupLevel){length, limit.bytes};
     }
 }

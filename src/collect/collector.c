@@ -90,6 +90,15 @@ static void list_ended(const Collector *collector, Snapshot *snapshot)
             *SPAN_PUSH(&snapshot->arena, snapshot->ended) = before->pid;
 }
 
+const Snapshot *collector_glimpse(Collector *collector)
+{
+    Snapshot *snapshot = snapshot_new();
+    snapshot->time_ms = clock_calendar_ms();
+    snapshot->driver.state = DRIVER_STARTING;
+    host_reader_fill(&collector->host, snapshot);
+    return snapshot;
+}
+
 const Snapshot *collector_sample(Collector *collector, const SampleRequest *request)
 {
     bool first = !collector->previous;

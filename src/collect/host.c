@@ -54,6 +54,7 @@ void host_reader_fill(HostReader *reader, Snapshot *snapshot)
                        .free = figure_at(stack, ITEM_FREE),
                        .swap_total = figure_at(stack, ITEM_SWAP_TOTAL),
                        .swap_free = figure_at(stack, ITEM_SWAP_FREE)};
+    reader->own_cgroup.ram = host->total;
     cgroup_meter_read(&reader->own_cgroup, &host->limit, &host->limit_used);
 }
 

@@ -240,7 +240,9 @@ void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_s
 {
     NvmlResult result = gpu->handle ? NV_SUCCESS : open_device(nvml, gpu, index);
     DeviceRecord device = gpu->identity;
-    bool check_mig = gpu->readings == 0 || (with_sensors && gpu->readings % READINGS_PER_MIG_CHECK == 0);
+    // The mode can't be changed under a running process.
+    bool check_mig =
+        gpu->readings == 0 || (with_sensors && !gpu->busy && gpu->readings % READINGS_PER_MIG_CHECK == 0);
     gpu->readings += with_sensors || check_mig;
     size_t usages_before = report->usages.count;
     size_t instances_before = report->instances.count;
@@ -264,5 +266,6 @@ void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_s
         device.temperature_celsius = gpu->temperature_celsius;
         device.power_watts = gpu->power_watts;
     }
+    gpu->busy = report->usages.count > usages_before;
     *ARRAY_PUSH(report->devices) = device;
 }

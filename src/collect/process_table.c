@@ -143,13 +143,16 @@ static void scan_descriptors(const ProcessTable *table, ProcessEntry *entry)
     entry->scanned_virt = virt;
 }
 
-// The clock can be read without privilege, at a tenth of the cost of any file.
-static bool has_run(ProcessEntry *entry)
+// It can be read without privilege, at a tenth of the cost of any file. 0 if it can't.
+static double read_cpu_clock(const ProcessEntry *entry)
 {
-    double reading = entry->has_cpu_clock ? clock_seconds(entry->cpu_clock) : 0;
-    bool moved = reading == 0 || reading != entry->cpu_clock_reading;
-    entry->cpu_clock_reading = reading;
-    return moved;
+    return entry && entry->has_cpu_clock ? clock_seconds(entry->cpu_clock) : 0;
+}
+
+static void note_cpu_seconds(ProcessEntry *entry, double seconds)
+{
+    entry->ran |= seconds != entry->cpu_seconds;
+    entry->cpu_seconds = seconds;
 }
 
 ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
@@ -157,6 +160,8 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
     // stat comes last and vouches for the rest: had the PID changed hands meanwhile, it would show.
     ProcessEntry *entry = process_table_find(table, pid);
     ProcStat stat = entry ? entry->stat : (ProcStat){0};
+    uint64_t known_start = stat.start_ticks;
+    double clock_before = read_cpu_clock(entry);
     int error = entry ? 0 : proc_read_stat(pid, &stat);
     for (int attempt = 0; !error && attempt < 3; attempt++) {
         ProcStat before = stat;
@@ -168,7 +173,9 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
         if (error || stat.start_ticks != before.start_ticks || stat.id.live_thread != before.id.live_thread)
             continue;
         entry = claim(table, &stat);
-        entry->ran |= stat.cpu_seconds != entry->stat.cpu_seconds;
+        entry->cpu_clock_at_read = stat.start_ticks == known_start ? clock_before : 0;
+        double clock = entry->cpu_clock_at_read > 0 ? entry->cpu_clock_at_read : read_cpu_clock(entry);
+        note_cpu_seconds(entry, clock > 0 ? clock : stat.cpu_seconds);
         entry->scanned &= uid == entry->uid && stat.zombie == entry->stat.zombie;
         entry->stat = stat;
         entry->uid = uid;
@@ -182,22 +189,35 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
     return NULL;
 }
 
-// A process does not have to run to get a new parent.
-static void read_if_changed(ProcessTable *table, ProcessEntry *entry, bool mind_parent)
+// Of a process that nobody watches, only a move of VIRT can matter.
+static void read_if_it_ran(ProcessTable *table, ProcessEntry *entry)
 {
-    bool ran = has_run(entry);
-    entry->ran |= ran;
-    if (ran || (mind_parent && entry->stat.ppid > 1 && !process_table_parent(table, entry)))
+    double clock = read_cpu_clock(entry);
+    if (clock > 0 && clock == entry->cpu_clock_at_read)
+        return;
+    Figure virt = FIGURE_UNKNOWN;
+    if (clock > entry->cpu_clock_at_read && !entry->watch)
+        proc_read_statm(entry->stat.id, &virt, &entry->rss);
+    if (virt.known && virt.bytes == entry->virt.bytes)
+        entry->cpu_clock_at_read = clock;
+    else
         process_table_read(table, entry->stat.id.pid);
 }
 
 bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
 {
+    uint64_t virt_before = entry->virt.bytes;
     if (!entry->stat.kernel_thread)
         proc_read_statm(entry->stat.id, &entry->virt, &entry->rss);
     else
         entry->virt = entry->rss = figure_of(0);
-    read_if_changed(table, entry, true);
+    // An exec or an exit moves VIRT; a new parent shows only by the old one's absence.
+    double clock = read_cpu_clock(entry);
+    if (clock == 0 || clock < entry->cpu_seconds || entry->virt.bytes != virt_before ||
+        (entry->stat.ppid > 1 && !process_table_parent(table, entry)))
+        process_table_read(table, entry->stat.id.pid);
+    else
+        note_cpu_seconds(entry, clock);
     return !entry->ended;
 }
 
@@ -217,6 +237,7 @@ static void enrol(ProcessTable *table, const struct pids_stack *stack)
     if (looks_dead)
         return;
     entry->stat.ppid = stat.ppid;
+    memcpy(entry->stat.name, stat.name, sizeof stat.name);
     entry->uid = CENSUS_VALUE(stack, ITEM_UID, u_int);
     entry->virt = figure_of(CENSUS_VALUE(stack, ITEM_VIRT, ul_int));
     scan_descriptors(table, entry);
@@ -271,7 +292,7 @@ void process_table_refresh(ProcessTable *table)
         ProcessEntry *entry = table->entries.items[i];
         if ((uint64_t)entry->stat.id.pid % ROUNDS_PER_ROTATION == table->round % ROUNDS_PER_ROTATION &&
             !entry->stat.kernel_thread)
-            read_if_changed(table, entry, false);
+            read_if_it_ran(table, entry);
     }
     drop_ended(table);
     table->round++;

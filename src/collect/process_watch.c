@@ -2,6 +2,7 @@
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/collect/map_query.h"
 #include "gpumemtop/collect/task_pool.h"
 #include "gpumemtop/model/footprint.h"
 
@@ -27,7 +28,8 @@ typedef struct {
     double asked_at, cost_seconds;
     int error;
     char *command;
-    Footprint footprint;
+    Footprint footprint; // for maps, it starts as a copy of the last one
+    MapDigest digest;
     Figure pss;
 } Read;
 
@@ -38,13 +40,17 @@ struct ProcessWatch {
     ContainerRecord *container;
     Figure virt_limit, pss;
     Footprint footprint;
+    MapDigest digest;
     bool maps_asked, maps_due;
-    uint64_t maps_virt, maps_gpu_bytes;
+    uint64_t maps_virt, maps_gpu_bytes, maps_sample;
 };
 
 static void read_footprint(Read *read)
 {
     bool smaps = read->kind == READ_SMAPS;
+    if (!smaps && map_query_unchanged(read->id, &read->footprint, &read->digest))
+        return;
+    footprint_free(&read->footprint);
     MappingList mappings = {0};
     read->error = proc_read_mappings(read->id, smaps ? "smaps" : "maps", &mappings, NULL);
     read->footprint = footprint_of(&mappings, smaps);
@@ -112,6 +118,10 @@ static bool submit(ProcessEntry *entry, ReadKind kind)
                    .id = entry->stat.id,
                    .start_ticks = entry->stat.start_ticks,
                    .asked_at = now};
+    if (kind == READ_MAPS) {
+        read->footprint = footprint_copy(&watch->footprint);
+        read->digest = watch->digest;
+    }
     watch->pending[kind] = read;
     task_submit(&read->task);
     return true;
@@ -142,15 +152,17 @@ void process_watch_ask_identity(ProcessEntry *entry, ContainerCache *containers,
     watch->virt_limit = proc_read_virt_limit(entry->stat.id.pid);
 }
 
-void process_watch_ask_maps(ProcessEntry *entry, bool follow, uint64_t gpu_bytes, bool refresh)
+void process_watch_ask_maps(ProcessEntry *entry, bool follow, uint64_t gpu_bytes, uint64_t sample)
 {
     if (!entry->maps_wanted && !follow)
         return;
     ProcessWatch *watch = watch_of(entry);
     watch->maps_due = entry->maps_wanted || !watch->maps_asked || watch->maps_virt != entry->virt.bytes ||
                       watch->maps_gpu_bytes != gpu_bytes;
-    if (!(watch->maps_due || refresh) || !submit(entry, READ_MAPS))
+    bool aged = follow && sample - watch->maps_sample >= SAMPLES_PER_REFRESH;
+    if (!(watch->maps_due || aged) || !submit(entry, READ_MAPS))
         return;
+    watch->maps_sample = sample;
     entry->maps_wanted = watch->maps_due = false;
     watch->maps_asked = true;
     watch->maps_virt = entry->virt.bytes;
@@ -187,7 +199,7 @@ static void take_result(ProcessWatch *watch, Read *read)
     } else if (read->kind == READ_MAPS) {
         footprint_learn(&read->footprint, &watch->footprint);
         footprint_free(&watch->footprint);
-
+        watch->digest = read->error ? (MapDigest){0} : read->digest;
         if (!read->error) {
             watch->footprint = read->footprint;
             read->footprint = (Footprint){0};

@@ -9,8 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-// Commands and mappings can change with no sign in stat or statm.
-enum { SAMPLES_PER_REFRESH = 10, DEEPEST_ANCESTRY = 64 };
+enum { DEEPEST_ANCESTRY = 64 };
 
 typedef struct {
     Roster *roster;
@@ -114,12 +113,10 @@ static bool consider(Sample *sample, ProcessEntry *entry)
     bool named = usages.count || pid_list_has(filter->pids, entry->stat.id.pid);
     bool followed = named || may_use_gpu(sample, entry);
     bool has_row = followed || (filter->all && !filter->pids.count);
-    if (!named && has_row &&
-        !(followed ? process_table_read(table, entry->stat.id.pid) != NULL
-                   : process_table_read_lightly(table, entry)))
+    if (!named && has_row && !process_table_read_lightly(table, entry))
         return false;
     bool examined = entry->maps_wanted;
-    process_watch_ask_maps(entry, followed, gpu_join_total(usages).bytes, followed && sample->refresh);
+    process_watch_ask_maps(entry, followed, gpu_join_total(usages).bytes, sample->roster->samples);
     if (has_row)
         choose(sample, entry);
     return examined && !has_row;
@@ -183,7 +180,7 @@ static void add_entry_row(const Sample *sample, const ProcessEntry *entry)
     process->state = entry->stat.zombie ? STATE_ZOMBIE : STATE_ALIVE;
     process->rss = entry->rss;
     process->virt = entry->virt;
-    process->cpu_seconds = entry->stat.cpu_seconds;
+    process->cpu_seconds = entry->cpu_seconds;
     if (sample->request->needs & NEED_SWAP)
         process->swap =
             entry->stat.zombie || entry->stat.kernel_thread ? figure_of(0) : proc_read_swap(entry->stat.id);

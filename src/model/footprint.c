@@ -36,6 +36,15 @@ static void append(Footprint *footprint, uint64_t start, uint64_t end, RangeClas
         *ARRAY_PUSH(footprint->reservations) = (Reservation){start, end, class};
 }
 
+Footprint footprint_copy(const Footprint *footprint)
+{
+    Footprint copy = {
+        .cuda = footprint->cuda, .signs = footprint->signs, .pinned_bytes = footprint->pinned_bytes};
+    FOR_EACH (range, footprint->reservations)
+        *ARRAY_PUSH(copy.reservations) = *range;
+    return copy;
+}
+
 void footprint_learn(Footprint *footprint, const Footprint *known)
 {
     // After an exec the same addresses mean something else.

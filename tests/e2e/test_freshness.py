@@ -57,6 +57,17 @@ def test_uva_follows_where_virt_stands_still(world, gpu_memory_moves, samples):
         assert column(nth_from_now(stream, samples), "uva_bytes") == {job.pid: job.uva_bytes}
 
 
+def test_uva_and_pinned_follow_changes_that_cancel_out_in_virt(world):
+    job = world.gpu_job()
+    address = job.reserve(64 * MIB)
+    stream = started(world)
+    for replace in job.pin, job.touch, job.reserve, job.pin:
+        job.unmap(address)
+        address = replace(64 * MIB)
+        row = by_pid(nth_from_now(stream, 10))[job.pid]
+        assert has(row, uva_bytes=job.uva_bytes, pinned_bytes=job.pinned_bytes)
+
+
 def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world):
     stream = started(world)
     for _ in range(3):

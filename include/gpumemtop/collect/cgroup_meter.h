@@ -15,6 +15,7 @@ typedef struct {
     char *directory;
     size_t mount_length, owner_length;
     bool version1;
+    Figure ram; // if known, a limit that is no lower can never be reached, and counts as none
     unsigned readings;
     ARRAY(CgroupLevel) limited;
 } CgroupMeter;

@@ -18,7 +18,8 @@ typedef struct {
 Collector *collector_new(void);
 void collector_free(Collector *collector);
 
-// The caller releases it.
+// The host alone, at once, for the first screen. The caller releases this and the next two.
+const Snapshot *collector_glimpse(Collector *collector);
 const Snapshot *collector_sample(Collector *collector, const SampleRequest *request);
 // One sample with nothing in it that is dear to read, by a collector of its own.
 const Snapshot *collector_sample_once(const Filter *filter);

@@ -8,6 +8,7 @@ typedef struct {
     NvmlDevice handle;
     DeviceRecord identity;
     unsigned readings;
+    bool busy;
     double utilization_percent, temperature_celsius, power_watts; // for readings without sensors
 } NvmlGpu;
 

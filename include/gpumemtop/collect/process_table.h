@@ -11,6 +11,7 @@ typedef struct {
     ProcStat stat;
     int64_t uid;
     Figure virt, rss;
+    double cpu_seconds;
     bool ended;
     bool ran;         // it has used the CPU since its watch last cleared this
     bool denied;      // we may not read its descriptors and mappings
@@ -20,7 +21,7 @@ typedef struct {
     // The table's own bookkeeping.
     clockid_t cpu_clock;
     bool has_cpu_clock, scanned;
-    double cpu_clock_reading;
+    double cpu_clock_at_read;
     uint64_t scanned_virt, census_round;
 } ProcessEntry;
 
@@ -46,5 +47,5 @@ ProcessEntry *process_table_find(const ProcessTable *table, int32_t pid);
 ProcessEntry *process_table_parent(const ProcessTable *table, const ProcessEntry *entry);
 // Reads this PID now, whether or not it was known. NULL if /proc does not show it.
 ProcessEntry *process_table_read(ProcessTable *table, int32_t pid);
-// Reads RSS and VIRT now, and the rest only if the process has run. False if it has ended.
+// Reads RSS, VIRT and CPU time now, and the rest only on a sign of change. False if it has ended.
 bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry);

@@ -5,12 +5,16 @@
 #include "gpumemtop/collect/containers.h"
 #include "gpumemtop/collect/process_table.h"
 
+// Commands and mappings can change with no sign in stat or statm.
+enum { SAMPLES_PER_REFRESH = 10 };
+
 void process_watch_free(ProcessWatch *watch);
 
 // Its command, container and limit: once, after an exec, and with `refresh` if it has run.
 void process_watch_ask_identity(ProcessEntry *entry, ContainerCache *containers, bool refresh);
-// Its maps: if its descriptors call for that, and with `follow` whenever VIRT or GPU memory has moved.
-void process_watch_ask_maps(ProcessEntry *entry, bool follow, uint64_t gpu_bytes, bool refresh);
+// Its maps: if its descriptors call for that, and with `follow` whenever VIRT or GPU memory has moved, or a
+// refresh is due.
+void process_watch_ask_maps(ProcessEntry *entry, bool follow, uint64_t gpu_bytes, uint64_t sample);
 // Its smaps, if there is something to class that `relative`, which may be NULL, can't class, and it is cheap.
 void process_watch_ask_smaps(ProcessEntry *entry, const ProcessEntry *relative);
 void process_watch_ask_pss(ProcessEntry *entry);

@@ -20,6 +20,7 @@ typedef struct {
 } Footprint;
 
 Footprint footprint_of(const MappingList *mappings, bool from_smaps);
+Footprint footprint_copy(const Footprint *footprint);
 // Classes what it can from an earlier footprint of the process, or from that of the process it forked from.
 void footprint_learn(Footprint *footprint, const Footprint *known);
 // Enough is unclassed to matter to the figure.
