@@ -16,6 +16,7 @@ typedef struct {
     int32_t pid;
     int64_t start_ms;
     Series gpu, rss;
+    bool gpu_growing;
     double cpu_seconds, seen_at;
 } TrackedProcess;
 typedef ARRAY(TrackedProcess) TrackedList;
@@ -117,12 +118,31 @@ static void update_gpu(Tracker *tracker, Gpu *gpu, bool stale, double seconds)
         gpu->seconds_to_full = (double)gpu->free.bytes / gpu->growth.bytes_per_second;
 }
 
+static void start_afresh(Series *series)
+{
+    free(series->detector);
+    *series = (Series){.peak = series->peak};
+}
+
+// A detector would take many samples to see that a dead process has stopped growing.
+static void stop_growth(Tracker *tracker, TrackedProcess *tracked, const Process *dead)
+{
+    FOR_EACH (share, dead->gpus)
+        if (tracked->gpu_growing)
+            start_afresh(&tracker->gpus[share->index]);
+    start_afresh(&tracked->gpu);
+    start_afresh(&tracked->rss);
+}
+
 static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *process, bool stale,
                            double seconds)
 {
     Figure gpu = stale ? FIGURE_UNKNOWN : process->gpu;
     const PolledProcess *polled = find_polled(tracker, process->pid);
+    if (process_is_dead(process))
+        stop_growth(tracker, tracked, process);
     process->gpu_growth = follow(&tracked->gpu, gpu, seconds);
+    tracked->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
     process->gpu_interval_peak = polled && process->kind != KIND_NONE ? figure_max(gpu, polled->peak) : gpu;
     process->gpu_peak = tracked->gpu.peak = figure_max(tracked->gpu.peak, process->gpu_interval_peak);
     process->rss_growth = follow(&tracked->rss, process->rss, seconds);
@@ -143,8 +163,6 @@ static int order_of(const TrackedProcess *tracked, const Process *process)
 void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
 {
     bool stale = snapshot_is_stale(snapshot);
-    FOR_EACH (gpu, snapshot->gpus)
-        update_gpu(tracker, gpu, stale, seconds);
 
     TrackedList old = tracker->processes;
     tracker->processes = (TrackedList){0};
@@ -163,5 +181,7 @@ void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
     while (next < old.count)
         forget(&old.items[next++]);
     ARRAY_FREE(old);
+    FOR_EACH (gpu, snapshot->gpus)
+        update_gpu(tracker, gpu, stale, seconds);
     tracker->polled.count = 0;
 }

@@ -46,6 +46,20 @@ def test_case_25_the_text_report_says_growing_not_leak(world):
     assert "leak" not in text
 
 
+def test_growth_ends_with_the_process(world):
+    job = world.gpu_job()
+    job.fork()
+    with world.driver.atomically():
+        for reading in range(1, 200):
+            world.gpu.spike(STEP, pid=job.pid, after=reading, times=1000)
+    stream = world.stream(delay=0.03)
+    stream.until(lambda sample: sample["gpus"][0]["seconds_to_full"])
+    job.kill()
+    sample = stream.until(lambda each: by_pid(each)[job.pid]["state"] != "alive")
+    assert by_pid(sample)[job.pid]["gpu_growth_bytes_per_second"] is None
+    assert sample["gpus"][0]["seconds_to_full"] is None
+
+
 def test_growing_rss_is_marked(world):
     job = world.gpu_job()
     stream = world.stream(delay=0.02)
