@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -33,8 +34,9 @@ static ShortText signed_text(const char *sign, uint64_t bytes, Units units)
         snprintf(result.text, sizeof result.text, "%s%" PRIu64 ".%" PRIu64 "%s", sign, tenths / 10,
                  tenths % 10, SUFFIXES[power]);
     } else {
-        snprintf(result.text, sizeof result.text, "%s%" PRIu64 "%s", sign, whole + (2 * rest >= unit),
-                 SUFFIXES[power]);
+        // nvidia-smi rounds its MiB up, and people compare.
+        bool up = units == UNITS_MIB ? rest > 0 : 2 * rest >= unit;
+        snprintf(result.text, sizeof result.text, "%s%" PRIu64 "%s", sign, whole + up, SUFFIXES[power]);
     }
     return result;
 }

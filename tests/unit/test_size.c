@@ -106,6 +106,13 @@ static void a_printed_size_reads_back(void **state)
     }
 }
 
+static void whole_mebibytes_round_up_like_nvidia_smi(void **state)
+{
+    (void)state;
+    assert_string_equal(size_text(644939776, UNITS_MIB).text, "616MiB");
+    assert_string_equal(size_text(518 * MIB, UNITS_MIB).text, "518MiB");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -114,6 +121,7 @@ int main(void)
         cmocka_unit_test(sizes_are_rounded_to_what_a_person_reads),
         cmocka_unit_test(a_small_change_does_not_print_as_zero),
         cmocka_unit_test(a_printed_size_reads_back),
+        cmocka_unit_test(whole_mebibytes_round_up_like_nvidia_smi),
     };
     return cmocka_run_group_tests(tests, set_up_text, NULL);
 }
