@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { MOST_NAMED = 4, MOST_OF_A_KIND = 3 };
+enum { MOST_NAMED = 6, MOST_OF_A_KIND = 3 };
 
 typedef struct {
     Page *page;
@@ -87,6 +87,9 @@ static void note_dead(Notes *notes, const Process *dead)
     bool several = holders.count > 1;
     if (holders.count == 0) {
         buffer_add(&notes->text, "; no holder was found.");
+        if (notes->snapshot->in_pid_namespace && dead->start_ms == NO_ID)
+            buffer_add(&notes->text,
+                       " It may instead be alive outside this container; --pid=host would tell.");
     } else {
         buffer_add(&notes->text, certain ? " by " : (several ? "; candidates: " : "; candidate: "));
         add_names(notes, holders.items, holders.count);
