@@ -18,9 +18,10 @@ def test_the_c_program_prints_what_gpumemtop_does(bare_world):
     folder = bare_world.folder
     (folder / "figures.c").write_text(re.search(r"(?s)```c\n(.*?)```", RECIPES)[1])
     # The stand-in takes the place of the toolkit's stub.
-    (folder / "libnvidia-ml.so").symlink_to(Path(os.environ["GPUMEMTOP_BUILD"], "tests/standin/current/libnvidia-ml.so.1"))
-    command = re.search(r"(?m)^cc .*$", RECIPES)[0]
-    command = command.replace("/usr/local/cuda/include", str(HEADERS)).replace("/usr/local/cuda/lib64/stubs", ".")
+    standin = Path(os.environ["GPUMEMTOP_BUILD"], "tests/standin/current/libnvidia-ml.so.1")
+    (folder / "libnvidia-ml.so").symlink_to(standin)
+    command = re.search(r"(?m)^cc .*$", RECIPES)[0].replace("/usr/local/cuda/lib64/stubs", ".")
+    command = command.replace("/usr/local/cuda/include", str(HEADERS))
     subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror"], cwd=folder, check=True)
 
     bare_world.gpu.list_process(bare_world.job().pid, 5 * GIB)
