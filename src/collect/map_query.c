@@ -1,14 +1,11 @@
 #include "gpumemtop/collect/map_query.h"
 
-#include "gpumemtop/base/file.h"
 #include "gpumemtop/base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 // The kernel's struct procmap_query, which older headers lack.
 typedef struct {
@@ -22,19 +19,6 @@ typedef struct {
 enum { QUERY_SHARED = 0x08, QUERY_COVERING_OR_NEXT = 0x10 };
 // malloc's arenas grow into their reserved tails a few pages at a time; CUDA reserves 2 MiB at the least.
 enum { ARENA_DRIFT_BYTES = 512 << 10 };
-enum { STATM_SIZE = 0, STATM_DATA = 5 };
-
-static bool read_virt_less_data(ProcId id, uint64_t *bytes)
-{
-    char text[160];
-    uint64_t pages[STATM_DATA + 1];
-    char *rest = text;
-    int error = file_read_small(proc_path(id, "statm").text, text, sizeof text);
-    for (size_t i = 0; i < COUNT_OF(pages); i++)
-        pages[i] = strtoull(rest, &rest, 10);
-    *bytes = (pages[STATM_SIZE] - pages[STATM_DATA]) * (uint64_t)getpagesize();
-    return !error;
-}
 
 // FNV-1a, a word at a time.
 static uint64_t mixed(uint64_t hash, uint64_t word)
@@ -74,14 +58,13 @@ static bool still_reserved(int maps, const Footprint *footprint)
     return true;
 }
 
-bool map_query_unchanged(ProcId id, const Footprint *footprint, MapDigest *digest)
+bool map_query_unchanged(ProcId id, int maps, const Footprint *footprint, MapDigest *digest)
 {
     MapDigest before = *digest;
     *digest = (MapDigest){0};
-    int maps = open(proc_path(id, "maps").text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (maps < 0)
-        return false;
-    digest->known = read_virt_less_data(id, &digest->other_bytes) && add_shared_mappings(maps, digest);
+    Figure not_data = proc_read_virt_less_data(id);
+    digest->other_bytes = not_data.bytes;
+    digest->known = not_data.known && add_shared_mappings(maps, digest);
     uint64_t drift =
         MAX(before.other_bytes, digest->other_bytes) - MIN(before.other_bytes, digest->other_bytes);
     bool unchanged = before.known && digest->known &&
@@ -89,6 +72,5 @@ bool map_query_unchanged(ProcId id, const Footprint *footprint, MapDigest *diges
                      before.gpu_mappings == digest->gpu_mappings && still_reserved(maps, footprint);
     if (unchanged)
         *digest = before;
-    close(maps);
     return unchanged;
 }

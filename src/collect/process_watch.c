@@ -7,8 +7,10 @@
 #include "gpumemtop/model/footprint.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 // smaps stalls a job for about 9 ms per resident GiB, and can't be interrupted.
 #define SMAPS_RSS_LIMIT (4 * GIB)
@@ -48,13 +50,19 @@ struct ProcessWatch {
 static void read_footprint(Read *read)
 {
     bool smaps = read->kind == READ_SMAPS;
-    if (!smaps && map_query_unchanged(read->id, &read->footprint, &read->digest))
+    int fd = open(proc_path(read->id, smaps ? "smaps" : "maps").text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0) {
+        read->error = errno;
         return;
-    footprint_free(&read->footprint);
-    MappingList mappings = {0};
-    read->error = proc_read_mappings(read->id, smaps ? "smaps" : "maps", &mappings, NULL);
-    read->footprint = footprint_of(&mappings, smaps);
-    mappings_free(&mappings);
+    }
+    if (smaps || !map_query_unchanged(read->id, fd, &read->footprint, &read->digest)) {
+        MappingList mappings = {0};
+        read->error = proc_read_open_mappings(fd, &mappings, NULL);
+        footprint_free(&read->footprint);
+        read->footprint = footprint_of(&mappings, smaps);
+        mappings_free(&mappings);
+    }
+    close(fd);
 }
 
 static void run_read(Task *task)

@@ -99,18 +99,20 @@ int64_t proc_read_uid(int32_t pid)
     return stat(proc_path((ProcId){pid, 0}, "").text, &directory) == 0 ? (int64_t)directory.st_uid : NO_ID;
 }
 
+static Figure number_after(const char *text, const char *key, uint64_t unit)
+{
+    const char *found = strstr(text, key);
+    char *end = NULL;
+    uint64_t number = found ? strtoull(found + strlen(key), &end, 10) : 0;
+    return found && end != found + strlen(key) ? figure_of(number * unit) : FIGURE_UNKNOWN;
+}
+
 // The number after `key`, in a file of such lines.
 static int read_keyed(ProcId id, const char *file, const char *key, uint64_t unit, Figure *figure)
 {
     Buffer text = {0};
     int error = file_read(proc_path(id, file).text, &text, MAX_STATUS_BYTES);
-    const char *found = error ? NULL : strstr(buffer_text(&text), key);
-    *figure = FIGURE_UNKNOWN;
-    if (found) {
-        char *end = NULL;
-        figure->bytes = strtoull(found + strlen(key), &end, 10) * unit;
-        figure->known = end != found + strlen(key);
-    }
+    *figure = error ? FIGURE_UNKNOWN : number_after(buffer_text(&text), key, unit);
     buffer_free(&text);
     return error;
 }
@@ -120,6 +122,15 @@ Figure proc_read_swap(ProcId id)
     Figure swap;
     read_keyed(id, "status", "\nVmSwap:", KIB, &swap);
     return swap;
+}
+
+Figure proc_read_virt_less_data(ProcId id)
+{
+    char text[4096];
+    file_read_small(proc_path(id, "status").text, text, sizeof text);
+    Figure virt = number_after(text, "\nVmSize:", KIB);
+    Figure data = figure_sum(number_after(text, "\nVmData:", KIB), number_after(text, "\nVmStk:", KIB));
+    return virt.known && data.known ? figure_of(virt.bytes - data.bytes) : FIGURE_UNKNOWN;
 }
 
 Figure proc_read_virt_limit(int32_t pid)
@@ -177,6 +188,13 @@ int proc_read_mappings(ProcId id, const char *file, MappingList *mappings, ReadP
     int fd = open(proc_path(id, file).text, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return errno;
+    int error = proc_read_open_mappings(fd, mappings, progress);
+    close(fd);
+    return error;
+}
+
+int proc_read_open_mappings(int fd, MappingList *mappings, ReadProgress *progress)
+{
     // The kernel gives a page at a time, and lets go of the process's lock in between.
     char chunk[8192];
     int error = 0;
@@ -192,7 +210,6 @@ int proc_read_mappings(ProcId id, const char *file, MappingList *mappings, ReadP
         if (progress && progress->cancelled)
             error = ECANCELED;
     }
-    close(fd);
     mappings_finish(mappings);
     return error;
 }

@@ -53,7 +53,9 @@ static void check_printed_size(uint64_t bytes)
         }
         double half_step =
             units == UNITS_AUTO ? 0.055 * (double)bytes : ldexp(0.5, 10 * (int)(units - UNITS_B));
-        REQUIRE(fabs((double)back - (double)bytes) <= half_step + (double)bytes * 1e-15);
+        // Whole MiB are rounded up, and the rest to the nearest.
+        double middle = (double)bytes + (units == UNITS_MIB ? half_step : 0);
+        REQUIRE(fabs((double)back - middle) <= half_step + (double)bytes * 1e-15);
     }
 }
 

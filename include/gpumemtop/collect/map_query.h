@@ -13,5 +13,5 @@ typedef struct {
 } MapDigest;
 
 // Whether `footprint`, read just after `digest` was taken, still holds. If not, it renews `digest`.
-// Like a read of maps, it can block.
-bool map_query_unchanged(ProcId id, const Footprint *footprint, MapDigest *digest);
+// `maps` is the open file; like a read of it, this can block.
+bool map_query_unchanged(ProcId id, int maps, const Footprint *footprint, MapDigest *digest);

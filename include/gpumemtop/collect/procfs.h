@@ -31,6 +31,8 @@ int proc_read_stat(int32_t pid, ProcStat *stat);
 int proc_read_statm(ProcId id, Figure *virt, Figure *rss);
 int64_t proc_read_uid(int32_t pid);
 Figure proc_read_swap(ProcId id);
+// VIRT without heap, stacks and other private, writable memory.
+Figure proc_read_virt_less_data(ProcId id);
 // Unknown when there is no limit.
 Figure proc_read_virt_limit(int32_t pid);
 // E2BIG: there are too many to go through.
@@ -48,6 +50,7 @@ typedef struct {
 
 // These can block for ever. `file` is maps or smaps; `progress` may be NULL. E2BIG: over MAX_MAPPINGS.
 int proc_read_mappings(ProcId id, const char *file, MappingList *mappings, ReadProgress *progress);
+int proc_read_open_mappings(int fd, MappingList *mappings, ReadProgress *progress);
 int proc_read_pss(ProcId id, Figure *pss);
 // Clean, or NULL if it is empty or unreadable. The caller frees these two.
 char *proc_read_command(ProcId id);
