@@ -34,7 +34,7 @@ _gpumemtop_value() {
 }
 
 _gpumemtop() {
-    local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
+    local program=${COMP_WORDS[0]/#\~/$HOME} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
     local command='' position
     COMPREPLY=()
     for ((position = 1; position < COMP_CWORD; position++)); do
@@ -56,7 +56,10 @@ _gpumemtop() {
     *:-*) _gpumemtop_offer -W "$("$program" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
     :*) _gpumemtop_offer -W 'explain fit probe run replay' -- "$word" ;;
     explain:*) _gpumemtop_offer -W "$(_gpumemtop_pids)" -- "$word" ;;
-    run:*) _gpumemtop_offer -c -- "$word" ;;
+    run:*)
+        compopt -o default 2>/dev/null
+        [[ $previous != run ]] || _gpumemtop_offer -c -- "$word"
+        ;;
     replay:*) compopt -o default 2>/dev/null ;;
     esac
     return 0

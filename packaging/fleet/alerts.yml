@@ -16,7 +16,7 @@ groups:
           description: "{{ $value | humanize1024 }}B is free, and falling. Run gpumemtop there to see who grows."
 
       - alert: GpuMemoryHeldForDeadProcess
-        expr: gpumemtop_gpu_memory_orphaned_bytes > 0
+        expr: gpumemtop_gpu_memory_orphaned_bytes > 0 or gpumemtop_gpu_memory_likely_orphaned_bytes > 0
         for: 5m
         labels:
           severity: warning
@@ -32,6 +32,15 @@ groups:
         annotations:
           summary: The GPU driver of {{ $labels.instance }} does not answer
           description: It hangs, fails or is missing. Run gpumemtop there to see which.
+
+      - alert: GpuDown
+        expr: gpumemtop_gpu_up == 0 unless on (instance) gpumemtop_driver_up == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} does not answer
+          description: The driver does. Run gpumemtop there to see the error.
 
       # node_exporter goes on serving the last file, so every other metric looks healthy.
       - alert: GpumemtopFileStale

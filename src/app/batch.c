@@ -93,7 +93,7 @@ static bool all_have_ended(const Batch *batch, const Snapshot *snapshot)
 
 static void note_gpu_state(Batch *batch, const Snapshot *snapshot)
 {
-    const char *reason = snapshot_why_no_figures(snapshot);
+    const char *reason = filter_why_no_figures(&batch->request.filter, snapshot);
     batch->status = reason ? STATUS_NO_GPU : STATUS_OK;
     if (text_equal(reason, batch->reported))
         return;
@@ -114,7 +114,8 @@ static bool take(Batch *batch, const Snapshot *snapshot)
             return false;
     }
     bool ended = all_have_ended(batch, snapshot);
-    if (ended && !is_first)
+    // With polling, the last interval's peak may be what killed the job.
+    if (ended && !is_first && batch->request.poll_seconds == 0)
         return false;
     WriteResult result = printer_print(&batch->printer, snapshot);
     note_gpu_state(batch, snapshot);
@@ -141,12 +142,16 @@ int command_batch(const Options *options)
     Collector *collector = collector_new();
     double tick = clock_now();
     for (uint64_t taken = 1;; taken++) {
-        batch.request.last = taken == iterations;
+        batch.request.last |= taken == iterations;
         const Snapshot *snapshot = collector_sample(collector, &batch.request);
         bool go_on = take(&batch, snapshot);
         snapshot_release(snapshot);
         tick = clock_next_tick(tick, batch.request.delay_seconds);
-        if (!go_on || batch.request.last || collector_idle(collector, &batch.request, tick, end))
+        if (!go_on || batch.request.last)
+            break;
+        // Told to end: one more sample saves what polling has seen since this one.
+        batch.request.last = collector_idle(collector, &batch.request, tick, end);
+        if (batch.request.last && batch.request.poll_seconds == 0)
             break;
     }
     collector_free(collector);

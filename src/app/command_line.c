@@ -144,7 +144,7 @@ void command_line_help(Buffer *out)
                     "  gpumemtop --group-by job                     whose job holds what\n"
                     "  gpumemtop explain 829                        why its VIRT is 28g\n"
                     "  gpumemtop run -- python3 train.py            how much it needs at most\n"
-                    "  CUDA_VISIBLE_DEVICES=$(gpumemtop fit 20G)    pick a GPU with room\n"
+                    "  gpumemtop fit 20G                            the GPU that has room\n"
                     "  gpumemtop --format json --output gpu.log     record, and later:\n"
                     "  gpumemtop replay gpu.log\n");
 }

@@ -77,6 +77,8 @@ static void report_holders(const Fit *fit, const Place *place)
     if (place->instance == NO_ID && place->gpu->cause != CAUSE_NONE)
         buffer_printf(&text, "%s%s unattributed", text.length ? ", " : "",
                       size(fit, place->gpu->unattributed.bytes).text);
+    for (size_t i = 0; place->instance == NO_ID && i < place->gpu->suspects.count; i++)
+        buffer_printf(&text, "%s%d", i ? ", " : ", perhaps by PID ", place->gpu->suspects.items[i]);
     if (text.length)
         report("held there: %s", text.bytes);
     buffer_free(&text);
@@ -85,6 +87,10 @@ static void report_holders(const Fit *fit, const Place *place)
 
 static void report_miss(const Fit *fit)
 {
+    FOR_EACH (gpu, fit->snapshot->gpus)
+        if (gpu->state != GPU_OK)
+            report("GPU %d is left out (%s): %s", gpu->index, GPU_STATES.items[gpu->state],
+                   text_or(gpu->message, "?"));
     if (fit->fitting == fit->places.count) {
         const char *visible = getenv("CUDA_VISIBLE_DEVICES");
         report("too few GPUs: %zu needed, %zu usable%s%s", fit->count, fit->places.count,
@@ -101,7 +107,9 @@ static void report_miss(const Fit *fit)
     buffer_printf(&text, ", GPU %d", best->gpu->index);
     if (best->instance != NO_ID)
         buffer_printf(&text, " MIG %d", best->instance);
-    report("%s, has %s and misses by %s", text.bytes, size(fit, best->free_bytes).text,
+    ShortText free = size(fit, best->free_bytes);
+    bool looks_enough = text_equal(free.text, size(fit, fit->needed_bytes).text);
+    report("%s, has %s%s and misses by %s", text.bytes, looks_enough ? "just under " : "", free.text,
            size(fit, fit->needed_bytes - best->free_bytes).text);
     buffer_free(&text);
     report_holders(fit, best);
@@ -151,7 +159,7 @@ static void write_result(const Fit *fit, Buffer *out)
 
 static int judge(Fit *fit)
 {
-    const char *reason = snapshot_why_no_figures(fit->snapshot);
+    const char *reason = filter_why_no_figures(&fit->options->settings.view.filter, fit->snapshot);
     if (reason) {
         report("%s", reason);
         return STATUS_NO_GPU;
@@ -165,7 +173,10 @@ static int judge(Fit *fit)
                "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     if (fit->fitting < fit->count)
         report_miss(fit);
-    report("a CUDA context costs some hundred MiB on top, in each process; gpumemtop probe measures it");
+    else if (fit->count > 1 && fit->places.items[0].instance != NO_ID)
+        report("these are MIG instances; a CUDA process may be able to use only one of them");
+    if (fit->places.count)
+        report("a CUDA context costs some hundred MiB on top, in each process; gpumemtop probe measures it");
     return fit->fitting < fit->count ? STATUS_FAILURE : STATUS_OK;
 }
 

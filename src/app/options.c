@@ -10,7 +10,7 @@ static const double SHORTEST_POLL_SECONDS = 0.001;
 enum { WIDEST_TEXT = 1000000 };
 
 const char *const COMMAND_NAMES[COMMAND_COUNT] = {NULL, "explain", "fit", "probe", "run", "replay"};
-static const char *const FORMAT_NAMES[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
+const char *const FORMAT_NAMES[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
 static const char *const TABLE_NAMES[TABLE_KIND_COUNT] = {"processes", "gpus", "groups", "host"};
 
 static const char *choose(Options *options, const char *value, const char *const *names, unsigned count,
@@ -94,7 +94,8 @@ static const char *add_pids(Options *options, const char *value)
 
 static const char *set_user(Options *options, const char *value)
 {
-    return copy_text(options->settings.view.filter.user, MAX_FILTER_BYTES, value);
+    return !*value ? "expected a user's name or number"
+                   : copy_text(options->settings.view.filter.user, MAX_FILTER_BYTES, value);
 }
 
 static const char *set_filter(Options *options, const char *value)

@@ -2,7 +2,9 @@
 
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/base/text.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,10 +31,31 @@ static bool check_csv_header(Printer *printer)
     return !clashes;
 }
 
+// A forgotten --format must not damage a log, nor Prometheus output replace one. CSV has a stricter check.
+static bool check_format_of_file(const Options *options)
+{
+    static const char *const STARTS[FORMAT_COUNT] = {"gpumemtop  ", "time,", "{\"schema\"",
+                                                     "# HELP gpumemtop_"};
+    struct stat file;
+    char start[32] = "";
+    if (options->output && options->format != FORMAT_CSV && stat(options->output, &file) == 0 &&
+        S_ISREG(file.st_mode))
+        file_read_small(options->output, start, sizeof start);
+    for (unsigned format = 0; format < FORMAT_COUNT; format++) {
+        if (format != options->format && text_starts_with(start, STARTS[format])) {
+            report("%s holds %s; use --format %s or another file", options->output, FORMAT_NAMES[format],
+                   FORMAT_NAMES[format]);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool printer_open(Printer *printer, const Options *options, const View *view)
 {
     *printer = (Printer){.options = options, .view = *view};
-    if (!output_open(&printer->output, replaces_file(options) ? NULL : options->output, STDOUT_FILENO) ||
+    if (!check_format_of_file(options) ||
+        !output_open(&printer->output, replaces_file(options) ? NULL : options->output, STDOUT_FILENO) ||
         (options->format == FORMAT_CSV && !check_csv_header(printer)))
         return false;
     bool draws_trend =
@@ -45,7 +68,8 @@ static WriteResult replace_file(const Printer *printer)
 {
     int error = file_replace(printer->options->output, &printer->text, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
     if (error)
-        report("cannot replace %s: %s", printer->options->output, strerror(error));
+        report("cannot replace %s: %s", printer->options->output,
+               error == ENOTSUP ? "not a regular file" : strerror(error));
     return error ? WRITE_FAILED : WRITE_OK;
 }
 

@@ -16,7 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
 static const double DEFAULT_POLL_SECONDS = 0.01;
 // The SIGKILL that follows a SIGTERM comes after 10 seconds from Docker, and 30 from Slurm and Kubernetes.
 static const double EARLY_REPORT_SECONDS = 8;

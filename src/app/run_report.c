@@ -27,15 +27,17 @@ static const char *command_text(Arena *arena, const Options *options)
     return text_or(clean, "");
 }
 
-static const char *warning_of(Arena *arena, const RunPeaks *peaks)
+static const char *warning_of(Arena *arena, const RunResult *result)
 {
+    const RunPeaks *peaks = &result->peaks;
+    int status = result->finished ? run_exit_status(result->wait_status) : 0;
     const char *problem = arena_cleaned(arena, peaks->problem);
     if (!peaks->gpu_peak.known)
         return arena_printf(arena, "GPU memory was not measured: %s",
                             text_or(problem, "the driver gave no figures"));
     const char *missed =
         problem ? arena_printf(arena, "some readings of GPU memory were missed: %s", problem) : NULL;
-    if (peaks->saw_gpu_process)
+    if (peaks->saw_gpu_process || status == STATUS_NOT_EXECUTABLE || status == STATUS_NOT_FOUND)
         return missed;
     return arena_printf(arena, "no GPU process was seen under this command; %s",
                         text_or(missed, "srun, docker run and the like start theirs elsewhere, so put "
@@ -78,7 +80,7 @@ static void write_text(Arena *arena, const Options *options, const RunResult *re
     if (peaks->gpu_samples)
         buffer_printf(out, " (longest gap %s)", clock_duration_text(peaks->longest_gap_seconds).text);
     buffer_printf(out, "; RSS every %s\n", clock_duration_text(peaks->host_poll_seconds).text);
-    const char *warning = warning_of(arena, peaks);
+    const char *warning = warning_of(arena, result);
     if (warning)
         buffer_printf(out, "  warning: %s\n", warning);
 }
@@ -105,7 +107,7 @@ static void write_json(Arena *arena, const Options *options, const RunResult *re
         {"poll_seconds", json_of_real(result->poll_seconds)},
         {"samples", json_of_bytes(peaks->gpu_samples)},
         {"longest_gap_seconds", json_of_real(peaks->gpu_samples ? peaks->longest_gap_seconds : NAN)},
-        {"warning", json_of_text(warning_of(arena, peaks))},
+        {"warning", json_of_text(warning_of(arena, result))},
     };
     json_write_line(json_of_members(members, COUNT_OF(members)), out);
 }

@@ -178,7 +178,10 @@ bool settings_file_save(const Settings *settings, void *path, Buffer *message)
 {
     Arena arena = {0};
     const char *target = path ? path : default_path(&arena);
-    int error = target ? save_to(target, settings) : ENOENT;
+    // Settings are often a link into a repository of the user's.
+    char *resolved = target ? realpath(target, NULL) : NULL;
+    int error = target ? save_to(text_or(resolved, target), settings) : ENOENT;
+    free(resolved);
     if (!target)
         buffer_add(message, "Not saved: neither XDG_CONFIG_HOME nor HOME is set");
     else if (error)

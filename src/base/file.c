@@ -69,15 +69,12 @@ static int write_and_rename(char *temporary, const char *path, const Buffer *tex
 int file_replace(const char *path, const Buffer *text, unsigned mode)
 {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    // Renaming over /dev/null or a pipe would destroy it.
-    if (exists && !S_ISREG(old.st_mode))
+    // Renaming over /dev/null, /dev/stdout or a pipe would destroy it.
+    if (lstat(path, &old) == 0 && !S_ISREG(old.st_mode))
         return S_ISDIR(old.st_mode) ? EISDIR : ENOTSUP;
-    char *target = realpath(path, NULL);
     Buffer temporary = {0};
-    buffer_printf(&temporary, "%s.XXXXXX", target ? target : path);
-    int error = write_and_rename(temporary.bytes, target ? target : path, text, mode);
+    buffer_printf(&temporary, "%s.XXXXXX", path);
+    int error = write_and_rename(temporary.bytes, path, text, mode);
     buffer_free(&temporary);
-    free(target);
     return error;
 }

@@ -120,13 +120,17 @@ static void note_reading(RunMeter *meter)
     RunPeaks *peaks = &meter->peaks;
     Figure sum = FIGURE_UNKNOWN;
     bool unmeasured = false;
+    bool unread = false;
     FOR_EACH (device, meter->driver.report.devices) {
         Figure held = note_device(meter, device);
         if (held.known)
             sum = figure_of(sum.bytes + held.bytes);
+        // The command may be on the very GPU that can't be read.
+        unread |= !held.known;
         unmeasured |= peaks->gpus.items[device->index].used && !peaks->gpus.items[device->index].peak.known;
     }
-    peaks->gpu_peak = unmeasured ? FIGURE_UNKNOWN : figure_max(peaks->gpu_peak, sum);
+    peaks->gpu_peak =
+        unmeasured || (unread && !peaks->saw_gpu_process) ? FIGURE_UNKNOWN : figure_max(peaks->gpu_peak, sum);
     peaks->gpu_samples++;
     peaks->longest_gap_seconds = fmax(peaks->longest_gap_seconds, clock_now() - meter->last_reading_at);
     meter->last_reading_at = clock_now();

@@ -92,6 +92,8 @@ static void add_instance_gauge(Buffer *out, const Report *report, const Gauge *g
     FOR_EACH (gpu, report->snapshot->gpus) {
         for (size_t i = 0; is_current(report, gpu) && i < gpu->instances.count; i++) {
             const MigInstance *instance = &gpu->instances.items[i];
+            if (!filter_shows_instance(&report->view->filter, gpu, instance->id))
+                continue;
             if (!started)
                 start_metric(out, gauge->name, gauge->help);
             started = true;
@@ -100,6 +102,20 @@ static void add_instance_gauge(Buffer *out, const Report *report, const Gauge *g
             add_sample(out, gauge->name, labels.bytes, figure_in(instance, gauge));
             buffer_free(&labels);
         }
+    }
+}
+
+// Where the driver has dropped the dead process from its list, only its forks tell of it.
+static void add_likely_orphaned(Buffer *out, const Report *report)
+{
+    static const char NAME[] = "gpu_memory_likely_orphaned_bytes";
+    start_metric(out, NAME, "Unattributed memory that forks of a dead process likely keep.");
+    FOR_EACH (gpu, report->snapshot->gpus) {
+        Buffer labels = gpu_labels(gpu, gpu->uuid);
+        if (is_current(report, gpu) && gpu->unattributed.known)
+            add_sample(out, NAME, labels.bytes,
+                       figure_of(gpu->cause == CAUSE_HOLDERS ? gpu->unattributed.bytes : 0));
+        buffer_free(&labels);
     }
 }
 
@@ -170,6 +186,7 @@ void format_prometheus(const Report *report, Buffer *out)
         add_gpu_gauge(out, report, &GPU_GAUGES[i]);
     for (size_t i = 0; i < COUNT_OF(INSTANCE_GAUGES); i++)
         add_instance_gauge(out, report, &INSTANCE_GAUGES[i]);
+    add_likely_orphaned(out, report);
     add_gpu_up(out, report);
     add_workloads(out, report);
     add_single(out, "host_memory_total_bytes", "RAM of the host.", snapshot->host.total);

@@ -120,14 +120,33 @@ static bool has_text(const char *text, const Process *process)
 
 bool filter_shows_process(const Filter *filter, const Snapshot *snapshot, const Process *process)
 {
-    bool all = filter->all || snapshot_has_no_gpu(snapshot);
+    bool all = filter->all || (snapshot_has_no_gpu(snapshot) && !*filter->gpus);
     if (filter->pids.count ? !pid_list_has(filter->pids, process->pid) : !all && process->kind == KIND_NONE)
         return false;
     // --all and --pid ask for processes that use no GPU; a list of GPUs does not take them away again.
-    if (*filter->gpus && process->kind != KIND_NONE && !is_on_shown_gpu(filter, snapshot, process))
+    // Nor can it rule out a process whose GPU is unknown.
+    if (*filter->gpus && process->gpus.count && !is_on_shown_gpu(filter, snapshot, process))
         return false;
     return (!*filter->user || is_of_user(filter->user, process)) &&
            (!*filter->text || has_text(filter->text, process));
+}
+
+const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot)
+{
+    if (snapshot->driver.state != DRIVER_OK)
+        return text_or(snapshot->driver.message, "the driver gave no answer");
+    const char *reason = NULL;
+    FOR_EACH (gpu, snapshot->gpus) {
+        if (!filter_shows_gpu(filter, gpu))
+            continue;
+        if (gpu->free.known)
+            return NULL;
+        FOR_EACH (instance, gpu->instances)
+            if (instance->free.known)
+                return NULL;
+        reason = text_or(reason, gpu->message);
+    }
+    return text_or(reason, text_or(snapshot->driver.message, "the driver reports no GPU memory"));
 }
 
 bool filter_is_set(const Filter *filter)

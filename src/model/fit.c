@@ -81,8 +81,11 @@ bool fit_indices_are_ambiguous(const Snapshot *snapshot, const char *visible_dev
     if (!visible_devices || *visible_devices < '0' || *visible_devices > '9' ||
         text_equal(device_order, "PCI_BUS_ID"))
         return false;
-    FOR_EACH (gpu, snapshot->gpus)
-        if (!text_equal(gpu->name, snapshot->gpus.items[0].name))
+    const char *first_name = NULL;
+    FOR_EACH (gpu, snapshot->gpus) {
+        first_name = text_or(first_name, gpu->name);
+        if (gpu->name && !text_equal(gpu->name, first_name))
             return true;
+    }
     return false;
 }

@@ -115,22 +115,6 @@ bool snapshot_has_no_gpu(const Snapshot *snapshot)
     return snapshot->gpus.count == 0 && snapshot->driver.state != DRIVER_STARTING;
 }
 
-const char *snapshot_why_no_figures(const Snapshot *snapshot)
-{
-    if (snapshot->driver.state != DRIVER_OK)
-        return text_or(snapshot->driver.message, "the driver gave no answer");
-    const char *reason = NULL;
-    FOR_EACH (gpu, snapshot->gpus) {
-        if (gpu->free.known)
-            return NULL;
-        FOR_EACH (instance, gpu->instances)
-            if (instance->free.known)
-                return NULL;
-        reason = text_or(reason, gpu->message);
-    }
-    return text_or(reason, text_or(snapshot->driver.message, "the driver reports no GPU memory"));
-}
-
 bool process_is_listed(const Process *process)
 {
     return process->kind >= KIND_COMPUTE && process->kind <= KIND_MPS;

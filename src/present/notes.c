@@ -88,8 +88,9 @@ static void note_dead(Notes *notes, const Process *dead)
     if (holders.count == 0) {
         buffer_add(&notes->text, "; no holder was found.");
         if (notes->snapshot->in_pid_namespace && dead->start_ms == NO_ID)
-            buffer_add(&notes->text,
-                       " It may instead be alive outside this container; --pid=host would tell.");
+            buffer_add(
+                &notes->text,
+                " It may instead be alive outside this container; one started with --pid=host would tell.");
     } else {
         buffer_add(&notes->text, certain ? " by " : (several ? "; candidates: " : "; candidate: "));
         add_names(notes, holders.items, holders.count);
@@ -106,8 +107,8 @@ static void note_unattributed(Notes *notes, const Gpu *gpu)
         [CAUSE_HOLDERS] = "likely kept by forks of a dead process",
         [CAUSE_MANAGED] = "likely managed memory, which the driver counts for no process",
         [CAUSE_UNREPORTED] = "the driver gives no figures for its processes",
-        [CAUSE_OTHER_NAMESPACE] =
-            "likely processes of another container or the host, seen only with --pid=host",
+        [CAUSE_OTHER_NAMESPACE] = "likely processes of another container or the host, seen only from a "
+                                  "container started with --pid=host",
         [CAUSE_UNKNOWN] = "likely managed memory, or a process that is starting, ending or out of our sight",
     };
     buffer_printf(&notes->text, "GPU %d: %s is unattributed: %s", gpu->index,
@@ -237,7 +238,8 @@ static void note_blind_spots(Notes *notes, bool something_unexplained)
         say(notes, STYLE_DIM);
     }
     if (foreign) {
-        buffer_add(&notes->text, "Foreign PIDs are another namespace's; run with --pid=host to see whose.");
+        buffer_add(&notes->text,
+                   "Foreign PIDs are another namespace's; start the container with --pid=host.");
         say(notes, STYLE_DIM);
     }
     if (hidden || (snapshot->proc_restricted && something_unexplained)) {

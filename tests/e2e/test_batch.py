@@ -234,6 +234,67 @@ def test_polling_keeps_a_spike_between_samples(world):
     assert gpu["peak_used_bytes"] == 5 * GIB
 
 
+@pytest.mark.parametrize("job_dies", [False, True])
+def test_polling_saves_the_last_interval(world, job_dies):
+    job = world.gpu_job(GIB)
+    stream = world.stream("--poll", 0.01, "-p", job.pid, delay=2 if job_dies else 600)
+    stream.next()
+    spike = world.gpu.spike(4 * GIB, pid=job.pid, after=1)
+    wait_until(lambda: spike.hits > 3)
+    if job_dies:
+        job.kill()
+    last = (stream.wait() if job_dies else stream.stop()).samples()[-1]
+    assert last["gpus"][0]["peak_used_bytes"] == 5 * GIB
+    assert not job_dies or all(row["state"] != "alive" for row in last["processes"])
+
+
+def test_a_chosen_gpu_without_figures_is_status_3(world):
+    world.driver.set_gpus(2)[0].lose()
+    result = world.run("-n", 1, "-i", 0)
+    assert result.status == 3 and "lost" in result.stderr
+    assert world.run("-n", 1, "-i", 1).status == 0
+
+
+def test_a_gpu_list_does_not_turn_into_all_processes_without_a_driver(world):
+    job = world.gpu_job()
+    world.remove_library()
+    assert set(by_pid(world.sample("-i", 0, status=3))) == {job.pid}
+
+
+@pytest.mark.parametrize("format", ["text", "prometheus"])
+def test_a_log_is_not_damaged_by_another_format(bare_world, format):
+    bare_world.run("--format", "json", "-n", 1, "--output", "log")
+    before = (bare_world.folder / "log").read_bytes()
+    result = bare_world.run("--format", format, "-n", 1, "--output", "log")
+    assert result.status == 1 and "log holds json" in result.stderr
+    assert (bare_world.folder / "log").read_bytes() == before
+
+
+def test_prometheus_output_does_not_follow_a_link(bare_world):
+    victim = bare_world.new_file("precious")
+    (bare_world.folder / "gpu.prom").symlink_to(victim)
+    result = bare_world.run("--format", "prometheus", "-n", 1, "--output", "gpu.prom")
+    assert result.status == 1 and "not a regular file" in result.stderr
+    assert victim.read_text() == "precious"
+
+
+def test_unlisted_memory_that_forks_keep_is_named_by_fit_and_prometheus(world):
+    job = world.gpu_job(11 * GIB)
+    fork = job.fork()
+    job.kill()
+    world.gpu.unlist_process(job.pid)
+    world.gpu.unattributed = 11 * GIB
+    assert f"perhaps by PID {fork.pid}" in world.run("fit", "75G").stderr
+    lines = world.run("--format", "prometheus").stdout.splitlines()
+    assert [line.split()[-1] for line in lines if line.startswith("gpumemtop_gpu_memory_likely")] == [
+        str(11 * GIB)]
+
+
+def test_run_gives_no_peak_while_a_gpu_cannot_be_read(world):
+    world.driver.set_gpus(2)[1].lose()
+    assert parse_json(world.run("run", "--format", "json", "sleep", "0.1").stderr)["gpu_peak_bytes"] is None
+
+
 def test_settings_do_not_shape_it(world):
     job = world.gpu_job()
     (world.config_home / "gpumemtop").mkdir()

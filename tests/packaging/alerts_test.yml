@@ -51,6 +51,38 @@ tests:
               description: 2GiB is held. Run gpumemtop there as root to see the holders.
       - {eval_time: 12m, alertname: GpuMemoryHeldForDeadProcess, exp_alerts: []}
 
+  - name: memory that forks keep for a dead process that is no longer listed
+    interval: 1m
+    input_series:
+      - series: gpumemtop_gpu_memory_orphaned_bytes{instance="node", gpu="0"}
+        values: 0x10
+      - series: gpumemtop_gpu_memory_likely_orphaned_bytes{instance="node", gpu="0"}
+        values: 2147483648x10
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: GpuMemoryHeldForDeadProcess
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: node, gpu: "0"}
+            exp_annotations:
+              summary: GPU 0 of node holds memory for a dead process
+              description: 2GiB is held. Run gpumemtop there as root to see the holders.
+
+  - name: a GPU that is down, but not because its driver is
+    interval: 1m
+    input_series:
+      - {series: 'gpumemtop_gpu_up{instance="lost", gpu="2"}', values: 0x5}
+      - {series: 'gpumemtop_driver_up{instance="lost"}', values: 1x5}
+      - {series: 'gpumemtop_gpu_up{instance="hung", gpu="0"}', values: 0x5}
+      - {series: 'gpumemtop_driver_up{instance="hung"}', values: 0x5}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: GpuDown
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: lost, gpu: "2"}
+            exp_annotations:
+              summary: GPU 2 of lost does not answer
+              description: The driver does. Run gpumemtop there to see the error.
+
   - name: a driver that stays down, but not one late answer
     interval: 1m
     input_series:

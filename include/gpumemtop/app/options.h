@@ -52,6 +52,7 @@ typedef struct {
 } OptionTable;
 extern const OptionTable OPTIONS;
 extern const char *const COMMAND_NAMES[COMMAND_COUNT];
+extern const char *const FORMAT_NAMES[FORMAT_COUNT];
 
 const Option *option_named(const char *name);
 // `value` is NULL if none was given. Returns NULL, or a sentence that names the option and the cause.

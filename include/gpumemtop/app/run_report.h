@@ -11,6 +11,8 @@ typedef struct {
     double seconds, poll_seconds;
 } RunResult;
 
+enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
+
 // As a shell gives it.
 int run_exit_status(int wait_status);
 void run_report_write(const Options *options, const RunResult *result, Buffer *out);

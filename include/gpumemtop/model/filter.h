@@ -17,6 +17,8 @@ typedef struct {
 bool filter_shows_gpu(const Filter *filter, const Gpu *gpu);
 bool filter_shows_instance(const Filter *filter, const Gpu *gpu, int32_t instance_id);
 bool filter_shows_process(const Filter *filter, const Snapshot *snapshot, const Process *process);
+// NULL if some GPU that it shows, or a MIG instance of one, has current memory figures; else the reason.
+const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot);
 // Anything narrows the table.
 bool filter_is_set(const Filter *filter);
 

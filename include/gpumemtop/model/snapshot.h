@@ -170,8 +170,6 @@ Gpu *snapshot_gpu(const Snapshot *snapshot, int32_t index);
 bool snapshot_is_stale(const Snapshot *snapshot);
 // The driver has had its say, and there is no GPU to show.
 bool snapshot_has_no_gpu(const Snapshot *snapshot);
-// NULL if some GPU or MIG instance has current memory figures; else the reason.
-const char *snapshot_why_no_figures(const Snapshot *snapshot);
 
 bool process_is_listed(const Process *process);
 bool process_is_dead(const Process *process);
