@@ -35,6 +35,7 @@ typedef struct {
 
 struct History {
     bool keep_past;
+    int32_t kept_pid;
     uint64_t samples;
     int64_t times_ms[HISTORY_SAMPLES];
     Trail gpus[MAX_GPUS], host;
@@ -133,6 +134,12 @@ static bool lingers(const History *history, const ProcessPast *past)
     return false;
 }
 
+static void record_absence(const History *history, ProcessPast *past)
+{
+    for (size_t i = 0; i < SERIES_COUNT; i++)
+        record(history, &past->trails[i], FIGURE_UNKNOWN);
+}
+
 static void record_processes(History *history, const Snapshot *snapshot)
 {
     size_t sorted = history->processes.count;
@@ -155,9 +162,9 @@ static void record_processes(History *history, const Snapshot *snapshot)
     size_t kept = 0;
     FOR_EACH (past, history->processes) {
         bool present = past->last_sample == history->samples;
-        for (size_t i = 0; !present && i < SERIES_COUNT; i++)
-            record(history, &past->trails[i], FIGURE_UNKNOWN);
-        if (present || lingers(history, past))
+        if (!present)
+            record_absence(history, past);
+        if (present || past->pid == history->kept_pid || lingers(history, past))
             history->processes.items[kept++] = *past;
         else
             forget(past);
@@ -165,8 +172,24 @@ static void record_processes(History *history, const Snapshot *snapshot)
     history->processes.count = kept;
 }
 
+// A pause, or another run appended to a log, must not be drawn as an unbroken line.
+static void mark_any_gap(History *history, const Snapshot *snapshot)
+{
+    const Snapshot *latest = history->latest;
+    double seconds = latest ? (double)(snapshot->time_ms - latest->time_ms) / 1000 : 0;
+    if (!latest || (seconds >= 0 && seconds <= 2 * fmax(latest->delay_seconds, snapshot->delay_seconds) + 1))
+        return;
+    for (size_t index = 0; index < MAX_GPUS; index++)
+        record(history, &history->gpus[index], FIGURE_UNKNOWN);
+    record(history, &history->host, FIGURE_UNKNOWN);
+    FOR_EACH (past, history->processes)
+        record_absence(history, past);
+    history->times_ms[history->samples++ % HISTORY_SAMPLES] = latest->time_ms;
+}
+
 void history_add(History *history, const Snapshot *snapshot)
 {
+    mark_any_gap(history, snapshot);
     // The live view's first samples may come before the driver's first answer.
     if (!history->baseline || history->baseline->driver.state == DRIVER_STARTING)
         history_set_baseline(history, snapshot);
@@ -253,6 +276,15 @@ double history_delta(const History *history, const Process *process, SeriesKind 
     Figure now = kind == SERIES_GPU ? process->gpu : process->rss;
     Figure then = history->baseline ? baseline_of(history, process, kind) : FIGURE_UNKNOWN;
     return now.known && then.known ? (double)now.bytes - (double)then.bytes : NAN;
+}
+
+const Snapshot *history_keep(History *history, const Process *process)
+{
+    history->kept_pid = process->pid;
+    FOR_EACH (ended, history->ended)
+        if (ended->process == process)
+            return ended->snapshot;
+    return history->latest;
 }
 
 size_t history_ended_count(const History *history)

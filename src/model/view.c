@@ -126,6 +126,14 @@ static int by_group(const void *a, const void *b, void *context)
     return order ? order : node_compare(a, b, context);
 }
 
+static int by_gpu(const void *a, const void *b)
+{
+    const GpuShare *first = a;
+    const GpuShare *second = b;
+    return first->index != second->index ? COMPARE(first->index, second->index)
+                                         : COMPARE(first->instance, second->instance);
+}
+
 static void add_to_group(Arena *arena, Group *group, const Process *process)
 {
     Process *total = &group->total;
@@ -159,6 +167,7 @@ static Node *new_heading(Arena *arena, const View *view, NodeList members)
             !(process->container && text_equal(process->container->id, total->container->id)))
             total->container = NULL;
     }
+    ARRAY_SORT(total->gpus, by_gpu);
     Row row = {
         .process = total, .snapshot = first->row.snapshot, .history = first->row.history, .heads = group};
     Node *heading = new_node(arena, view, row);

@@ -42,7 +42,8 @@ void bar_draw(Page *page, const Bar *bar, int width)
     size_t largest = 0;
     for (size_t part = 0; part < BAR_PART_COUNT; part++) {
         double share = (double)bar->bytes[part] / total;
-        bool must_show = share >= SMALLEST_VISIBLE_SHARE && width >= 2 * BAR_PART_COUNT;
+        // Not the free part: a GPU that is all but full must look it.
+        bool must_show = part != BAR_FREE && share >= SMALLEST_VISIBLE_SHARE && width >= 2 * BAR_PART_COUNT;
         cells[part] = (int)fmax(round(share * width), must_show ? 1 : 0);
         spare -= cells[part];
         largest = bar->bytes[part] > bar->bytes[largest] ? part : largest;

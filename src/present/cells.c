@@ -5,6 +5,10 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum { SHORTEST_GROUP_NAME = 4 };
 
 static void add_duration(Buffer *text, double seconds)
 {
@@ -93,14 +97,16 @@ static void draw_branches(Page *page, const Row *row)
     }
 }
 
-static Style add_tag(const Page *page, const Row *row, Buffer *tag)
+static Style add_tag(const Page *page, const Row *row, int room, Buffer *tag)
 {
     const Process *process = row->process;
     if (row->ended) {
-        buffer_add(tag, "[ended");
+        bool roomy = room >= (int)sizeof "[ended, peak 123.4GiB]";
         if (process->gpu_peak.bytes)
-            buffer_printf(tag, ", peak %s", page_size(page, process->gpu_peak).text);
-        buffer_add(tag, "] ");
+            buffer_printf(tag, "[%speak %s] ", roomy ? "ended, " : "",
+                          page_size(page, process->gpu_peak).text);
+        else
+            buffer_add(tag, "[ended] ");
         return STYLE_DIM;
     }
     if (process->state != STATE_ALIVE) {
@@ -118,7 +124,8 @@ static Style add_tag(const Page *page, const Row *row, Buffer *tag)
 
 static void draw_group(Page *page, const Group *group, int end)
 {
-    page_put_within(page, STYLE_BOLD, text_or(group->name, "(none)"), end - page_column(page));
+    const char *name = text_or(group->name, "(none)");
+    int room = end - page_column(page);
     Buffer detail = {0};
     const Container *container = group->total.container;
     bool tight = container && nears_limit(container->used, container->limit);
@@ -128,8 +135,23 @@ static void draw_group(Page *page, const Group *group, int end)
     if (container && container->limit.known)
         buffer_printf(&detail, " %s %s", container->used.known ? "of" : "limit",
                       page_size(page, container->limit).text);
+    // Use against the limit is what must not be cut off.
+    if (container && container->limit.known && text_width(name) + (int)detail.length > room) {
+        buffer_truncate(&detail, 0);
+        buffer_printf(&detail, " %s/%s", page_size(page, container->used).text,
+                      page_size(page, container->limit).text);
+        room = MAX(room - (int)detail.length, SHORTEST_GROUP_NAME);
+    }
+    page_put_within(page, STYLE_BOLD, name, room);
     page_put_within(page, tight ? STYLE_BAD : STYLE_DIM, detail.bytes, end - page_column(page));
     buffer_free(&detail);
+}
+
+// In a narrow column, /home/ana/miniconda3/envs/x/bin/python would be all that shows of every job.
+static const char *without_folder(const char *command)
+{
+    const char *slash = *command == '/' ? memrchr(command, '/', strcspn(command, " ")) : NULL;
+    return slash ? slash + 1 : command;
 }
 
 void cell_draw_command(Page *page, const Row *row, Style style, int width, int skipped)
@@ -141,10 +163,13 @@ void cell_draw_command(Page *page, const Row *row, Style style, int width, int s
     }
     draw_branches(page, row);
     Buffer tag = {0};
-    Style tag_style = add_tag(page, row, &tag);
+    Style tag_style = add_tag(page, row, end - page_column(page), &tag);
     page_put_within(page, tag_style, buffer_text(&tag), end - page_column(page));
     buffer_free(&tag);
     const char *command = text_or(row_command(row), row->process->state == STATE_ALIVE ? "?" : "");
+    size_t room = (size_t)MAX(end - page_column(page), 0);
+    if (skipped == 0 && strnlen(command, room + 1) > room)
+        command = without_folder(command);
     for (int cells = 0; skipped > 0 && *command; skipped--)
         command += text_character(command, &cells);
     page_put_within(page, style, command, end - page_column(page));

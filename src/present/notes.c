@@ -82,15 +82,13 @@ static void note_dead(Notes *notes, const Process *dead)
             certain &= process->holder_certain;
         }
     }
-    buffer_printf(&notes->text, "PID %d is dead, yet %s of GPU memory is still held for it", dead->pid,
-                  size(notes, dead->gpu).text);
+    bool maybe_outside = holders.count == 0 && notes->snapshot->in_pid_namespace && dead->start_ms == NO_ID;
+    buffer_printf(&notes->text, "PID %d is dead%s, yet %s of GPU memory is still held for it", dead->pid,
+                  maybe_outside ? " or outside this container" : "", size(notes, dead->gpu).text);
     bool several = holders.count > 1;
     if (holders.count == 0) {
         buffer_add(&notes->text, "; no holder was found.");
-        if (notes->snapshot->in_pid_namespace && dead->start_ms == NO_ID)
-            buffer_add(
-                &notes->text,
-                " It may instead be alive outside this container; one started with --pid=host would tell.");
+        buffer_add(&notes->text, maybe_outside ? " A container started with --pid=host sees more." : "");
     } else {
         buffer_add(&notes->text, certain ? " by " : (several ? "; candidates: " : "; candidate: "));
         add_names(notes, holders.items, holders.count);
@@ -253,17 +251,56 @@ static void note_blind_spots(Notes *notes, bool something_unexplained)
     }
 }
 
+static int most_held_first(const void *a, const void *b)
+{
+    const Process *first = *(const Process *const *)a;
+    const Process *second = *(const Process *const *)b;
+    return first->gpu.bytes != second->gpu.bytes ? COMPARE(second->gpu.bytes, first->gpu.bytes)
+                                                 : COMPARE(first->pid, second->pid);
+}
+
+// Returns whether there are any.
+static bool note_all_dead(Notes *notes)
+{
+    ARRAY(const Process *) dead = {0};
+    FOR_EACH (process, notes->snapshot->processes)
+        if (process_is_listed(process) && process_is_dead(process) && is_on_shown_gpu(notes, process))
+            *ARRAY_PUSH(dead) = process;
+    ARRAY_SORT(dead, most_held_first);
+    FOR_EACH (process, dead)
+        note_dead(notes, *process);
+    free(dead.items);
+    return dead.count > 0;
+}
+
+// Under a list of GPUs, GPU-MEM is easily taken for what a process holds of those alone.
+static void note_shares(Notes *notes)
+{
+    size_t count = 0;
+    FOR_EACH (process, notes->snapshot->processes) {
+        uint64_t shown = 0;
+        if (!*notes->filter->gpus || process->gpus.count < 2 ||
+            !filter_shows_process(notes->filter, notes->snapshot, process))
+            continue;
+        FOR_EACH (gpu, notes->snapshot->gpus)
+            shown += filter_shows_gpu(notes->filter, gpu) ? process_bytes_on(process, gpu->index, NO_ID) : 0;
+        if (shown < process->gpu.bytes)
+            buffer_printf(&notes->text, "%s%d has %s",
+                          count++ ? ", " : "GPU-MEM is over all GPUs. On those shown, ", process->pid,
+                          size(notes, figure_of(shown)).text);
+    }
+    if (count) {
+        buffer_add(&notes->text, ".");
+        say(notes, STYLE_WARN);
+    }
+}
+
 void notes_draw(Page *page, const Snapshot *snapshot, const View *view)
 {
     Notes notes = {.page = page, .snapshot = snapshot, .filter = &view->filter};
-    bool unexplained = false;
     note_driver(&notes);
-    FOR_EACH (process, snapshot->processes) {
-        if (process_is_listed(process) && process_is_dead(process) && is_on_shown_gpu(&notes, process)) {
-            note_dead(&notes, process);
-            unexplained = true;
-        }
-    }
+    bool unexplained = note_all_dead(&notes);
+    note_shares(&notes);
     note_limits(&notes);
     FOR_EACH (gpu, snapshot->gpus) {
         if (filter_shows_gpu(&view->filter, gpu)) {

@@ -74,6 +74,18 @@ static void append_as_ascii(Line *line, const char *text, size_t length)
     }
 }
 
+// Terminals disagree on the width of joined emoji; without the joiner they agree.
+static void append_unjoined(Line *line, const char *text, size_t length)
+{
+    static const char JOINER[] = "\u200D";
+    for (const char *joiner = NULL; (joiner = memmem(text, length, JOINER, strlen(JOINER)));) {
+        buffer_append(&line->text, text, (size_t)(joiner - text));
+        length -= (size_t)(joiner - text) + strlen(JOINER);
+        text = joiner + strlen(JOINER);
+    }
+    buffer_append(&line->text, text, length);
+}
+
 static size_t put_fitting(Page *page, Style style, const char *text, int room)
 {
     Line *line = last_line(page);
@@ -81,6 +93,8 @@ static size_t put_fitting(Page *page, Style style, const char *text, int room)
     size_t length = fitting_prefix(page, text, MIN(room, page->width - line->width), &width);
     if (page->ascii)
         append_as_ascii(line, text, length);
+    else if ((size_t)width != length)
+        append_unjoined(line, text, length);
     else
         buffer_append(&line->text, text, length);
     buffer_repeat(&line->styles, (char)style, line->text.length - line->styles.length);

@@ -26,6 +26,7 @@ typedef struct {
     int columns, rows;
     uint8_t *cells; // Braille bits, top row first
     Range range;
+    bool has_scale;
 } Canvas;
 
 static Range range_of(const Figure *values, size_t count)
@@ -69,6 +70,8 @@ static Canvas trace(const History *history, const Plot *plot, int width, int hei
     int count = canvas.columns * DOTS_ACROSS;
     Figure values[HISTORY_SAMPLES];
     trail_read(history, plot->trail, values, (size_t)count);
+    for (int x = 0; x < count; x++)
+        canvas.has_scale |= plot->ceiling.known || values[x].known;
     canvas.range =
         plot->ceiling.known ? (Range){0, plot->ceiling.bytes} : padded(range_of(values, (size_t)count));
     for (int x = 0, before = -1; x < count; x++) {
@@ -112,7 +115,7 @@ static void draw_dots(Page *page, const Canvas *canvas, int row)
 static void draw_value_row(Page *page, const Canvas *canvas, int row)
 {
     int last = canvas->rows - 1;
-    bool labelled = row == 0 || row == last || (last >= 4 && row == last / 2);
+    bool labelled = canvas->has_scale && (row == 0 || row == last || (last >= 4 && row == last / 2));
     Range range = canvas->range;
     uint64_t value = range.low + (uint64_t)((double)(range.high - range.low) * (last - row) / last);
     page_put_right(page, STYLE_DIM, labelled ? size_text(value, UNITS_AUTO).text : "", LABEL_WIDTH);
@@ -181,6 +184,11 @@ static void draw_band(Page *page, const History *history, const Plot *plots, siz
     for (size_t i = 0; i < count; i++)
         free(canvases[i].cells);
     free(canvases);
+}
+
+size_t plots_that_fit(const Page *page, int height)
+{
+    return (size_t)(height / SMALLEST_PLOT_HEIGHT) * (size_t)(page->width / SMALLEST_PLOT_WIDTH);
 }
 
 void plots_draw(Page *page, const History *history, const Plot *plots, size_t count, int height)

@@ -8,7 +8,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LEAST_COMMAND_WIDTH = 18, WIDEST_TEXT = 24, WIDEST_INNER_COMMAND = 48, TREND_WIDTH = 12 };
+enum {
+    LEAST_COMMAND_WIDTH = 18,
+    COMFORTABLE_COMMAND_WIDTH = 26,
+    WIDEST_TEXT = 24,
+    WIDEST_INNER_COMMAND = 48,
+    TREND_WIDTH = 12
+};
 enum { AIRY_FROM_WIDTH = 160 };
 
 static bool is_command(const Column *column)
@@ -107,7 +113,8 @@ static ColumnChoice choose_fitting(const Page *page, const View *view, const Row
                 continue;
             widths[column - COLUMNS] = column_width(column, natural);
             room -= widths[column - COLUMNS] + gap_width(page);
-            if (room >= 0)
+            // The further columns are worth less than a command that can be told from another.
+            if (room >= (rank > 2 ? MAX(COMFORTABLE_COMMAND_WIDTH - page->width / 4, 0) : 0))
                 column_choice_add(&chosen, column);
         }
     }

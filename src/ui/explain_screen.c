@@ -41,15 +41,12 @@ void explain_screen_open(Session *session)
     const Row *row = session_selected_row(session);
     if (!row || row->heads)
         return;
-    if (row->ended) {
-        session_say(session, STYLE_DIM, "Process %d has ended", row->process->pid);
-        return;
-    }
+
     explanation_free(subject.explanation);
     subject.explanation = NULL;
     for (size_t part = 0; part < PART_COUNT; part++)
         subject.open[part] = false;
-    hold(session->snapshot, row->process);
+    hold(history_keep(session->history, row->process), row->process);
     session_select_at_cursor(session);
     session_open(session, &EXPLAIN_SCREEN);
     start_reading(session);
@@ -201,4 +198,4 @@ static bool handle(Session *session, Input input)
 
 static const Screen EXPLAIN_SCREEN = {draw, handle,
                                       "Enter:open a part|r:read again|p:plots|e:units|Esc:back|q:quit",
-                                      "Z:play|, .:step|[ ]:jump|P:peak|Esc:back|q:quit"};
+                                      "Z:play/pause|, .:step|[ ]:jump|P:peak|Esc:back|q:quit"};

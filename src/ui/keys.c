@@ -59,6 +59,7 @@ static void clear(Session *session, int key)
 {
     (void)key;
     Filter *filter = &view_of(session)->filter;
+    session->command_scroll = 0;
     if (*filter->text)
         *filter->text = '\0';
     else if (*filter->user || *filter->gpus)
@@ -235,7 +236,7 @@ static const Binding BINDINGS[] = {
     {{'c'}, BOTH | ANY_SCREEN, "c", "names instead of command lines", toggle},
     {{'f'}, BOTH | ANY_SCREEN, "f", "choose columns", open_screen},
     {{'n'}, BOTH | ANY_SCREEN, "n", "all the notes", open_screen},
-    {{INPUT_TAB}, BOTH, "Tab", "the next bars, where they don't all fit", cycle},
+    {{INPUT_TAB}, BOTH, "Tab", "the next bars and plots, where they don't all fit", cycle},
     {{'W'}, LIVE | ANY_SCREEN, "W", "save the settings", save},
     {{INPUT_REDRAW}, BOTH | ANY_SCREEN, "Ctrl-L", "redraw", redraw},
 };

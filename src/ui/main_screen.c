@@ -105,7 +105,17 @@ static void draw_plots(Session *session, size_t lines)
                             .trail = history_of_host(session->history),
                             .ceiling = host->total,
                             .style = plot_style(host->available, host->total)};
-    plots_draw(&session->page, session->history, plots, count, (int)lines);
+    // Where they don't all fit, the host keeps its place and the GPUs take turns.
+    size_t first = 0;
+    size_t room = size_minus(plots_that_fit(&session->page, (int)lines), 1);
+    if (room && count - 1 > room) {
+        first = session->meter_sheet % howmany(count - 1, room) * room;
+        size_t end = MIN(first + room, count - 1);
+        plots[end] = plots[count - 1];
+        snprintf(plots[end].title, sizeof plots[end].title, "(Tab) Host");
+        count = end + 1;
+    }
+    plots_draw(&session->page, session->history, plots + first, count - first, (int)lines);
 }
 
 static size_t lines_for_plots(const Session *session, size_t height, size_t left)
@@ -162,4 +172,4 @@ const Screen MAIN_SCREEN = {
     draw, handle,
     "h:help|Enter:explain|/:filter|< >:sort|t:tree|k:signal|"
     "g:group|a:all|f:columns|0:baseline|Z:pause|q:quit",
-    "h:help|Z:play|, .:step|[ ]:jump|P:peak|T:time|Enter:history|/:filter|< >:sort|t:tree|q:quit"};
+    "h:help|Z:play/pause|, .:step|[ ]:jump|P:peak|T:time|Enter:history|/:filter|< >:sort|t:tree|q:quit"};

@@ -32,7 +32,7 @@ def test_a_row_and_the_bars_show_the_true_figures(world):
     worker = job.fork()
     world.gpu.unattributed = 3 * GIB
     screen = live(world, "--units", "MiB", size=(140, 30))
-    sizes = [f"{round(size / MIB)}MiB" for size in (job.rss_bytes, job.virt_bytes, job.uva_bytes)]
+    sizes = [f"{-(-size // MIB)}MiB" for size in (job.rss_bytes, job.virt_bytes, job.uva_bytes)]
     screen.wait_for(row(job.pid, 0, "compute", "9728MiB", *sizes, "python3 train.py"),
                     row(worker.pid, "worker", "-"),
                     row("GPU 0 H100", "12800MiB used", "68279MiB free", "81559MiB", "37%", "41°C", "123W"),
@@ -263,3 +263,29 @@ def test_an_ended_process_lingers_with_its_peak(world):
     world.gpu.unlist_process(job.pid)
     screen.wait_for(row(job.pid, "-", "[ended, peak 7.0GiB]"))
     wait_pids(screen, [], "No process uses a GPU")
+
+
+def test_a_narrow_screen_keeps_what_tells_rows_apart(world):
+    job = world.gpu_job(7 * GIB, argv=["/home/alexandra/miniconda3/envs/llm/bin/python", "eval.py"])
+    screen = live(world)
+    screen.wait_for(" python eval.py")
+    job.kill()
+    world.gpu.unlist_process(job.pid)
+    screen.wait_for("peak 7.0GiB]")
+    screen.keys("Enter")
+    screen.wait_for(f"PID {job.pid}", "its last figures", "GPU memory")
+
+
+def test_under_a_gpu_filter_a_note_gives_the_share(world):
+    first, second = world.driver.set_gpus(2)
+    job = world.gpu_job(10 * GIB, on=first)
+    second.list_process(job.pid, 50 * GIB)
+    live(world, "-i", 0).wait_for(row(job.pid, "60.0GiB"), f"{job.pid} has 10.0GiB")
+
+
+def test_tab_reaches_the_plots_that_do_not_fit(world):
+    world.driver.set_gpus(4)
+    screen = live(world)
+    screen.wait_for(row("GPU 0", "GPU 1", "(Tab) Host"))
+    screen.keys("Tab")
+    screen.wait_for(row("GPU 2", "GPU 3", "(Tab) Host"))

@@ -56,6 +56,18 @@ static void the_newest_samples_read_back_at_any_age(void **state)
     history_free(history);
 }
 
+static void a_jump_in_time_breaks_the_line(void **state)
+{
+    (void)state;
+    History *history = history_new(true);
+    add_samples(history, 0, 2);
+    add_samples(history, 100, 101);
+    Figure values[3];
+    trail_read(history, history_of_gpu(history, 0), values, 3);
+    assert_true(values[0].known && !values[1].known && values[2].known);
+    history_free(history);
+}
+
 static void ended_processes_linger_and_are_then_forgotten(void **state)
 {
     (void)state;
@@ -104,6 +116,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_newest_samples_read_back_at_any_age),
+        cmocka_unit_test(a_jump_in_time_breaks_the_line),
         cmocka_unit_test(ended_processes_linger_and_are_then_forgotten),
         cmocka_unit_test(memory_stays_flat_under_churn),
     };

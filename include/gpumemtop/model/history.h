@@ -34,6 +34,10 @@ void trail_read(const History *history, const Trail *trail, Figure *values, size
 // The change of GPU memory or RSS since the baseline; NAN if unknown.
 double history_delta(const History *history, const Process *process, SeriesKind kind);
 
+// Keeps the past of this one process, present or ended, after it has gone. Returns the snapshot that it is
+// in.
+const Snapshot *history_keep(History *history, const Process *process);
+
 // GPU processes that ended in the last few seconds, as they were last seen.
 size_t history_ended_count(const History *history);
 const Process *history_ended(const History *history, size_t position);

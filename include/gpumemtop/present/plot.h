@@ -14,6 +14,7 @@ typedef struct {
 
 enum { SMALLEST_PLOT_HEIGHT = 6, SMALLEST_PLOT_WIDTH = 26 };
 
+size_t plots_that_fit(const Page *page, int height);
 // A grid of as many of the plots as fit `height` lines, which it may not fill.
 void plots_draw(Page *page, const History *history, const Plot *plots, size_t count, int height);
 void sparkline_draw(Page *page, Style style, const History *history, const Trail *trail, int width);
