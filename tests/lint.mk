@@ -16,7 +16,8 @@ lint-format:
 lint-scripts:
 	shellcheck $(SHELL_FILES)
 	$(PYTHON) -m flake8 --max-line-length 110 tests
-	cd tests && $(PYTHON) -m mypy --strict --cache-dir $(abspath $(BUILD))/mypy -p support -p bench -p soak -m gpu.record_demo
+	cd tests && $(PYTHON) -m mypy --strict --cache-dir $(abspath $(BUILD))/mypy \
+		-p support -p bench -p soak -m gpu.record_demo -m gpu.jobs.train -m gpu.jobs.serve
 
 lint-manual:
 	mandoc -Tlint -Wwarning man/gpumemtop.1

@@ -38,9 +38,10 @@ static int visit(struct dl_phdr_info *object, size_t size, void *library)
         uintptr_t base = object->dlpi_addr + segment->p_vaddr;
         uintptr_t start = howmany(base + segment->p_filesz, page_bytes) * page_bytes;
         uintptr_t end = (base + segment->p_memsz) / page_bytes * page_bytes;
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W) && start < end)
-            give_back_within((char *)start, (char *)end,
-                             page_bytes); // NOLINT(performance-no-int-to-ptr): the loader gives numbers
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W) || start >= end)
+            continue;
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+        give_back_within((char *)start, (char *)end, page_bytes);
     }
     return 1;
 }

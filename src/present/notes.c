@@ -105,8 +105,7 @@ static void note_unattributed(Notes *notes, const Gpu *gpu)
         [CAUSE_HOLDERS] = "likely kept by forks of a dead process",
         [CAUSE_MANAGED] = "likely managed memory, which the driver counts for no process",
         [CAUSE_UNREPORTED] = "the driver gives no figures for its processes",
-        [CAUSE_OTHER_NAMESPACE] = "likely processes of another container or the host, seen only from a "
-                                  "container started with --pid=host",
+        [CAUSE_OTHER_NAMESPACE] = "likely of another container or the host; a --pid=host container sees them",
         [CAUSE_UNKNOWN] = "likely managed memory, or a process that is starting, ending or out of our sight",
     };
     buffer_printf(&notes->text, "GPU %d: %s is unattributed: %s", gpu->index,

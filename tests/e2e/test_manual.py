@@ -50,8 +50,10 @@ def test_the_manual_has_exactly_the_keys(bare_world):
     assert documented == first_fields(bare_world, "--list-keys", "\t")
 
 
-@pytest.mark.parametrize("arguments", [["-n", "1", "--group-by", "user"], ["explain"], ["fit", "1G"], ["probe"],
-                                       ["run", "--output", "/dev/stdout", "true"]], ids=lambda words: words[0])
+@pytest.mark.parametrize("arguments", [
+    ["-n", "1", "--group-by", "user"], ["explain"], ["fit", "1G"], ["probe"],
+    ["run", "--output", "/dev/stdout", "true"],
+], ids=lambda words: words[0])
 def test_the_manual_names_every_json_key(bare_world, arguments):
     job = bare_world.job()
     bare_world.gpu.list_process(job.pid, 1 << 30)
@@ -66,7 +68,7 @@ def test_help_fits_two_screens_and_ends_with_examples(bare_world):
 
 
 def bash_offers(*words):
-    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gpumemtop; printf "%s\\n" "${COMPREPLY[@]}"'
+    script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gpumemtop; echo "${COMPREPLY[@]}"'
     command = ["bash", "-c", script, COMPLETIONS / "gpumemtop.bash", PRODUCT, *words]
     return set(subprocess.run(command, check=True, capture_output=True, text=True).stdout.split())
 
