@@ -51,7 +51,7 @@ def row_of(sample: Json, pid: int) -> Json:
 
 def pids_on(screen: str) -> list[int]:
     """Of the process table, from the top."""
-    table = re.split(r"(?m)^\W*PID +[A-Z].*$", screen, maxsplit=1)[1:]
+    table = re.split(r"(?m)^\W*PID[ ▲▼]+[A-Z].*$", screen, maxsplit=1)[1:]
     return [int(pid) for pid in re.findall(r"(?m)^[^\w\n]*(\d+) ", "".join(table))]
 
 
