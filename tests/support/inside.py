@@ -9,6 +9,7 @@ import fcntl
 import os
 import pickle
 import resource
+import select
 import signal
 import socket
 import sys
@@ -176,6 +177,9 @@ REQUESTS: dict[str, Callable[..., object]] = {
 def answer(channel: socket.socket) -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
     try:
+        # Python runs no handler for a signal that comes just as it is about to block.
+        while not select.select([channel], [], [], 0.2)[0]:
+            pass
         (name, arguments), descriptors = receive(channel)
     finally:
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
