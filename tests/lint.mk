@@ -6,12 +6,12 @@ TIDY_RUNS := $(C_FILES:%=tidy-%)
 .PHONY: format lint lint-format lint-scripts lint-manual $(TIDY_RUNS)
 
 format:
-	clang-format -i $(C_FILES) $(C_HEADERS)
+	@clang-format -i $(C_FILES) $(C_HEADERS)
 
 lint: lint-format lint-scripts lint-manual $(TIDY_RUNS)
 
 lint-format:
-	clang-format --dry-run --Werror $(C_FILES) $(C_HEADERS)
+	@clang-format --dry-run --Werror $(C_FILES) $(C_HEADERS)
 
 lint-scripts:
 	shellcheck $(SHELL_FILES)

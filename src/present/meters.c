@@ -176,27 +176,37 @@ static void draw_full(Page *page, const Meter *meter, int label_width, int bar_w
     }
 }
 
-static void draw_ledger_part(Page *page, const Meter *meter, BarPart part, Figure figure, const char *name)
-{
-    ShortText size = page_size(page, figure);
-    if (page_column(page) + (int)(strlen(size.text) + strlen(name)) + 3 > page->width)
-        return;
-    bar_draw_glyph(page, &meter->bar, part);
-    page_printf(page, STYLE_DIM, " %s %s  ", size.text, name);
-}
-
+// It lines up with the bar where there is room, and moves left rather than lose a part.
 static void draw_ledger(Page *page, const Meter *meter, int indent)
 {
+    enum { AROUND_PART = 5 }; // its glyph, and spaces
     const Gpu *gpu = meter->gpu;
-    page_line(page);
-    page_pad_to(page, STYLE_PLAIN, indent);
-    draw_ledger_part(page, meter, BAR_USED, difference(gpu->used, gpu->unattributed), "processes");
-    if (gpu->shared_with_host) {
-        draw_ledger_part(page, meter, BAR_RESERVED, gpu->other_host, "other host use (shared memory)");
-        return;
+    bool shared = gpu->shared_with_host;
+    const struct {
+        BarPart part;
+        ShortText size;
+        const char *name;
+    } parts[] = {
+        {BAR_USED, page_size(page, difference(gpu->used, gpu->unattributed)), "processes"},
+        {BAR_UNATTRIBUTED, page_size(page, gpu->unattributed), shared ? NULL : "unattributed"},
+        {BAR_RESERVED, page_size(page, shared ? gpu->other_host : gpu->reserved),
+         shared ? "other host use (shared memory)" : "reserved"},
+    };
+    int widths[COUNT_OF(parts)];
+    int spare = page->width + 2; // the last needs no spaces after it
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        widths[i] =
+            parts[i].name ? (int)(strlen(parts[i].size.text) + strlen(parts[i].name)) + AROUND_PART : 0;
+        spare -= widths[i];
     }
-    draw_ledger_part(page, meter, BAR_UNATTRIBUTED, gpu->unattributed, "unattributed");
-    draw_ledger_part(page, meter, BAR_RESERVED, gpu->reserved, "reserved");
+    page_line(page);
+    page_pad_to(page, STYLE_PLAIN, MIN(indent, spare));
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        if (!parts[i].name || page_column(page) + widths[i] > page->width + 2)
+            continue;
+        bar_draw_glyph(page, &meter->bar, parts[i].part);
+        page_printf(page, STYLE_DIM, " %s %s  ", parts[i].size.text, parts[i].name);
+    }
 }
 
 static bool draw_all_full(Page *page, const Panel *panel, size_t max_lines)

@@ -143,3 +143,9 @@ def test_case_17_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
         stall.lift()
         screen.wait_without("GPU figures are")
     assert screen.quit() == 0
+
+
+def test_the_whole_sum_fits_80_columns(world):
+    world.gpu_job(21 * GIB)
+    world.gpu.unattributed = 30 * GIB
+    live(world).wait_for("21.0GiB processes", "30.0GiB unattributed", "480MiB reserved")
