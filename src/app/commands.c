@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-enum { SIGNAL_STATUS_BASE = 128 };
-
 int command_end_by_signal(int signal_number)
 {
     if (signal_number == 0)

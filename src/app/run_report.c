@@ -1,6 +1,7 @@
 #include "gpumemtop/app/run_report.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/format/json_values.h"
 
@@ -8,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 #include <sys/wait.h>
-
-enum { SIGNAL_STATUS_BASE = 128 };
 
 int run_exit_status(int wait_status)
 {

@@ -9,8 +9,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEEPEST_ANCESTRY = 64 };
-
 typedef struct {
     Roster *roster;
     const RosterRequest *request;

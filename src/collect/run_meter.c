@@ -17,7 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { DEEPEST_ANCESTRY = 256 };
 static const double HOST_POLL_SECONDS = 0.1;
 static const double DRIVER_WAIT_SECONDS = 0.1;
 static const double START_WAIT_SECONDS = 1;

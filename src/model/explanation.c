@@ -52,11 +52,7 @@ static PartItem *add_item(Arena *arena, Part *part, const Piece *piece)
         char flag = piece->mapping->permissions[i];
         item->permissions[i] = (char)(flag >= 'a' && flag <= 'z' ? flag : '-');
     }
-    if (*piece->mapping->name) {
-        char *clean = text_cleaned(piece->mapping->name, strlen(piece->mapping->name));
-        item->name = arena_string(arena, clean);
-        free(clean);
-    }
+    item->name = arena_cleaned(arena, piece->mapping->name);
     return item;
 }
 

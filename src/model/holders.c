@@ -2,8 +2,6 @@
 
 #include "gpumemtop/model/ledger.h"
 
-enum { DEEPEST_ANCESTRY = 64 };
-
 typedef ARRAY(const Process *) ProcessList;
 
 typedef struct {

@@ -4,8 +4,6 @@
 
 #include <fnmatch.h>
 
-enum { DEEPEST_ANCESTRY = 64 };
-
 // These start unrelated commands, so their children are jobs of their own.
 static const char *const NOT_LAUNCHERS[] = {
     "sh",       "bash",   "dash",      "zsh",         "ash",      "ksh",         "mksh",

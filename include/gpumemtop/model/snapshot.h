@@ -10,6 +10,9 @@
 
 enum { NO_ID = -1, MAX_GPUS = 64, MAX_PID = 4194304 };
 
+// How far ancestry is followed; reused PIDs can make it a loop.
+enum { DEEPEST_ANCESTRY = 256 };
+
 typedef SPAN(int32_t) PidList;
 
 // STARTING is only seen in the live view, which does not wait for the driver.
