@@ -16,6 +16,7 @@ static const double LONGEST_DRIVER_WAIT_SECONDS = 2;
 static const double LONGEST_READ_WAIT_SECONDS = 0.25;
 static const double SHORTEST_READ_WAIT_SECONDS = 0.004;
 static const double FIRST_READ_WAIT_SECONDS = 2;
+static const double READ_AHEAD_SECONDS = 1; // for each of its three rounds
 static const double IMPATIENT_START_SECONDS = 0.1;
 
 struct Collector {
@@ -59,13 +60,13 @@ static void describe_processes(Collector *collector, const RosterRequest *reques
 }
 
 // While NVML starts, have the processes that /proc gives away read; the real sample finds that done.
-static void read_ahead(Collector *collector, RosterRequest request)
+static void read_ahead(Collector *collector, RosterRequest request, bool patient)
 {
     Filter filter = *request.filter;
     filter.all = false;
     request.filter = &filter;
     request.report = &(GpuReport){0};
-    request.read_seconds = fmin(request.read_seconds, IMPATIENT_START_SECONDS);
+    request.read_seconds = patient ? READ_AHEAD_SECONDS : fmin(request.read_seconds, IMPATIENT_START_SECONDS);
     Snapshot *scratch = snapshot_new();
     describe_processes(collector, &request, scratch);
     snapshot_release(scratch);
@@ -120,7 +121,7 @@ const Snapshot *collector_sample(Collector *collector, const SampleRequest *requ
         driver_link_ask(&collector->driver, ASK_EVERYTHING);
     process_table_refresh(&collector->roster.table);
     if (first) {
-        read_ahead(collector, roster_request);
+        read_ahead(collector, roster_request, request->patient);
         driver_seconds = request->patient ? DRIVER_START_SECONDS : IMPATIENT_START_SECONDS;
     }
     driver_link_wait(&collector->driver, started + driver_seconds);

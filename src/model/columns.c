@@ -153,16 +153,22 @@ static Cell get_virt(const Row *row)
     return host_cell(row, row->process->virt, false);
 }
 
+// As with the driver, a figure that is a moment late is still worth more than none.
+static bool maps_are_stale(const Row *row)
+{
+    return row->process->uva_age_seconds >= 0.5;
+}
+
 static Cell get_uva(const Row *row)
 {
-    Cell cell = host_cell(row, row->process->uva, row->process->uva_age_seconds > 0);
+    Cell cell = host_cell(row, row->process->uva, maps_are_stale(row));
     cell.approximate = row->process->uva_source == UVA_FROM_MAPS;
     return cell;
 }
 
 static Cell get_pinned(const Row *row)
 {
-    return host_cell(row, row->process->pinned, row->process->uva_age_seconds > 0);
+    return host_cell(row, row->process->pinned, maps_are_stale(row));
 }
 
 static Cell get_container(const Row *row)
