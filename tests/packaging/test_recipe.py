@@ -14,8 +14,9 @@ HEADERS = Path(os.environ.get("CUDA_INCLUDE", "/usr/local/cuda/include"))
 
 
 @pytest.mark.skipif(not (HEADERS / "nvml.h").exists(), reason="CUDA_INCLUDE has no nvml.h")
-def test_the_c_program_prints_what_gpumemtop_does(bare_world):
-    folder = bare_world.folder
+def test_the_c_program_prints_what_gpumemtop_does(make_world):
+    world = make_world(private_mounts=False, private_pids=False)
+    folder = world.folder
     (folder / "figures.c").write_text(re.search(r"(?s)```c\n(.*?)```", RECIPES)[1])
     # The stand-in takes the place of the toolkit's stub.
     standin = Path(os.environ["GPUMEMTOP_BUILD"], "tests/standin/current/libnvidia-ml.so.1")
@@ -24,8 +25,8 @@ def test_the_c_program_prints_what_gpumemtop_does(bare_world):
     command = command.replace("/usr/local/cuda/include", str(HEADERS))
     subprocess.run([*command.split(), "-Wall", "-Wextra", "-Werror"], cwd=folder, check=True)
 
-    bare_world.gpu.list_process(bare_world.job().pid, 5 * GIB)
-    gpu = bare_world.sample()["gpus"][0]
-    free, total, virt, rss = map(int, re.findall(r"\d+", bare_world.run(program=folder / "figures").stdout))
+    world.gpu.list_process(world.job().pid, 5 * GIB)
+    gpu = world.sample()["gpus"][0]
+    free, total, virt, rss = map(int, re.findall(r"\d+", world.run(program=folder / "figures").stdout))
     assert (free, total) == (gpu["free_bytes"], gpu["total_bytes"])
     assert 0 < rss < virt
