@@ -15,7 +15,7 @@ HEADERS = Path(os.environ.get("CUDA_INCLUDE", "/usr/local/cuda/include"))
 
 @pytest.mark.skipif(not (HEADERS / "nvml.h").exists(), reason="CUDA_INCLUDE has no nvml.h")
 def test_the_c_program_prints_what_gpumemtop_does(make_world):
-    world = make_world(private_mounts=False, private_pids=False)
+    world = make_world(private_mounts=False)
     folder = world.folder
     (folder / "figures.c").write_text(re.search(r"(?s)```c\n(.*?)```", RECIPES)[1])
     # The stand-in takes the place of the toolkit's stub.
