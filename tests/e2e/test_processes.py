@@ -150,6 +150,22 @@ def test_a_listed_zombie(world):
     assert sample["gpus"][0]["orphaned_bytes"] == GIB
 
 
+def test_a_parent_caught_in_mid_exit_still_orphans_its_child(world):
+    launcher = world.job().fork(reaped=False)
+    child = launcher.fork()
+    child.init_cuda()
+    launcher.seem_to_exit()
+    stream = world.stream()
+
+    def parents_seen():
+        stream.fresh()
+        return [by_pid(stream.next())[child.pid]["ppid"] for _ in range(8)]
+
+    assert parents_seen()[-1] == launcher.pid
+    launcher.kill()
+    assert parents_seen()[-1] == world.init_pid
+
+
 @pytest.mark.parametrize("watched", [False, True])
 def test_a_zombie_leader_with_live_threads_is_alive(world, watched):
     job = world.gpu_job()

@@ -86,13 +86,17 @@ def test_the_total_is_of_one_moment(world):
     assert report["gpu_peak_bytes"] == 5 * GIB
 
 
-def test_an_orphan_still_counts_and_is_buried(world):
+@pytest.mark.parametrize("slow_exit", [False, True])
+def test_an_orphan_still_counts_and_is_buried(world, slow_exit):
     run = measure(world)
     parent = run.job.fork()
     orphan = parent.fork()
     parent.kill()
     orphan.touch(64 * MIB)
     run.hold(2 * GIB, orphan)
+    if slow_exit:
+        orphan.seem_to_exit()
+        run.wait_for_readings(30)
     world.kill(orphan.pid)
     world.wait_gone(orphan.pid)
     report = run.report()

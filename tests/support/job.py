@@ -203,6 +203,10 @@ class Job:
         self.space.kill(self.pid, signal.SIGKILL)
         self.wait_ended()
 
+    def seem_to_exit(self) -> None:
+        """As between giving up its memory and becoming a zombie, which is long for a large process."""
+        self.space.replace_file(f"/proc/{self.pid}/statm", "0 0 0 0 0 0 0\n")
+
     def wait_ended(self) -> None:
         """Until it is gone, or a zombie of a parent that does not reap."""
         def ended() -> bool:
