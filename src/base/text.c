@@ -59,6 +59,21 @@ char *text_cleaned(const char *bytes, size_t length)
     return buffer_take(&clean);
 }
 
+char *text_cleaned_vprintf(const char *format, va_list arguments)
+{
+    Buffer raw = {0};
+    buffer_vprintf(&raw, format, arguments);
+    char *clean = text_cleaned(buffer_text(&raw), raw.length);
+    buffer_free(&raw);
+    return clean;
+}
+
+size_t text_mark_length(const char *bytes, size_t length)
+{
+    static const char MARK[] = "\uFEFF";
+    return length >= strlen(MARK) && memcmp(bytes, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;
+}
+
 size_t text_character(const char *text, int *width)
 {
     // Bars and plots repeat one character, and the C library takes long over each.

@@ -210,14 +210,13 @@ static const char *last_sample_start(const char *line, size_t length)
 
 LogLine log_read_line(const char *line, size_t length, Buffer *json)
 {
-    static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
     LogLine result = {.kind = LINE_DAMAGED};
     if (length > MAX_LOG_LINE_BYTES) {
         snprintf(result.problem, sizeof result.problem, "longer than the limit of %d MiB",
                  MAX_LOG_LINE_BYTES >> 20);
         return result;
     }
-    size_t skipped = length >= 3 && memcmp(line, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    size_t skipped = text_mark_length(line, length);
     while (skipped < length && isspace((unsigned char)line[skipped]))
         skipped++;
     if (skipped == length)

@@ -1,7 +1,5 @@
 #include "gpumemtop/model/history.h"
 
-#include "gpumemtop/base/size.h"
-
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
@@ -20,8 +18,7 @@ struct Trail {
 };
 
 typedef struct {
-    int32_t pid;
-    int64_t start_ms;
+    ProcessKey key;
     Trail trails[SERIES_COUNT];
     Figure first_rss; // stands in for the baseline of an old process that was not being read then
     uint64_t last_sample;
@@ -96,16 +93,13 @@ static void record(const History *history, Trail *trail, Figure figure)
 
 static int past_compare(const void *a, const void *b)
 {
-    const ProcessPast *first = a;
-    const ProcessPast *second = b;
-    return first->pid != second->pid ? COMPARE(first->pid, second->pid)
-                                     : COMPARE(first->start_ms, second->start_ms);
+    return process_key_compare(((const ProcessPast *)a)->key, ((const ProcessPast *)b)->key);
 }
 
 static ProcessPast *find_past(const History *history, size_t count, const Process *process)
 {
-    const ProcessPast key = {.pid = process->pid, .start_ms = process->start_ms};
-    return count ? bsearch(&key, history->processes.items, count, sizeof key, past_compare) : NULL;
+    const ProcessPast sought = {.key = process_key(process)};
+    return count ? bsearch(&sought, history->processes.items, count, sizeof sought, past_compare) : NULL;
 }
 
 static void keep_ended(History *history, const Snapshot *snapshot)
@@ -129,7 +123,7 @@ static void keep_ended(History *history, const Snapshot *snapshot)
 static bool lingers(const History *history, const ProcessPast *past)
 {
     FOR_EACH (ended, history->ended)
-        if (ended->process->pid == past->pid)
+        if (ended->process->pid == past->key.pid)
             return true;
     return false;
 }
@@ -147,8 +141,7 @@ static void record_processes(History *history, const Snapshot *snapshot)
         ProcessPast *past = find_past(history, sorted, process);
         if (!past) {
             past = ARRAY_PUSH(history->processes);
-            *past =
-                (ProcessPast){.pid = process->pid, .start_ms = process->start_ms, .first_rss = process->rss};
+            *past = (ProcessPast){.key = process_key(process), .first_rss = process->rss};
         }
         past->last_sample = history->samples;
         Figure gpu = figure_max(process->gpu, process->gpu_interval_peak);
@@ -164,7 +157,7 @@ static void record_processes(History *history, const Snapshot *snapshot)
         bool present = past->last_sample == history->samples;
         if (!present)
             record_absence(history, past);
-        if (present || past->pid == history->kept_pid || lingers(history, past))
+        if (present || past->key.pid == history->kept_pid || lingers(history, past))
             history->processes.items[kept++] = *past;
         else
             forget(past);
@@ -199,9 +192,7 @@ void history_add(History *history, const Snapshot *snapshot)
         record(history, &history->gpus[index],
                gpu ? figure_max(gpu->used, gpu->interval_peak_used) : FIGURE_UNKNOWN);
     }
-    const Host *host = &snapshot->host;
-    bool known = host->total.known && host->available.known;
-    record(history, &history->host, (Figure){size_minus(host->total.bytes, host->available.bytes), known});
+    record(history, &history->host, host_used(&snapshot->host));
     keep_ended(history, snapshot);
     record_processes(history, snapshot);
     history->samples++;

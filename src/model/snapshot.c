@@ -69,10 +69,7 @@ Process process_blank(int32_t pid)
 
 int process_compare(const void *a, const void *b)
 {
-    const Process *first = a;
-    const Process *second = b;
-    return first->pid != second->pid ? COMPARE(first->pid, second->pid)
-                                     : COMPARE(first->start_ms, second->start_ms);
+    return process_key_compare(process_key(a), process_key(b));
 }
 
 Process *snapshot_process(const Snapshot *snapshot, int32_t pid)

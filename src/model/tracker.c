@@ -13,8 +13,7 @@ typedef struct {
 } Series;
 
 typedef struct {
-    int32_t pid;
-    int64_t start_ms;
+    ProcessKey key;
     Series gpu, rss;
     bool gpu_growing;
     double cpu_seconds, seen_at;
@@ -154,12 +153,6 @@ static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *p
     tracked->seen_at = seconds;
 }
 
-static int order_of(const TrackedProcess *tracked, const Process *process)
-{
-    return tracked->pid != process->pid ? COMPARE(tracked->pid, process->pid)
-                                        : COMPARE(tracked->start_ms, process->start_ms);
-}
-
 void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
 {
     bool stale = snapshot_is_stale(snapshot);
@@ -168,14 +161,14 @@ void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
     tracker->processes = (TrackedList){0};
     size_t next = 0;
     FOR_EACH (process, snapshot->processes) {
-        while (next < old.count && order_of(&old.items[next], process) < 0)
+        ProcessKey key = process_key(process);
+        while (next < old.count && process_key_compare(old.items[next].key, key) < 0)
             forget(&old.items[next++]);
         TrackedProcess *tracked = ARRAY_PUSH(tracker->processes);
-        if (next < old.count && order_of(&old.items[next], process) == 0)
+        if (next < old.count && process_key_compare(old.items[next].key, key) == 0)
             *tracked = old.items[next++];
         else
-            *tracked =
-                (TrackedProcess){.pid = process->pid, .start_ms = process->start_ms, .cpu_seconds = NAN};
+            *tracked = (TrackedProcess){.key = key, .cpu_seconds = NAN};
         update_process(tracker, tracked, process, stale, seconds);
     }
     while (next < old.count)

@@ -106,23 +106,17 @@ static void add_gpu(Panel *panel, const Gpu *gpu, const MeterOptions *options)
     add_instances(panel, gpu, options);
 }
 
-static Figure difference(Figure a, Figure b)
-{
-    return a.known && b.known ? figure_of(size_minus(a.bytes, b.bytes)) : FIGURE_UNKNOWN;
-}
-
 static void add_host(Panel *panel, const Host *host)
 {
-    add_meter(panel, "Host", host->total, difference(host->total, host->available), host->available)
-        ->free_word = "avail";
+    add_meter(panel, "Host", host->total, host_used(host), host->available)->free_word = "avail";
     if (host->limit.known) {
         Meter *meter = add_meter(panel, "  cgroup limit", host->limit, host->limit_used,
-                                 difference(host->limit, host->limit_used));
+                                 figure_difference(host->limit, host->limit_used));
         meter->short_label = "Limit";
         meter->free_word = "left";
     }
     if (host->swap_total.bytes)
-        add_meter(panel, "Swap", host->swap_total, difference(host->swap_total, host->swap_free),
+        add_meter(panel, "Swap", host->swap_total, figure_difference(host->swap_total, host->swap_free),
                   host->swap_free);
 }
 
@@ -187,7 +181,7 @@ static void draw_ledger(Page *page, const Meter *meter, int indent)
         ShortText size;
         const char *name;
     } parts[] = {
-        {BAR_USED, page_size(page, difference(gpu->used, gpu->unattributed)), "processes"},
+        {BAR_USED, page_size(page, figure_difference(gpu->used, gpu->unattributed)), "processes"},
         {BAR_UNATTRIBUTED, page_size(page, gpu->unattributed), shared ? NULL : "unattributed"},
         {BAR_RESERVED, page_size(page, shared ? gpu->other_host : gpu->reserved),
          shared ? "other host use (shared memory)" : "reserved"},

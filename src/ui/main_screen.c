@@ -100,8 +100,7 @@ static void draw_plots(Session *session, size_t lines)
     }
     const Host *host = &snapshot->host;
     plots[count++] = (Plot){.title = "Host",
-                            .now = {size_minus(host->total.bytes, host->available.bytes),
-                                    host->total.known && host->available.known},
+                            .now = host_used(host),
                             .trail = history_of_host(session->history),
                             .ceiling = host->total,
                             .style = plot_style(host->available, host->total)};

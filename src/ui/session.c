@@ -64,8 +64,8 @@ static void name_group(const Row *row, char name[MAX_FILTER_BYTES])
 static bool is_selected(const Session *session, const Row *row)
 {
     if (!row->heads)
-        return !*session->selected_group && row->process->pid == session->selected.pid &&
-               row->process->start_ms == session->selected.start_ms;
+        return !*session->selected_group &&
+               process_key_compare(process_key(row->process), session->selected) == 0;
     char name[MAX_FILTER_BYTES];
     name_group(row, name);
     return strcmp(name, session->selected_group) == 0;
@@ -126,7 +126,7 @@ const Row *session_selected_row(const Session *session)
 static ProcessKey *find_tag(const Session *session, const Process *process)
 {
     FOR_EACH (tag, session->tags)
-        if (tag->pid == process->pid && tag->start_ms == process->start_ms)
+        if (process_key_compare(*tag, process_key(process)) == 0)
             return tag;
     return NULL;
 }
@@ -153,18 +153,15 @@ void session_open(Session *session, const Screen *screen)
 
 void session_say(Session *session, Style style, const char *format, ...)
 {
-    Buffer raw = {0};
     va_list arguments;
     va_start(arguments, format);
-    buffer_vprintf(&raw, format, arguments);
+    char *clean = text_cleaned_vprintf(format, arguments);
     va_end(arguments);
-    char *clean = text_cleaned(buffer_text(&raw), raw.length);
     buffer_truncate(&session->message, 0);
     buffer_add(&session->message, clean);
     session->message_style = style;
     session->message_until = clock_now() + MESSAGE_SECONDS;
     free(clean);
-    buffer_free(&raw);
 }
 
 void session_free(Session *session)

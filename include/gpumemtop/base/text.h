@@ -12,6 +12,10 @@ bool text_init(void);
 // White space and NUL become spaces; controls, direction overrides and invalid bytes become U+FFFD.
 // The caller frees the result.
 char *text_cleaned(const char *bytes, size_t length);
+char *text_cleaned_vprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
+
+// How many bytes at the start are a byte order mark, as editors on Windows write it.
+size_t text_mark_length(const char *bytes, size_t length);
 
 // The length in bytes of the character that `text` starts with, and its width in cells.
 size_t text_character(const char *text, int *width);

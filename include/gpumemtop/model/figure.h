@@ -23,6 +23,12 @@ static inline Figure figure_sum(Figure a, Figure b)
     return a.known && b.known ? figure_of(a.bytes + b.bytes) : FIGURE_UNKNOWN;
 }
 
+// Never below 0: two figures that were read at different moments can cross.
+static inline Figure figure_difference(Figure a, Figure b)
+{
+    return a.known && b.known ? figure_of(a.bytes > b.bytes ? a.bytes - b.bytes : 0) : FIGURE_UNKNOWN;
+}
+
 // The larger of those that are known.
 static inline Figure figure_max(Figure a, Figure b)
 {

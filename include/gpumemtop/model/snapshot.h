@@ -163,6 +163,21 @@ Gpu gpu_blank(int32_t index);
 Process process_blank(int32_t pid);
 
 // A process is its PID and start time; of two with one PID, the older comes first.
+typedef struct {
+    int32_t pid;
+    int64_t start_ms;
+} ProcessKey;
+
+static inline ProcessKey process_key(const Process *process)
+{
+    return (ProcessKey){process->pid, process->start_ms};
+}
+
+static inline int process_key_compare(ProcessKey a, ProcessKey b)
+{
+    return a.pid != b.pid ? COMPARE(a.pid, b.pid) : COMPARE(a.start_ms, b.start_ms);
+}
+
 int process_compare(const void *a, const void *b);
 // The oldest with this PID, or NULL. Like the next, it accepts no snapshot.
 Process *snapshot_process(const Snapshot *snapshot, int32_t pid);
@@ -173,6 +188,11 @@ Gpu *snapshot_gpu(const Snapshot *snapshot, int32_t index);
 bool snapshot_is_stale(const Snapshot *snapshot);
 // The driver has had its say, and there is no GPU to show.
 bool snapshot_has_no_gpu(const Snapshot *snapshot);
+
+static inline Figure host_used(const Host *host)
+{
+    return figure_difference(host->total, host->available);
+}
 
 bool process_is_listed(const Process *process);
 bool process_is_dead(const Process *process);

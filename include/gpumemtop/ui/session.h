@@ -15,11 +15,6 @@ typedef struct {
     const char *replay_hints; // where they differ
 } Screen;
 
-typedef struct {
-    int32_t pid;
-    int64_t start_ms;
-} ProcessKey;
-
 typedef struct Prompt Prompt;
 
 struct Session {
@@ -59,11 +54,6 @@ struct Session {
 static inline bool session_is_replay(const Session *session)
 {
     return session->source->steer != NULL;
-}
-
-static inline ProcessKey process_key(const Process *process)
-{
-    return (ProcessKey){process->pid, process->start_ms};
 }
 
 // Takes what the source has delivered.
