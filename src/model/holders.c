@@ -153,6 +153,18 @@ static void place(Scene *scene, Process *process)
     }
 }
 
+// Of another user's process only the driver knows, and a list that can't be read is no sign that it has left.
+static void keep_on_unread_gpus(Scene *scene, Process *process, const Process *before)
+{
+    FOR_EACH (share, before->gpus) {
+        const Gpu *gpu = snapshot_gpu(scene->snapshot, share->index);
+        if (gpu && !gpu->processes_listed) {
+            process->kind = before->kind == KIND_WORKER ? KIND_WORKER : KIND_ATTACHED;
+            add_empty_share(scene, process, share->index, share->instance);
+        }
+    }
+}
+
 // Forks of one process share its lineage. Where a guess has put two families with one dead process, at least
 // one of them is wrong.
 static void doubt_rival_guesses(Snapshot *snapshot, const Process *dead)
@@ -189,6 +201,8 @@ void holders_assign(Snapshot *snapshot, const Snapshot *previous)
         const Process *before = snapshot_same_process(previous, process->pid, process->start_ms);
         process->evidence.owner = before ? before->evidence.owner : 0;
         place(&scene, process);
+        if (before && process->kind == KIND_NONE && !process->evidence.signs.inspected)
+            keep_on_unread_gpus(&scene, process, before);
     }
     FOR_EACH (dead, scene.dead)
         doubt_rival_guesses(snapshot, *dead);

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from support.collected import column, has, lines_with, report
-from support.common import GIB, MIB
+from support.common import GIB, MIB, NOBODY
 from support.driver import HANDLE, INIT, MEMORY, PROCESSES, Code
 from support.process import by_pid
 
@@ -57,6 +57,23 @@ def test_case_16_a_gpu_is_lost_in_mid_run_and_comes_back(world, calls):
     fault.lift()
     assert column(stream.until(gpus_are("ok", "ok")), "gpu_bytes")[struck.pid] == GIB
     assert stream.stop().status == 0
+
+
+def test_case_16_another_users_job_keeps_its_row_while_its_gpu_is_lost(world):
+    gpus = world.driver.set_gpus(2)
+    spared, struck = (world.gpu_job(on=gpu) for gpu in gpus)
+    worker = struck.fork()
+    stream = world.stream(user=NOBODY)
+    stream.next()
+    gpus[0].unlist_process(spared.pid)
+    fault = gpus[1].lose()
+    stream.until(gpus_are("ok", "lost"))
+    sample = stream.fresh()
+    assert column(sample, "kind") == {struck.pid: "attached", worker.pid: "worker"}
+    assert has(by_pid(sample)[struck.pid], gpu_bytes=None, rss_bytes=struck.rss_bytes)
+    gpus[1].unlist_process(struck.pid)
+    fault.lift()
+    assert stream.until(gpus_are("ok", "ok"))["processes"] == []
 
 
 def test_case_16_with_every_gpu_lost_the_status_is_3(world):
