@@ -38,10 +38,15 @@ bool output_open(Output *output, const char *path, int fallback_fd)
         report("cannot write to %s: %s", output->name, strerror(errno));
         return false;
     }
+    output_check_line_end(output);
+    return true;
+}
+
+void output_check_line_end(Output *output)
+{
     char last = '\n';
     peek(output->fd, -1, &last, 1);
     output->needs_newline = last != '\n';
-    return true;
 }
 
 bool output_first_line(const Output *output, char *line, size_t size)

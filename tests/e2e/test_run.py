@@ -365,6 +365,18 @@ def test_statuses_of_its_own(bare_world, arguments, status, cause):
     assert not (bare_world.folder / "ran").exists()
 
 
+@pytest.mark.parametrize("said", ["50%", "done\n"])
+def test_the_report_starts_a_line_of_its_own(bare_world, said):
+    script = '"$0" run --format json sh -c "$2" "$1" 2>log'
+    assert bare_world.run("-c", script, PRODUCT, said, 'printf %s "$0" >&2', program="sh").status == 0
+    first, second = (bare_world.folder / "log").read_text().splitlines()
+    assert (first, parse_json(second)["exit_status"]) == (said.strip(), 0)
+
+
+def test_on_a_terminal_the_report_leaves_a_progress_bar_whole(world):
+    assert re.match(r"50%\r?\ngpumemtop run", world.pty("run", "printf", "50%%").wait().stdout)
+
+
 def test_a_report_that_cannot_be_written_goes_to_stderr(bare_world):
     result = bare_world.run("run", "--output", "/dev/full", "sh", "-c", "exit 5")
     assert result.status == 5 and "No space left" in result.stderr and "peak RSS" in result.stderr

@@ -14,6 +14,8 @@ typedef struct {
 
 // Opens `path` for appending, or takes `fallback_fd` if that is NULL. Each function reports its own failure.
 bool output_open(Output *output, const char *path, int fallback_fd);
+// Has the next write start a line of its own, if another writer has left the file in mid-line.
+void output_check_line_end(Output *output);
 // Whether the file has anything in it; if so, its first line goes to `line`, without a byte order mark or
 // line end.
 bool output_first_line(const Output *output, char *line, size_t size);
