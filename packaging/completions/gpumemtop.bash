@@ -15,11 +15,12 @@ _gpumemtop_pids() {
 }
 
 _gpumemtop_value() {
-    local program=$1 option=$2 word=$3
+    local program=$1 command=$2 option=$3 word=$4 formats='text json'
+    [[ $command && $command != replay ]] || formats+=' csv prometheus'
     # What is already typed of a list, up to its last comma or plus.
     local typed=${word%"${word##*[,+]}"}
     case $option in
-    --format) _gpumemtop_offer -W 'text csv json prometheus' -- "$word" ;;
+    --format) _gpumemtop_offer -W "$formats" -- "$word" ;;
     --table) _gpumemtop_offer -W 'processes gpus groups host' -- "$word" ;;
     --group-by) _gpumemtop_offer -W 'job user container none' -- "$word" ;;
     --units) _gpumemtop_offer -W 'auto B KiB MiB GiB' -- "$word" ;;
@@ -50,10 +51,10 @@ _gpumemtop() {
     # Bash splits --option=value into three words.
     [[ $word == = ]] && word=
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-    _gpumemtop_value "$program" "$previous" "$word" && return 0
+    _gpumemtop_value "$program" "$command" "$previous" "$word" && return 0
 
     case $command:$word in
-    *:-*) _gpumemtop_offer -W "$("$program" --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
+    *:-*) _gpumemtop_offer -W "$("$program" ${command:+"$command"} --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
     :*) _gpumemtop_offer -W 'explain fit probe run replay' -- "$word" ;;
     explain:*) _gpumemtop_offer -W "$(_gpumemtop_pids)" -- "$word" ;;
     run:*)

@@ -120,7 +120,7 @@ const char *command_line_apply(Options *options, int argc, char **argv)
     return problem ? problem : check_combination(options, given);
 }
 
-void command_line_help(Buffer *out)
+void command_line_help(Command command, Buffer *out)
 {
     buffer_add(out, "Usage: gpumemtop [OPTIONS]                 the live view of GPU and host memory\n"
                     "       gpumemtop -b [OPTIONS]              batch mode, for logs\n"
@@ -128,9 +128,12 @@ void command_line_help(Buffer *out)
                     "       gpumemtop fit [--count N] SIZE      the GPUs that have SIZE free\n"
                     "       gpumemtop probe                     what a CUDA program sees and pays\n"
                     "       gpumemtop run [OPTIONS] -- COMMAND  run it and report its peaks\n"
-                    "       gpumemtop replay FILE|-             view a JSON log; -b prints it\n"
-                    "\nOptions:\n");
+                    "       gpumemtop replay FILE|-             view a JSON log; -b prints it\n");
+    bool all = command == COMMAND_WATCH;
+    buffer_printf(out, "\nOptions%s%s:\n", all ? "" : " of ", text_or(COMMAND_NAMES[command], ""));
     FOR_EACH (option, OPTIONS) {
+        if (!all && !(option->commands & 1U << command))
+            continue;
         size_t start = out->length;
         if (option->letter)
             buffer_printf(out, "  -%c, ", option->letter);

@@ -37,7 +37,7 @@ static int print_information(const Options *options)
 {
     Buffer text = {0};
     if (options->help)
-        command_line_help(&text);
+        command_line_help(options->command, &text);
     else if (options->version)
         buffer_add(&text, "gpumemtop " GPUMEMTOP_VERSION "\n");
     else if (options->list_keys)

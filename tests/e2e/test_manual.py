@@ -67,6 +67,11 @@ def test_help_fits_two_screens_and_ends_with_examples(bare_world):
     assert "Examples:" in lines[-8:]
 
 
+def test_a_commands_help_lists_only_its_options(bare_world):
+    text = bare_world.run("probe", "--help").stdout
+    assert "Options of probe:" in text and "--timeout" in text and "--sort" not in text
+
+
 def bash_offers(*words):
     script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _gpumemtop; echo "${COMPREPLY[@]}"'
     command = ["bash", "-c", script, COMPLETIONS / "gpumemtop.bash", PRODUCT, *words]
@@ -81,6 +86,9 @@ def test_bash_completes_every_option(bare_world):
     (["r"], {"run", "replay"}),
     (["--format", "p"], {"prometheus"}),
     (["--format", "=", "c"], {"csv"}),
+    (["fit", "--format", ""], {"text", "json"}),
+    (["fit", "--co"], {"--count"}),
+    (["replay", "--co"], {"--columns", "--config"}),
     (["--columns", "pid,gpu_p"], {"pid,gpu_peak"}),
     (["--columns", "+ps"], {"+pss"}),
     (["--delay", ""], set()),

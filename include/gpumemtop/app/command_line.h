@@ -5,4 +5,5 @@
 
 // Applies them over whatever `options` holds. Returns NULL, or what is wrong; `command` is set either way.
 const char *command_line_apply(Options *options, int argc, char **argv);
-void command_line_help(Buffer *out);
+// For a command, only the options that apply to it.
+void command_line_help(Command command, Buffer *out);
