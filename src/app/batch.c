@@ -67,15 +67,8 @@ static unsigned needs_of(const Options *options, const View *view)
 
 static int check_first(const Filter *filter, const Snapshot *snapshot)
 {
-    bool any_pid = filter->pids.count == 0;
-    FOR_EACH (pid, filter->pids)
-        any_pid |= snapshot_process(snapshot, *pid) != NULL;
-    if (!any_pid) {
-        report("no such process: %d%s", filter->pids.items[0],
-               filter->pids.count > 1 ? ", nor the others of --pid" : "");
-        return STATUS_FAILURE;
-    }
-    return command_check_gpu_list(filter, snapshot);
+    return filter_finds_pids(filter, snapshot) ? command_check_gpu_list(filter, snapshot)
+                                               : command_report_missing_pids(filter);
 }
 
 // Those of --pid; a PID that comes back is another process.

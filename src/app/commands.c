@@ -25,12 +25,19 @@ int command_end_by_signal(int signal_number)
 
 int command_check_gpu_list(const Filter *filter, const Snapshot *snapshot)
 {
-    char *unmatched = snapshot->gpus.count ? gpu_list_first_unmatched(filter->gpus, snapshot) : NULL;
+    char *unmatched = gpu_list_first_unmatched(filter->gpus, snapshot);
     if (!unmatched)
         return STATUS_OK;
     report("--gpu '%s': no such GPU; the indices here go from 0 to %zu", unmatched, snapshot->gpus.count - 1);
     free(unmatched);
     return STATUS_USAGE;
+}
+
+int command_report_missing_pids(const Filter *filter)
+{
+    report("no such process: %d%s", filter->pids.items[0],
+           filter->pids.count > 1 ? ", nor the others of --pid" : "");
+    return STATUS_FAILURE;
 }
 
 const char *command_log_name(const Options *options)

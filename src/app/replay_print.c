@@ -15,9 +15,11 @@ typedef struct {
     const char *name;
     LogFile log;
     Printer printer;
-    bool verbatim;
+    bool verbatim, reader_left;
     uint64_t samples;
     const Snapshot *last; // Prometheus text on a stream can hold only one sample
+    bool found_pids, found_gpus;
+    const Snapshot *without_gpus; // the latest that has GPUs, but not those of --gpu
     int status;
 } Replay;
 
@@ -40,6 +42,29 @@ static WriteResult print_sample(Replay *replay, const Snapshot *snapshot, const 
     return WRITE_OK;
 }
 
+// A process or a GPU may turn up late in a log, so only its end shows that a filter names none.
+static void note_finds(Replay *replay, const Snapshot *snapshot)
+{
+    const Filter *filter = &replay->options->settings.view.filter;
+    replay->found_pids |= filter_finds_pids(filter, snapshot);
+    char *unmatched = gpu_list_first_unmatched(filter->gpus, snapshot);
+    replay->found_gpus |= snapshot->gpus.count && !unmatched;
+    if (unmatched) {
+        snapshot_release(replay->without_gpus);
+        replay->without_gpus = snapshot_retain(snapshot);
+    }
+    free(unmatched);
+}
+
+static int check_finds(const Replay *replay)
+{
+    const Filter *filter = &replay->options->settings.view.filter;
+    if (!replay->found_pids)
+        return command_report_missing_pids(filter);
+    return replay->without_gpus && !replay->found_gpus ? command_check_gpu_list(filter, replay->without_gpus)
+                                                       : STATUS_OK;
+}
+
 // Returns whether to go on.
 static bool print_line(Replay *replay, size_t number)
 {
@@ -51,12 +76,14 @@ static bool print_line(Replay *replay, size_t number)
     WriteResult result = line.kind == LINE_TOO_NEW ? WRITE_FAILED : WRITE_OK;
     if (line.snapshot) {
         result = print_sample(replay, line.snapshot, &json);
+        note_finds(replay, line.snapshot);
         replay->samples++;
     }
     snapshot_release(line.snapshot);
     buffer_free(&json);
     if (result == WRITE_FAILED)
         replay->status = STATUS_FAILURE;
+    replay->reader_left = result == WRITE_CLOSED;
     return result == WRITE_OK && !(replay->samples && replay->samples == replay->options->iterations);
 }
 
@@ -102,8 +129,11 @@ int command_replay_print(const Options *options, int log_fd)
         report("cannot read %s: %s", replay.name, strerror(error));
     else if (replay.samples == 0 && replay.status == STATUS_OK)
         report("%s holds no sample; a log is written by gpumemtop --format json", replay.name);
+    else if (replay.status == STATUS_OK && !replay.reader_left)
+        replay.status = check_finds(&replay);
     bool printed = !replay.last || printer_print(&replay.printer, replay.last) != WRITE_FAILED;
     snapshot_release(replay.last);
+    snapshot_release(replay.without_gpus);
     log_file_close(&replay.log);
     return printer_close(&replay.printer) && printed && !error && replay.samples ? replay.status
                                                                                  : STATUS_FAILURE;

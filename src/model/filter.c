@@ -80,7 +80,7 @@ bool gpu_list_is_valid(const char *list)
 
 char *gpu_list_first_unmatched(const char *list, const Snapshot *snapshot)
 {
-    for (Item item = {list, 0}; next_item(&item);) {
+    for (Item item = {list, 0}; snapshot->gpus.count && next_item(&item);) {
         bool matched = false;
         FOR_EACH (gpu, snapshot->gpus)
             matched |= item_names(item, gpu, NO_ID);
@@ -147,6 +147,14 @@ const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot
         reason = text_or(reason, gpu->message);
     }
     return text_or(reason, text_or(snapshot->driver.message, "the driver reports no GPU memory"));
+}
+
+bool filter_finds_pids(const Filter *filter, const Snapshot *snapshot)
+{
+    FOR_EACH (pid, filter->pids)
+        if (snapshot_process(snapshot, *pid))
+            return true;
+    return filter->pids.count == 0;
 }
 
 bool filter_is_set(const Filter *filter)

@@ -272,6 +272,17 @@ static bool note_all_dead(Notes *notes)
     return dead.count > 0;
 }
 
+static void note_missing_gpu(Notes *notes)
+{
+    char *missing = gpu_list_first_unmatched(notes->filter->gpus, notes->snapshot);
+    if (!missing)
+        return;
+    buffer_printf(&notes->text, "There is no GPU %s, which --gpu names; the indices go from 0 to %zu.",
+                  missing, notes->snapshot->gpus.count - 1);
+    say(notes, STYLE_WARN);
+    free(missing);
+}
+
 // Under a list of GPUs, GPU-MEM is easily taken for what a process holds of those alone.
 static void note_shares(Notes *notes)
 {
@@ -298,6 +309,7 @@ void notes_draw(Page *page, const Snapshot *snapshot, const View *view)
 {
     Notes notes = {.page = page, .snapshot = snapshot, .filter = &view->filter};
     note_driver(&notes);
+    note_missing_gpu(&notes);
     bool unexplained = note_all_dead(&notes);
     note_shares(&notes);
     note_limits(&notes);

@@ -32,8 +32,9 @@ static const char *apply_gpus(Session *session, const char *text)
 {
     if (*text && !gpu_list_is_valid(text))
         return "expected GPU indices or UUIDs, such as 0,2";
-    char *unmatched = session->snapshot ? gpu_list_first_unmatched(text, session->snapshot) : NULL;
-    bool known = !unmatched;
+    bool has_gpus = session->snapshot && session->snapshot->gpus.count;
+    char *unmatched = has_gpus ? gpu_list_first_unmatched(text, session->snapshot) : NULL;
+    bool known = !*text || (has_gpus && !unmatched);
     free(unmatched);
     if (known)
         snprintf(session->settings.view.filter.gpus, MAX_GPU_LIST_BYTES, "%s", text);

@@ -46,6 +46,18 @@ def test_json_in_gives_the_same_bytes_out(world, arguments):
         assert (result.status, result.stdout_bytes, result.stderr) == (0, log, "")
 
 
+@pytest.mark.parametrize("option, status, cause", [("-p", 1, "no such process: 7"), ("-i", 2, "no such GPU")])
+def test_a_filter_must_name_something_in_some_sample(bare_world, option, status, cause):
+    def renumber(sample):
+        sample["processes"][0]["pid"] = 7
+        sample["gpus"] += [{**sample["gpus"][0], "index": index} for index in range(1, 8)]
+
+    missed = replay(bare_world, LINES[10] * 2, option, 7)
+    assert missed.status == status and cause in missed.stderr
+    found = replay(bare_world, LINES[10] + edited(LINES[10], renumber) + LINES[10], option, 7)
+    assert (found.status, found.stderr) == (0, "")
+
+
 def test_a_log_holds_all_that_a_sample_has(world):
     log = record(world)
     # A sort makes it read each sample and write it anew.

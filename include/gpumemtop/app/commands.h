@@ -16,6 +16,8 @@ int command_run(const Options *options);
 
 // STATUS_USAGE, with a message, if --gpu names a GPU that is not there.
 int command_check_gpu_list(const Filter *filter, const Snapshot *snapshot);
+// Says that there is no process of --pid, and returns STATUS_FAILURE.
+int command_report_missing_pids(const Filter *filter);
 const char *command_log_name(const Options *options);
 // Ends as if by this signal, which is what a shell needs to see; with 0, returns STATUS_OK.
 int command_end_by_signal(int signal_number);

@@ -20,11 +20,14 @@ bool filter_shows_process(const Filter *filter, const Snapshot *snapshot, const 
 // NULL if some GPU that it shows, or a MIG instance of one, has current memory figures; else the reason.
 const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot);
 // Anything narrows the table.
+// Whether the snapshot has any process of --pid; true without that option.
+bool filter_finds_pids(const Filter *filter, const Snapshot *snapshot);
 bool filter_is_set(const Filter *filter);
 
 // Whether every item of a GPU list is an index or a UUID.
 bool gpu_list_is_valid(const char *list);
-// The first item that names none of the snapshot's GPUs, which the caller frees; or NULL.
+// The first item that names none of the snapshot's GPUs, which the caller frees. NULL if there is none, or
+// if the snapshot has no GPUs to judge by.
 char *gpu_list_first_unmatched(const char *list, const Snapshot *snapshot);
 // A UUID, or the start of one, with or without its GPU- or MIG- prefix.
 bool uuid_matches(const char *uuid, const char *typed, size_t length);
