@@ -78,10 +78,9 @@ static void write_report(Run *run)
     result->peaks.rss_sum_peak_bytes = MAX(result->peaks.rss_sum_peak_bytes, result->peaks.rss_peak_bytes);
     Buffer text = {0};
     run_report_write(run->options, result, &text);
-    // A progress bar leaves its line unfinished. A terminal can't be asked, and a blank line does no harm
-    // there.
+    // A progress bar leaves its line unfinished. Of a pipe or a terminal there is no telling.
     output_check_line_end(&run->output);
-    run->output.needs_newline |= isatty(run->output.fd);
+    run->output.needs_newline |= !run->options->output && lseek(STDERR_FILENO, 0, SEEK_CUR) < 0;
     // A report that can't be written is not lost, and does not change the command's status.
     if (output_write(&run->output, &text) == WRITE_FAILED && run->options->output)
         output_write(&(Output){.fd = STDERR_FILENO, .name = "stderr"}, &text);

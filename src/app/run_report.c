@@ -78,7 +78,7 @@ static void write_text(Arena *arena, const Options *options, const RunResult *re
                   peaks->gpu_samples == 1 ? "" : "s", clock_duration_text(result->poll_seconds).text);
     if (peaks->gpu_samples)
         buffer_printf(out, " (longest gap %s)", clock_duration_text(peaks->longest_gap_seconds).text);
-    buffer_printf(out, "; RSS every %s\n", clock_duration_text(peaks->host_poll_seconds).text);
+    buffer_printf(out, "; RSS every %s\n", clock_duration_text(RUN_HOST_POLL_SECONDS).text);
     const char *warning = warning_of(arena, result);
     if (warning)
         buffer_printf(out, "  warning: %s\n", warning);

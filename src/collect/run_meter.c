@@ -17,7 +17,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const double HOST_POLL_SECONDS = 0.1;
 static const double DRIVER_WAIT_SECONDS = 0.1;
 static const double START_WAIT_SECONDS = 1;
 static const double STOP_WAIT_SECONDS = 0.5;
@@ -184,16 +183,21 @@ static void poll_host(RunMeter *meter)
 static void *measure(void *argument)
 {
     RunMeter *meter = argument;
-    double tick = clock_now();
-    double host_due = tick;
+    double gpus_due = clock_now();
+    double host_due = gpus_due;
+    // The host keeps its own pace: the command may be waiting for an orphan to be buried.
     do {
-        poll_gpus(meter);
+        if (clock_now() >= gpus_due) {
+            poll_gpus(meter);
+            gpus_due = clock_next_tick(gpus_due, meter->poll_seconds);
+        }
         if (clock_now() >= host_due) {
             poll_host(meter);
-            host_due = clock_next_tick(host_due, HOST_POLL_SECONDS) - meter->poll_seconds / 2;
+            host_due = clock_next_tick(host_due, RUN_HOST_POLL_SECONDS);
         }
-        tick = clock_next_tick(tick, meter->poll_seconds);
-    } while (!clock_wait_readable(meter->stop, tick));
+    } while (!clock_wait_readable(meter->stop, fmin(gpus_due, host_due)));
+    // An orphan that has just ended gives up its peak only when it is buried.
+    poll_host(meter);
     driver_link_free(&meter->driver);
     wakeup_send(meter->stopped);
     return NULL;
@@ -204,7 +208,6 @@ RunMeter *run_meter_new(double poll_seconds)
     // Static, because its thread may still be in a read when the program ends.
     static RunMeter meter = {.lock = PTHREAD_MUTEX_INITIALIZER};
     meter.poll_seconds = poll_seconds;
-    meter.peaks.host_poll_seconds = fmax(poll_seconds, HOST_POLL_SECONDS);
     meter.own_pid = getpid();
     meter.in_pid_namespace = host_in_pid_namespace();
     meter.stop = wakeup_new();

@@ -104,6 +104,25 @@ def test_an_orphan_still_counts_and_is_buried(world, slow_exit):
     assert report["rss_peak_bytes"] >= 60 * MIB
 
 
+def test_a_slow_poll_neither_keeps_orphans_waiting_nor_loses_their_peak(world):
+    run = Measured(world, "--format", "json", "--poll", "3600")
+    parent = run.job.fork()
+    orphan = parent.fork()
+    parent.kill()
+    orphan.touch(64 * MIB)
+    world.kill(orphan.pid)
+    world.wait_gone(orphan.pid)
+    assert run.report()["rss_peak_bytes"] >= 60 * MIB
+
+
+def test_an_orphan_that_ends_with_the_command_counts(world):
+    run = measure(world)
+    child = run.job.fork(reaped=False)
+    child.unmap(child.touch(64 * MIB))
+    child.kill()
+    assert run.report()["rss_peak_bytes"] >= 60 * MIB
+
+
 def test_a_child_from_before_the_exec_is_not_the_commands(world):
     stranger, job = Job(world), Job(world)
     script = 'sh -c "$1" "$2" "$3" & shift 3; exec "$@"'
@@ -336,8 +355,8 @@ def test_reports_before_the_sigkill_when_the_command_outlasts_sigterm(world):
     run.job.ignore(signal.SIGTERM)
     run.hold(2 * GIB)
     run.process.signal(signal.SIGTERM)
-    run.process.stderr.wait_for(b"\n")
-    early, final = map(parse_json, run.finish().splitlines())
+    run.process.stderr.wait_for(b"}\n")
+    early, final = map(parse_json, filter(None, run.finish().splitlines()))
     assert (early["exit_status"], early["gpu_peak_bytes"], final["exit_status"]) == (None, 2 * GIB, 7)
 
 
@@ -373,7 +392,8 @@ def test_the_report_starts_a_line_of_its_own(bare_world, said):
     assert (first, parse_json(second)["exit_status"]) == (said.strip(), 0)
 
 
-def test_on_a_terminal_the_report_leaves_a_progress_bar_whole(world):
+def test_in_a_pipe_or_on_a_terminal_the_report_leaves_a_progress_bar_whole(world):
+    assert world.run("run", "sh", "-c", "printf 50%% >&2").stderr.startswith("50%\ngpumemtop run")
     assert re.match(r"50%\r?\ngpumemtop run", world.pty("run", "printf", "50%%").wait().stdout)
 
 

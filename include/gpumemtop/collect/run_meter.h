@@ -3,6 +3,8 @@
 
 #include "gpumemtop/collect/gpu_report.h"
 
+static const double RUN_HOST_POLL_SECONDS = 0.1;
+
 typedef struct {
     int32_t index;
     char uuid[GPU_NAME_BYTES], name[GPU_NAME_BYTES];
@@ -21,7 +23,6 @@ typedef struct {
     double longest_gap_seconds;
     char problem[GPU_MESSAGE_BYTES]; // why GPU figures are missing or incomplete; not cleaned
     uint64_t rss_peak_bytes, rss_sum_peak_bytes;
-    double host_poll_seconds;
 } RunPeaks;
 
 typedef struct RunMeter RunMeter;
