@@ -14,6 +14,14 @@ _gpumemtop_pids() {
     echo "${folders[@]#/proc/}"
 }
 
+_gpumemtop_takes_value() {
+    case $1 in
+    --format | --table | --group-by | --units | -o | --sort | --columns | -p | --pid | -u | --user | --output) ;;
+    --config | -[ndFiw] | --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
+    *) return 1 ;;
+    esac
+}
+
 _gpumemtop_value() {
     local program=$1 command=$2 option=$3 word=$4 formats='text json'
     [[ $command && $command != replay ]] || formats+=' csv prometheus'
@@ -28,10 +36,7 @@ _gpumemtop_value() {
     -p | --pid) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_pids)" -- "${word#"$typed"}" ;;
     -u | --user) _gpumemtop_offer -u -- "$word" ;;
     --output | --config) compopt -o default 2>/dev/null ;;
-    -[ndFiw] | --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
-    *) return 1 ;;
     esac
-    return 0
 }
 
 _gpumemtop() {
@@ -39,19 +44,26 @@ _gpumemtop() {
     local command='' position
     COMPREPLY=()
     for ((position = 1; position < COMP_CWORD; position++)); do
+        # Bash splits --option=value into three words.
+        if [[ ${COMP_WORDS[position]} == = ]] || _gpumemtop_takes_value "${COMP_WORDS[position]}"; then
+            [[ ${COMP_WORDS[position + 1]} == = ]] || ((position++))
+            continue
+        fi
         case $command:${COMP_WORDS[position]} in
         :explain | :fit | :probe | :run | :replay) command=${COMP_WORDS[position]} ;;
-        run:--)
+        run:-- | run:[!-]*)
             compopt -o default 2>/dev/null
-            ((position + 1 < COMP_CWORD)) || _gpumemtop_offer -c -- "$word"
+            [[ $previous != -- ]] || ((position + 1 < COMP_CWORD)) || _gpumemtop_offer -c -- "$word"
             return 0
             ;;
         esac
     done
-    # Bash splits --option=value into three words.
     [[ $word == = ]] && word=
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-    _gpumemtop_value "$program" "$command" "$previous" "$word" && return 0
+    if _gpumemtop_takes_value "$previous"; then
+        _gpumemtop_value "$program" "$command" "$previous" "$word"
+        return 0
+    fi
 
     case $command:$word in
     *:-*) _gpumemtop_offer -W "$("$program" ${command:+"$command"} --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
@@ -59,7 +71,7 @@ _gpumemtop() {
     explain:*) _gpumemtop_offer -W "$(_gpumemtop_pids)" -- "$word" ;;
     run:*)
         compopt -o default 2>/dev/null
-        [[ $previous != run ]] || _gpumemtop_offer -c -- "$word"
+        _gpumemtop_offer -c -- "$word"
         ;;
     replay:*) compopt -o default 2>/dev/null ;;
     esac

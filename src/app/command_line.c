@@ -78,6 +78,8 @@ static const char *check_combination(Options *options, const bool given[MAX_OPTI
         return arena_printf(&options->arena, "the formats of %s are text and json", command);
     if (options->table_given && options->format != FORMAT_CSV)
         return "--table applies only to --format csv";
+    if (options->command == COMMAND_REPLAY && options->batch && options->settings.delay_seconds > 0)
+        return "--delay does not apply to a printed log, which keeps its samples";
     View *view = &options->settings.view;
     if (options->table == TABLE_GROUPS && view->group_by == GROUP_NONE)
         view->group_by = GROUP_JOB;
@@ -120,12 +122,24 @@ const char *command_line_apply(Options *options, int argc, char **argv)
     return problem ? problem : check_combination(options, given);
 }
 
+// The table's own lines are written for the live view and batch mode.
+static const char *help_for(const Option *option, Command command)
+{
+    if (command == COMMAND_WATCH || command == COMMAND_REPLAY)
+        return option->help;
+    if (option == option_named("format"))
+        return "text or json";
+    if (option == option_named("output"))
+        return command == COMMAND_RUN ? "append the report there, not to stderr" : "append there";
+    return option == option_named("poll") ? "between readings of GPU memory; default 0.01" : option->help;
+}
+
 void command_line_help(Command command, Buffer *out)
 {
     buffer_add(out, "Usage: gpumemtop [OPTIONS]                 the live view of GPU and host memory\n"
                     "       gpumemtop -b [OPTIONS]              batch mode, for logs\n"
                     "       gpumemtop explain PID               what its VIRT and RSS are made of\n"
-                    "       gpumemtop fit [--count N] SIZE      the GPUs that have SIZE free\n"
+                    "       gpumemtop fit [--count N] SIZE      the GPUs with SIZE, such as 20G, free\n"
                     "       gpumemtop probe                     what a CUDA program sees and pays\n"
                     "       gpumemtop run [OPTIONS] -- COMMAND  run it and report its peaks\n"
                     "       gpumemtop replay FILE|-             view a JSON log; -b prints it\n");
@@ -140,7 +154,7 @@ void command_line_help(Command command, Buffer *out)
         buffer_printf(out, "%s--%s %s", option->letter ? "" : "      ", option->name,
                       text_or(option->argument, ""));
         buffer_repeat(out, ' ', size_minus(start + HELP_COLUMN, out->length));
-        buffer_printf(out, "%s\n", option->help);
+        buffer_printf(out, "%s\n", help_for(option, command));
     }
     buffer_add(out, "\nIn the live view, h lists the keys. The full reference is man gpumemtop.\n"
                     "\nExamples:\n"

@@ -219,7 +219,7 @@ static const Option TABLE[] = {
     {"iterations", 'n', "N", "print N samples, then stop", VIEWS, VALUE(set_iterations)},
     {"delay", 'd', "SECONDS", "between samples; 0.01 and up, default 1", SETTING,
      SAVED(set_delay, save_delay)},
-    {"format", 0, "FORMAT", "text, json; csv, prometheus for samples; implies -b", ALL, VALUE(set_format)},
+    {"format", 0, "FORMAT", "text, csv, json or prometheus; implies -b", ALL, VALUE(set_format)},
     {"table", 0, "TABLE", "for CSV: processes, gpus, groups or host", VIEWS, VALUE(set_table)},
     {"output", 0, "FILE", "append there; for prometheus, replace it", ALL, VALUE(set_output)},
     {"sort", 'o', "KEY", "sort by this column; default gpu_mem", SETTING, SAVED(set_sort, save_sort)},

@@ -70,6 +70,7 @@ def test_help_fits_two_screens_and_ends_with_examples(bare_world):
 def test_a_commands_help_lists_only_its_options(bare_world):
     text = bare_world.run("probe", "--help").stdout
     assert "Options of probe:" in text and "--timeout" in text and "--sort" not in text
+    assert "prometheus" not in text
 
 
 def bash_offers(*words):
@@ -93,6 +94,10 @@ def test_bash_completes_every_option(bare_world):
     (["--columns", "+ps"], {"+pss"}),
     (["--delay", ""], set()),
     (["run", "--", "mktem"], {"mktemp"}),
+    (["run", "--poll", "0.1", "mktem"], {"mktemp"}),
+    (["run", "--poll", "=", "0.1", "mktem"], {"mktemp"}),
+    (["run", "python3", "--"], set()),
+    (["-F", "run", "--tr"], {"--tree"}),
 ])
 def test_bash_completes_values(words, offered):
     assert bash_offers(*words) == offered

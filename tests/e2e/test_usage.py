@@ -67,6 +67,7 @@ MISTAKES = {
     "probe 0": "unexpected argument '0'",
     "replay": "one file",
     "replay a b": "one file",
+    "replay -b -d 5 a": "--delay does not apply",
     "replay --poll 1 a": "--poll does not apply to replay",
 }
 
