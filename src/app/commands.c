@@ -25,11 +25,11 @@ int command_end_by_signal(int signal_number)
 
 int command_check_gpu_list(const Filter *filter, const Snapshot *snapshot)
 {
-    char *unmatched = gpu_list_first_unmatched(filter->gpus, snapshot);
-    if (!unmatched)
+    char *complaint = gpu_list_complaint(filter->gpus, snapshot);
+    if (!complaint)
         return STATUS_OK;
-    report("--gpu '%s': no such GPU; the indices here go from 0 to %zu", unmatched, snapshot->gpus.count - 1);
-    free(unmatched);
+    report("--gpu %s", complaint);
+    free(complaint);
     return STATUS_USAGE;
 }
 

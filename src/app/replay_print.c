@@ -3,6 +3,7 @@
 #include "gpumemtop/app/printer.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/base/text.h"
 #include "gpumemtop/format/log_file.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@ typedef struct {
     uint64_t samples;
     const Snapshot *last; // Prometheus text on a stream can hold only one sample
     bool found_pids, found_gpus;
-    const Snapshot *without_gpus; // the latest that has GPUs, but not those of --gpu
+    char *gpu_complaint; // the latest
     int status;
 } Replay;
 
@@ -35,6 +36,9 @@ static WriteResult print_sample(Replay *replay, const Snapshot *snapshot, const 
 {
     if (replay->verbatim)
         return output_write(&replay->printer.output, json);
+    // A mistyped filter must not replace good metrics.
+    if (replay->options->format == FORMAT_PROMETHEUS && !(replay->found_pids && replay->found_gpus))
+        return WRITE_OK;
     if (replay->options->format != FORMAT_PROMETHEUS || replay->options->output)
         return printer_print(&replay->printer, snapshot);
     snapshot_release(replay->last);
@@ -47,13 +51,12 @@ static void note_finds(Replay *replay, const Snapshot *snapshot)
 {
     const Filter *filter = &replay->options->settings.view.filter;
     replay->found_pids |= filter_finds_pids(filter, snapshot);
-    char *unmatched = gpu_list_first_unmatched(filter->gpus, snapshot);
-    replay->found_gpus |= snapshot->gpus.count && !unmatched;
-    if (unmatched) {
-        snapshot_release(replay->without_gpus);
-        replay->without_gpus = snapshot_retain(snapshot);
+    char *complaint = gpu_list_complaint(filter->gpus, snapshot);
+    replay->found_gpus |= !*filter->gpus || (snapshot->gpus.count && !complaint);
+    if (complaint) {
+        free(replay->gpu_complaint);
+        replay->gpu_complaint = complaint;
     }
-    free(unmatched);
 }
 
 static int check_finds(const Replay *replay)
@@ -61,8 +64,10 @@ static int check_finds(const Replay *replay)
     const Filter *filter = &replay->options->settings.view.filter;
     if (!replay->found_pids)
         return command_report_missing_pids(filter);
-    return replay->without_gpus && !replay->found_gpus ? command_check_gpu_list(filter, replay->without_gpus)
-                                                       : STATUS_OK;
+    if (replay->found_gpus)
+        return STATUS_OK;
+    report("--gpu %s", text_or(replay->gpu_complaint, "names no such GPU: the log holds none"));
+    return STATUS_USAGE;
 }
 
 // Returns whether to go on.
@@ -75,8 +80,8 @@ static bool print_line(Replay *replay, size_t number)
                line.kind == LINE_TOO_NEW ? "" : "; skipped");
     WriteResult result = line.kind == LINE_TOO_NEW ? WRITE_FAILED : WRITE_OK;
     if (line.snapshot) {
-        result = print_sample(replay, line.snapshot, &json);
         note_finds(replay, line.snapshot);
+        result = print_sample(replay, line.snapshot, &json);
         replay->samples++;
     }
     snapshot_release(line.snapshot);
@@ -133,7 +138,7 @@ int command_replay_print(const Options *options, int log_fd)
         replay.status = check_finds(&replay);
     bool printed = !replay.last || printer_print(&replay.printer, replay.last) != WRITE_FAILED;
     snapshot_release(replay.last);
-    snapshot_release(replay.without_gpus);
+    free(replay.gpu_complaint);
     log_file_close(&replay.log);
     return printer_close(&replay.printer) && printed && !error && replay.samples ? replay.status
                                                                                  : STATUS_FAILURE;

@@ -24,7 +24,7 @@ struct Collector {
     HostReader host;
     Roster roster;
     Tracker *tracker;
-    const Snapshot *previous;
+    const Snapshot *previous, *last_with_lists;
 };
 
 Collector *collector_new(void)
@@ -46,6 +46,7 @@ void collector_free(Collector *collector)
     roster_free(&collector->roster);
     tracker_free(collector->tracker);
     snapshot_release(collector->previous);
+    snapshot_release(collector->last_with_lists);
     free(collector);
 }
 
@@ -78,7 +79,8 @@ static bool has_ended(const Collector *collector, const Snapshot *snapshot, cons
     if (before->kind == KIND_NONE || before->state == STATE_FOREIGN || (now && now->kind != KIND_NONE))
         return false;
     const ProcessEntry *entry = process_table_find(&collector->roster.table, before->pid);
-    return entry ? entry->stat.zombie || proc_start_ms(entry->stat.start_ticks) != before->start_ms
+    return entry ? entry->stat.zombie || process_entry_is_exiting(entry) ||
+                       proc_start_ms(entry->stat.start_ticks) != before->start_ms
                  : !proc_exists(before->pid);
 }
 
@@ -111,6 +113,7 @@ const Snapshot *collector_sample(Collector *collector, const SampleRequest *requ
     RosterRequest roster_request = {
         .report = &collector->driver.report,
         .previous = collector->previous,
+        .last_with_lists = collector->last_with_lists,
         .filter = &filter,
         .needs = request->needs,
         .read_seconds =
@@ -142,6 +145,10 @@ const Snapshot *collector_sample(Collector *collector, const SampleRequest *requ
     tracker_update(collector->tracker, snapshot, started);
     snapshot_release(collector->previous);
     collector->previous = snapshot_retain(snapshot);
+    if (snapshot_has_all_lists(snapshot)) {
+        snapshot_release(collector->last_with_lists);
+        collector->last_with_lists = snapshot_retain(snapshot);
+    }
     return snapshot;
 }
 

@@ -189,16 +189,10 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
     return NULL;
 }
 
-// It has given up its memory, so VIRT will not move again when it becomes a zombie.
-static bool is_exiting(const ProcessEntry *entry)
-{
-    return entry->virt.bytes == 0 && !entry->stat.zombie && !entry->stat.kernel_thread;
-}
-
-// Of a process that nobody watches, only a move of VIRT can matter.
+// Of a process that nobody watches, only a move of VIRT can matter, or the end of its exit.
 static void read_if_it_ran(ProcessTable *table, ProcessEntry *entry)
 {
-    double clock = is_exiting(entry) ? 0 : read_cpu_clock(entry);
+    double clock = process_entry_is_exiting(entry) ? 0 : read_cpu_clock(entry);
     if (clock > 0 && clock == entry->cpu_clock_at_read)
         return;
     Figure virt = FIGURE_UNKNOWN;
@@ -219,8 +213,8 @@ bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
         entry->virt = entry->rss = figure_of(0);
     // An exec or an exit moves VIRT; a new parent shows only by the old one's absence.
     double clock = read_cpu_clock(entry);
-    if (clock == 0 || clock < entry->cpu_seconds || entry->virt.bytes != virt_before || is_exiting(entry) ||
-        (entry->stat.ppid > 1 && !process_table_parent(table, entry)))
+    if (clock == 0 || clock < entry->cpu_seconds || entry->virt.bytes != virt_before ||
+        process_entry_is_exiting(entry) || (entry->stat.ppid > 1 && !process_table_parent(table, entry)))
         process_table_read(table, entry->stat.id.pid);
     else
         note_cpu_seconds(entry, clock);

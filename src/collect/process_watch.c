@@ -150,7 +150,7 @@ void process_watch_ask_identity(ProcessEntry *entry, ContainerCache *containers,
         watch->command = NULL;
     }
     entry->ran = false;
-    if (!has_memory(entry))
+    if (!has_memory(entry) || process_entry_is_exiting(entry))
         return;
     // A read that is still under way may bring the command from before an exec.
     entry->ran = !submit(entry, READ_COMMAND);
@@ -200,7 +200,8 @@ void process_watch_ask_pss(ProcessEntry *entry)
 
 static void take_result(ProcessWatch *watch, Read *read)
 {
-    if (read->kind == READ_COMMAND && !read->error) {
+    // An exit that has just begun leaves an empty command line.
+    if (read->kind == READ_COMMAND && !read->error && read->command) {
         free(watch->command);
         watch->command = read->command;
         read->command = NULL;

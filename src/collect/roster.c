@@ -188,7 +188,8 @@ static void add_entry_row(const Sample *sample, const ProcessEntry *entry)
     if (usages.count && listed_state(sample, process->pid, entry) == process->state)
         gpu_join_fill(snapshot, process, usages);
     // A zombie has no mappings left, but its forks are still known by them.
-    const Process *before = entry->stat.zombie ? row_before(sample, entry) : NULL;
+    const Process *before =
+        entry->stat.zombie || process_entry_is_exiting(entry) ? row_before(sample, entry) : NULL;
     if (before)
         process->evidence.signs.lineage = before->evidence.signs.lineage;
 }
@@ -223,6 +224,8 @@ static void add_rows_without_entry(const Sample *sample)
             continue;
         Process *process = add_row(snapshot, pid);
         const Process *before = snapshot_process(sample->request->previous, pid);
+        if (!before)
+            before = snapshot_process(sample->request->last_with_lists, pid);
         process->state = state;
         if (state == STATE_GONE && before && before->kind != KIND_NONE)
             remember(snapshot, process, before);

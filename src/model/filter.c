@@ -78,14 +78,25 @@ bool gpu_list_is_valid(const char *list)
     return count > 0;
 }
 
-char *gpu_list_first_unmatched(const char *list, const Snapshot *snapshot)
+// A recording may hold only some of a machine's GPUs.
+static char *complain_of(Item item, const Snapshot *snapshot)
+{
+    Buffer text = {0};
+    buffer_printf(&text, "'%.*s': no such GPU; there %s only", (int)item.length, item.text,
+                  snapshot->gpus.count > 1 ? "are" : "is");
+    FOR_EACH (gpu, snapshot->gpus)
+        buffer_printf(&text, "%s %d", gpu == snapshot->gpus.items ? "" : ",", gpu->index);
+    return buffer_take(&text);
+}
+
+char *gpu_list_complaint(const char *list, const Snapshot *snapshot)
 {
     for (Item item = {list, 0}; snapshot->gpus.count && next_item(&item);) {
         bool matched = false;
         FOR_EACH (gpu, snapshot->gpus)
             matched |= item_names(item, gpu, NO_ID);
         if (!matched)
-            return alloc_checked(strndup(item.text, item.length));
+            return complain_of(item, snapshot);
     }
     return NULL;
 }

@@ -158,11 +158,11 @@ static void keep_on_unread_gpus(Scene *scene, Process *process, const Process *b
 {
     FOR_EACH (share, before->gpus) {
         const Gpu *gpu = snapshot_gpu(scene->snapshot, share->index);
-        if (gpu && !gpu->processes_listed) {
-            process->kind = before->kind == KIND_WORKER ? KIND_WORKER : KIND_ATTACHED;
+        if (gpu && !gpu->processes_listed)
             add_empty_share(scene, process, share->index, share->instance);
-        }
     }
+    if (process->gpus.count || (before->kind != KIND_NONE && scene->snapshot->driver.state == DRIVER_ERROR))
+        process->kind = before->kind == KIND_WORKER ? KIND_WORKER : KIND_ATTACHED;
 }
 
 // Forks of one process share its lineage. Where a guess has put two families with one dead process, at least
@@ -185,9 +185,7 @@ static void doubt_rival_guesses(Snapshot *snapshot, const Process *dead)
 
 void holders_assign(Snapshot *snapshot, const Snapshot *previous)
 {
-    Scene scene = {.snapshot = snapshot, .lists_whole = snapshot->gpus.count > 0};
-    FOR_EACH (gpu, snapshot->gpus)
-        scene.lists_whole &= gpu->processes_listed;
+    Scene scene = {.snapshot = snapshot, .lists_whole = snapshot_has_all_lists(snapshot)};
     FOR_EACH (process, snapshot->processes) {
         scene.lists_whole &= process->state != STATE_FOREIGN;
         if (!process_is_listed(process))
@@ -201,7 +199,8 @@ void holders_assign(Snapshot *snapshot, const Snapshot *previous)
         const Process *before = snapshot_same_process(previous, process->pid, process->start_ms);
         process->evidence.owner = before ? before->evidence.owner : 0;
         place(&scene, process);
-        if (before && process->kind == KIND_NONE && !process->evidence.signs.inspected)
+        if (before && process->kind == KIND_NONE && process->state == STATE_ALIVE &&
+            !process->evidence.signs.inspected)
             keep_on_unread_gpus(&scene, process, before);
     }
     FOR_EACH (dead, scene.dead)

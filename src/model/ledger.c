@@ -50,7 +50,8 @@ void ledger_close(Snapshot *snapshot)
 {
     FOR_EACH (gpu, snapshot->gpus) {
         Listed listed = sum_listed(snapshot, gpu);
-        if (gpu->processes_listed)
+        // An old list can't say whether a process that has died since left anything behind.
+        if (gpu->processes_listed && !(snapshot_is_stale(snapshot) && listed.orphaned_bytes))
             gpu->orphaned = figure_of(listed.orphaned_bytes);
         if (gpu->shared_with_host) {
             close_shared(gpu, &snapshot->host, listed);

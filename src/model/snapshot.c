@@ -112,6 +112,14 @@ bool snapshot_has_no_gpu(const Snapshot *snapshot)
     return snapshot->gpus.count == 0 && snapshot->driver.state != DRIVER_STARTING;
 }
 
+bool snapshot_has_all_lists(const Snapshot *snapshot)
+{
+    FOR_EACH (gpu, snapshot->gpus)
+        if (!gpu->processes_listed)
+            return false;
+    return snapshot->gpus.count > 0;
+}
+
 bool process_is_listed(const Process *process)
 {
     return process->kind >= KIND_COMPUTE && process->kind <= KIND_MPS;

@@ -224,7 +224,11 @@ RowList view_rows(const View *view, const Snapshot *snapshot, const History *his
     for (size_t i = 0; i < count; i++) {
         const Process *process = i < live ? &snapshot->processes.items[i] : history_ended(history, i - live);
         Row row = {.process = process, .snapshot = snapshot, .history = history, .ended = i >= live};
-        if (filter_shows_process(&view->filter, snapshot, process))
+        // An ended process may still have a row, as a zombie, or have one again once the driver is back.
+        const Process *same =
+            row.ended ? snapshot_same_process(snapshot, process->pid, process->start_ms) : NULL;
+        if (filter_shows_process(&view->filter, snapshot, process) &&
+            !(same && filter_shows_process(&view->filter, snapshot, same)))
             nodes.items[nodes.count++] = new_node(arena, view, row);
     }
     Node root = {0};

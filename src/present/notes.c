@@ -75,7 +75,8 @@ static bool is_on_shown_gpu(const Notes *notes, const Process *process)
 static void note_dead(Notes *notes, const Process *dead)
 {
     ARRAY(int32_t) holders = {0};
-    bool certain = true;
+    bool stale = snapshot_is_stale(notes->snapshot);
+    bool certain = !stale;
     FOR_EACH (process, notes->snapshot->processes) {
         if (pid_list_has(process->holds_for, dead->pid)) {
             *ARRAY_PUSH(holders) = process->pid;
@@ -83,8 +84,14 @@ static void note_dead(Notes *notes, const Process *dead)
         }
     }
     bool maybe_outside = holders.count == 0 && notes->snapshot->in_pid_namespace && dead->start_ms == NO_ID;
-    buffer_printf(&notes->text, "PID %d is dead%s, yet %s of GPU memory is still held for it", dead->pid,
-                  maybe_outside ? " or outside this container" : "", size(notes, dead->gpu).text);
+    buffer_printf(&notes->text, "PID %d is dead%s", dead->pid,
+                  maybe_outside ? " or outside this container" : "");
+    if (stale)
+        buffer_printf(&notes->text, ", and its %s of GPU memory may or may not be free",
+                      size(notes, dead->gpu).text);
+    else
+        buffer_printf(&notes->text, ", yet %s of GPU memory is still held for it",
+                      size(notes, dead->gpu).text);
     bool several = holders.count > 1;
     if (holders.count == 0) {
         buffer_add(&notes->text, "; no holder was found.");
@@ -274,13 +281,12 @@ static bool note_all_dead(Notes *notes)
 
 static void note_missing_gpu(Notes *notes)
 {
-    char *missing = gpu_list_first_unmatched(notes->filter->gpus, notes->snapshot);
-    if (!missing)
+    char *complaint = gpu_list_complaint(notes->filter->gpus, notes->snapshot);
+    if (!complaint)
         return;
-    buffer_printf(&notes->text, "There is no GPU %s, which --gpu names; the indices go from 0 to %zu.",
-                  missing, notes->snapshot->gpus.count - 1);
+    buffer_printf(&notes->text, "The GPU filter has %s.", complaint);
     say(notes, STYLE_WARN);
-    free(missing);
+    free(complaint);
 }
 
 // Under a list of GPUs, GPU-MEM is easily taken for what a process holds of those alone.

@@ -111,10 +111,15 @@ static void draw_head(Session *session, size_t height)
         page_line(page);
         page_wrap(page, STYLE_WARN, 0, subject.status.error);
     }
-    if (subject.explanation)
-        explain_draw_verdict(page, subject.explanation);
-    else
+    if (!subject.explanation) {
         draw_summary(page);
+    } else if (subject.ended || process_is_dead(subject.process)) {
+        page_line(page);
+        page_printf(page, STYLE_WARN, "This is how its memory was at %s.",
+                    clock_local_text(subject.explanation->time_ms, false).text);
+    } else {
+        explain_draw_verdict(page, subject.explanation);
+    }
 }
 
 static void draw_parts(const Session *session, Page *list, bool with_empty)

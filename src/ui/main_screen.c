@@ -42,16 +42,13 @@ static void draw_empty_table(Session *session)
 {
     const Snapshot *snapshot = session->snapshot;
     const char *text = "No process uses a GPU. Press a for all processes.";
-    bool listed = snapshot->gpus.count > 0;
-    FOR_EACH (gpu, snapshot->gpus)
-        listed &= gpu->processes_listed;
     if (session->settings.view.filter.pids.count)
-        text = "No process of --pid is left to show.";
+        text = "No process of --pid is there to show.";
     else if (filter_is_set(&session->settings.view.filter))
         text = "No process matches. Esc clears the filter.";
     else if (snapshot->driver.state == DRIVER_STARTING)
         text = "The driver has not listed its processes yet.";
-    else if (!listed)
+    else if (!snapshot_has_all_lists(snapshot))
         text = "The driver's process list is unavailable.";
     page_line(&session->page);
     page_printf(&session->page, STYLE_DIM, "  %s", text);

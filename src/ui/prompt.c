@@ -33,9 +33,9 @@ static const char *apply_gpus(Session *session, const char *text)
     if (*text && !gpu_list_is_valid(text))
         return "expected GPU indices or UUIDs, such as 0,2";
     bool has_gpus = session->snapshot && session->snapshot->gpus.count;
-    char *unmatched = has_gpus ? gpu_list_first_unmatched(text, session->snapshot) : NULL;
-    bool known = !*text || (has_gpus && !unmatched);
-    free(unmatched);
+    char *complaint = has_gpus ? gpu_list_complaint(text, session->snapshot) : NULL;
+    bool known = !*text || (has_gpus && !complaint);
+    free(complaint);
     if (known)
         snprintf(session->settings.view.filter.gpus, MAX_GPU_LIST_BYTES, "%s", text);
     return known ? NULL : "there is no such GPU";

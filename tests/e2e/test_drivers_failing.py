@@ -1,5 +1,6 @@
 """Drivers that lose a GPU, hang, crash and come back while gpumemtop runs."""
 
+import json
 import signal
 
 import pytest
@@ -74,6 +75,47 @@ def test_case_16_another_users_job_keeps_its_row_while_its_gpu_is_lost(world):
     gpus[1].unlist_process(struck.pid)
     fault.lift()
     assert stream.until(gpus_are("ok", "ok"))["processes"] == []
+
+
+def test_a_job_that_dies_during_an_outage_is_still_known_afterwards(world):
+    job = world.gpu_job(8 * GIB)
+    worker = job.fork()
+    stream = world.stream()
+    alive = by_pid(stream.next())[job.pid]
+    fault = world.gpu.lose()
+    stream.until(gpus_are("lost"))
+    job.kill()
+    stream.until(lambda sample: job.pid not in by_pid(sample))
+    fault.lift()
+    rows = by_pid(stream.until(gpus_are("ok")))
+    assert has(rows[job.pid], state="gone", **{key: alive[key] for key in ("user", "command", "start_time")})
+    assert rows[worker.pid]["holds_for"] == [job.pid]
+
+
+def test_the_end_of_another_users_job_is_seen_while_the_driver_cannot_start(world):
+    job = world.gpu_job()
+    stream = world.stream(user=NOBODY)
+    stream.next()
+    with world.driver.atomically():
+        world.driver.fail(INIT, Code.VERSION_MISMATCH)
+        world.driver.crash(MEMORY, times=1)
+    stream.until(lambda sample: not sample["gpus"])
+    assert has(by_pid(stream.fresh())[job.pid], kind="attached", gpu_bytes=None)
+    job.kill()
+    stream.until(lambda sample: sample["ended"] == [job.pid])
+
+
+def test_a_death_during_a_hang_is_not_said_to_leave_memory_behind(world):
+    job = world.gpu_job(2 * GIB)
+    stream = world.stream()
+    assert stream.next()["gpus"][0]["orphaned_bytes"] == 0
+    world.driver.hang("*")
+    stream.until(driver_is("unresponsive"))
+    job.kill()
+    sample = stream.until(lambda sample: by_pid(sample)[job.pid]["state"] == "gone")
+    assert sample["gpus"][0]["orphaned_bytes"] is None
+    text = world.run("replay", "-b", world.new_file(json.dumps(sample))).stdout
+    assert "may or may not be free" in text and "still held" not in text
 
 
 def test_case_16_with_every_gpu_lost_the_status_is_3(world):

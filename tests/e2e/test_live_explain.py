@@ -63,6 +63,15 @@ def test_another_users_process_says_what_cannot_be_read(world):
     screen.wait_for(row(job.pid, "12.6GiB", "?"), "could not be inspected")
 
 
+def test_the_verdict_goes_when_the_process_dies(world):
+    job = world.gpu_job()
+    screen = explain(world, job, size=(200, 30))
+    screen.wait_for("The process has")
+    job.kill()
+    text = screen.wait_for("[gone]", "This is how its memory was", "CUDA reservation")
+    assert "The process has" not in text
+
+
 def test_a_process_that_ends_keeps_its_last_figures(world):
     job = world.gpu_job(2 * GIB)
     screen = explain(world, job)

@@ -265,6 +265,14 @@ def test_an_ended_process_lingers_with_its_peak(world):
     wait_pids(screen, [], "No process uses a GPU")
 
 
+def test_an_ended_process_that_is_still_a_zombie_has_one_row(bare_world):
+    job = logged_process(4100, GIB)
+    zombie = logged_process(4100, 0, state="zombie", kind=None, gpus=[])
+    log = log_text(logged_sample(1, [job]), logged_sample(2, [zombie]) | {"ended": [4100]})
+    screen = bare_world.tmux("replay", bare_world.new_file(log), "-d", 0.01)
+    assert pids(screen.wait_for("2/2", "[zombie]", HINTS)) == [4100]
+
+
 def test_a_narrow_screen_keeps_what_tells_rows_apart(world):
     job = world.gpu_job(7 * GIB, argv=["/home/alexandra/miniconda3/envs/llm/bin/python", "eval.py"])
     screen = live(world)

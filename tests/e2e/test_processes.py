@@ -150,6 +150,19 @@ def test_a_listed_zombie(world):
     assert sample["gpus"][0]["orphaned_bytes"] == GIB
 
 
+def test_a_slow_exit_keeps_the_command_and_is_reported(world):
+    job = world.gpu_job()
+    stream = world.stream("-F", "train.py")
+    stream.next()
+    job.seem_to_exit()
+    for _ in range(6):
+        job.spin(0.001)
+        assert column(stream.fresh(), "command") == {job.pid: "python3 train.py"}
+        stream.next()
+    world.gpu.unlist_process(job.pid)
+    assert stream.until(lambda sample: not sample["processes"])["ended"] == [job.pid]
+
+
 def test_a_parent_caught_in_mid_exit_still_orphans_its_child(world):
     launcher = world.job().fork(reaped=False)
     child = launcher.fork()

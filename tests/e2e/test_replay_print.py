@@ -58,6 +58,16 @@ def test_a_filter_must_name_something_in_some_sample(bare_world, option, status,
     assert (found.status, found.stderr) == (0, "")
 
 
+@pytest.mark.parametrize("edit, cause", [
+    (lambda sample: sample["gpus"][0].update(index=1), "there is only 1"),
+    (lambda sample: sample.update(gpus=[]), "holds none")])
+def test_a_wrong_gpu_is_told_what_the_log_has_and_spares_the_metrics(bare_world, edit, cause):
+    metrics = bare_world.new_file("# HELP gpumemtop_kept\n")
+    result = replay(bare_world, edited(A, edit), "-i", 0, "--output", metrics, format="prometheus")
+    assert result.status == 2 and cause in result.stderr
+    assert metrics.read_text() == "# HELP gpumemtop_kept\n"
+
+
 def test_a_log_holds_all_that_a_sample_has(world):
     log = record(world)
     # A sort makes it read each sample and write it anew.

@@ -31,9 +31,9 @@ def start(world, *arguments, **options):
 def test_a_gpu_of_another_machine_is_named_on_the_screen(bare_world, config):
     config.write_text("gpu=5\n")
     screen = bare_world.tmux(size=(80, 24))
-    screen.wait_for("There is no GPU 5")
+    screen.wait_for("'5': no such GPU; there is only 0")
     screen.keys("Escape")
-    assert "There is no GPU" not in screen.wait_for("H100", "train.py")
+    assert "no such GPU" not in screen.wait_for("H100", "train.py")
 
 
 def test_w_saves_what_a_later_start_reads(bare_world):

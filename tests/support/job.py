@@ -206,6 +206,8 @@ class Job:
     def seem_to_exit(self) -> None:
         """As between giving up its memory and becoming a zombie, which is long for a large process."""
         self.space.replace_file(f"/proc/{self.pid}/statm", "0 0 0 0 0 0 0\n")
+        for name in "cmdline", "maps":
+            self.space.replace_file(f"/proc/{self.pid}/{name}", "")
 
     def wait_ended(self) -> None:
         """Until it is gone, or a zombie of a parent that does not reap."""

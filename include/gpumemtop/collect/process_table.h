@@ -35,6 +35,12 @@ typedef struct {
     int32_t last_pid, earlier_last_pid;
 } ProcessTable;
 
+// It has given up its memory, but is no zombie yet; for a large process that lasts a second or more.
+static inline bool process_entry_is_exiting(const ProcessEntry *entry)
+{
+    return entry->virt.known && entry->virt.bytes == 0 && !entry->stat.zombie && !entry->stat.kernel_thread;
+}
+
 // With `release_watch`, the table also looks at descriptors for signs of GPU use.
 void process_table_init(ProcessTable *table, void (*release_watch)(ProcessWatch *watch));
 void process_table_free(ProcessTable *table);

@@ -15,7 +15,8 @@ typedef struct {
 
 typedef struct {
     const GpuReport *report;
-    const Snapshot *previous; // may be NULL
+    const Snapshot *previous;        // may be NULL, like the next
+    const Snapshot *last_with_lists; // of every GPU: it knows those that died while the driver was out
     const Filter *filter;
     unsigned needs;
     double read_seconds; // how long each round of slow reads is waited for

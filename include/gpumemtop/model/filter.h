@@ -26,8 +26,8 @@ bool filter_is_set(const Filter *filter);
 
 // Whether every item of a GPU list is an index or a UUID.
 bool gpu_list_is_valid(const char *list);
-// The first item that names none of the snapshot's GPUs, which the caller frees. NULL if there is none, or
-// if the snapshot has no GPUs to judge by.
-char *gpu_list_first_unmatched(const char *list, const Snapshot *snapshot);
+// About the first item that names none of the snapshot's GPUs; the caller frees it. NULL if there is no such
+// item, or no GPU to judge by.
+char *gpu_list_complaint(const char *list, const Snapshot *snapshot);
 // A UUID, or the start of one, with or without its GPU- or MIG- prefix.
 bool uuid_matches(const char *uuid, const char *typed, size_t length);

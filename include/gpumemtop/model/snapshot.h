@@ -189,6 +189,9 @@ bool snapshot_is_stale(const Snapshot *snapshot);
 // The driver has had its say, and there is no GPU to show.
 bool snapshot_has_no_gpu(const Snapshot *snapshot);
 
+// There are GPUs, and the driver listed the processes of each.
+bool snapshot_has_all_lists(const Snapshot *snapshot);
+
 static inline Figure host_used(const Host *host)
 {
     return figure_difference(host->total, host->available);
