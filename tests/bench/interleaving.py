@@ -52,5 +52,7 @@ def throughput_lost(subject: str, rate: Callable[[float], float],
         mean = statistics.fmean(rates)
         print(f"  {name:10} {mean:,.1f} a second, standard deviation "
               f"{statistics.stdev(rates) / mean:.2%} over {len(rates)} windows of {window:g} s")
-    losses = [100 * (1 - after / before) for before, after in zip(alone, watched)]
+    # Not a ratio for each pair: noise in the divisor would make the mean look like a gain.
+    usual = statistics.fmean(alone)
+    losses = [100 * (before - after) / usual for before, after in zip(alone, watched)]
     return loss_within(f"throughput lost {subject}", estimate(losses), MOST_LOSS_PERCENT)
