@@ -101,11 +101,10 @@ static void put_cell(const Writer *writer, const Column *column, const Row *row)
         put_real(writer, name, cell.real);
 }
 
-static void write_process(const Writer *writer, const View *view, const Row *row)
+static void write_process(const Writer *writer, const ColumnChoice *columns, const Row *row)
 {
-    ColumnChoice columns = column_choice_expand(&view->columns, BATCH_RANK);
     start_row(writer);
-    FOR_EACH (column, columns)
+    FOR_EACH (column, *columns)
         if ((*column)->csv_name)
             put_cell(writer, *column, row);
     end_row(writer);
@@ -184,8 +183,9 @@ static void write_host(const Writer *writer, const Host *host)
 void format_csv_header(const View *view, CsvTable table, Buffer *out)
 {
     const Writer writer = {.out = out, .naming = true};
+    const ColumnChoice columns = column_choice_expand(&view->columns, BATCH_RANK);
     if (table == TABLE_PROCESSES)
-        write_process(&writer, view, NULL);
+        write_process(&writer, &columns, NULL);
     else if (table == TABLE_GROUPS)
         write_group(&writer, &(Group){0});
     else if (table == TABLE_GPUS)
@@ -197,11 +197,12 @@ void format_csv_header(const View *view, CsvTable table, Buffer *out)
 void format_csv(const Report *report, CsvTable table, Buffer *out)
 {
     const Writer writer = {.out = out, .snapshot = report->snapshot};
+    const ColumnChoice columns = column_choice_expand(&report->view->columns, BATCH_RANK);
     FOR_EACH (row, report->rows->rows) {
         if (table == TABLE_GROUPS && row->heads)
             write_group(&writer, row->heads);
         else if (table == TABLE_PROCESSES && !row->heads)
-            write_process(&writer, report->view, row);
+            write_process(&writer, &columns, row);
     }
     FOR_EACH (gpu, report->snapshot->gpus)
         if (table == TABLE_GPUS && filter_shows_gpu(&report->view->filter, gpu))

@@ -76,5 +76,6 @@ void jobs_assign(Snapshot *snapshot, const Snapshot *previous)
             process->job = launched_job(snapshot, previous, process);
     }
     FOR_EACH (process, snapshot->processes)
-        process->job = text_or(process->job, inherited_job(snapshot, process));
+        if (!process->job)
+            process->job = inherited_job(snapshot, process);
 }
