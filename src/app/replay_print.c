@@ -41,8 +41,7 @@ static WriteResult print_sample(Replay *replay, const Snapshot *snapshot, const 
         return WRITE_OK;
     if (replay->options->format != FORMAT_PROMETHEUS || replay->options->output)
         return printer_print(&replay->printer, snapshot);
-    snapshot_release(replay->last);
-    replay->last = snapshot_retain(snapshot);
+    snapshot_hold(&replay->last, snapshot);
     return WRITE_OK;
 }
 
@@ -51,8 +50,8 @@ static void note_finds(Replay *replay, const Snapshot *snapshot)
 {
     const Filter *filter = &replay->options->settings.view.filter;
     replay->found_pids |= filter_finds_pids(filter, snapshot);
-    char *complaint = gpu_list_complaint(filter->gpus, snapshot);
-    replay->found_gpus |= !*filter->gpus || (snapshot->gpus.count && !complaint);
+    replay->found_gpus |= gpu_list_is_found(filter->gpus, snapshot);
+    char *complaint = replay->found_gpus ? NULL : gpu_list_complaint(filter->gpus, snapshot);
     if (complaint) {
         free(replay->gpu_complaint);
         replay->gpu_complaint = complaint;

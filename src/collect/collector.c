@@ -143,12 +143,9 @@ const Snapshot *collector_sample(Collector *collector, const SampleRequest *requ
     describe_processes(collector, &roster_request, snapshot);
     list_ended(collector, snapshot);
     tracker_update(collector->tracker, snapshot, started);
-    snapshot_release(collector->previous);
-    collector->previous = snapshot_retain(snapshot);
-    if (snapshot_has_all_lists(snapshot)) {
-        snapshot_release(collector->last_with_lists);
-        collector->last_with_lists = snapshot_retain(snapshot);
-    }
+    snapshot_hold(&collector->previous, snapshot);
+    if (snapshot_has_all_lists(snapshot))
+        snapshot_hold(&collector->last_with_lists, snapshot);
     return snapshot;
 }
 

@@ -41,7 +41,7 @@ Explanation *explain_read(int32_t pid, int64_t start_ms, ReadProgress *progress,
     int cause = proc_read_stat(pid, &stat);
     if (cause || (start_ms != NO_ID && start_ms != proc_start_ms(stat.start_ticks)))
         return refuse(error, pid, cause ? cause : ESRCH);
-    if (stat.zombie || stat.kernel_thread) {
+    if (!proc_has_memory(&stat)) {
         buffer_printf(error, "process %d is a %s and has no memory of its own", pid,
                       stat.zombie ? "zombie" : "kernel thread");
         return NULL;

@@ -133,8 +133,8 @@ static void scan_descriptors(const ProcessTable *table, ProcessEntry *entry)
          MAX(virt, entry->scanned_virt) - MIN(virt, entry->scanned_virt) < NOTABLE_VIRT_CHANGE))
         return;
     entry->descriptors = (GpuSigns){0};
-    bool has_memory = !entry->stat.kernel_thread && !entry->stat.zombie;
-    int error = has_memory ? proc_scan_descriptors(entry->stat.id, &entry->descriptors) : 0;
+    int error =
+        proc_has_memory(&entry->stat) ? proc_scan_descriptors(entry->stat.id, &entry->descriptors) : 0;
     entry->descriptors.inspected = !error;
     entry->denied = error == EACCES || error == EPERM;
     entry->maps_wanted = !entry->denied && (error || entry->descriptors.has_device ||

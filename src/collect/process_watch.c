@@ -108,17 +108,12 @@ static ProcessWatch *watch_of(ProcessEntry *entry)
     return entry->watch;
 }
 
-static bool has_memory(const ProcessEntry *entry)
-{
-    return !entry->stat.kernel_thread && !entry->stat.zombie;
-}
-
 // One read of a kind at a time, so that callers never pile up behind a process that is stuck.
 static bool submit(ProcessEntry *entry, ReadKind kind)
 {
     ProcessWatch *watch = watch_of(entry);
     double now = clock_now();
-    if (watch->pending[kind] || now < watch->not_before[kind] || !has_memory(entry))
+    if (watch->pending[kind] || now < watch->not_before[kind] || !proc_has_memory(&entry->stat))
         return false;
     Read *read = alloc_zeroed(1, sizeof *read);
     *read = (Read){.task = {.run = run_read, .destroy = destroy_read},
@@ -150,7 +145,7 @@ void process_watch_ask_identity(ProcessEntry *entry, ContainerCache *containers,
         watch->command = NULL;
     }
     entry->ran = false;
-    if (!has_memory(entry) || process_entry_is_exiting(entry))
+    if (!proc_has_memory(&entry->stat) || process_entry_is_exiting(entry))
         return;
     // A read that is still under way may bring the command from before an exec.
     entry->ran = !submit(entry, READ_COMMAND);
@@ -242,8 +237,9 @@ void process_watch_collect(ProcessEntry *entry)
 static bool is_ruled_out(const ProcessEntry *entry)
 {
     const ProcessWatch *watch = entry->watch;
-    return !has_memory(entry) || (entry->descriptors.inspected && !entry->descriptors.has_device &&
-                                  !(watch && (watch->maps_asked || watch->maps_due)));
+    return !proc_has_memory(&entry->stat) ||
+           (entry->descriptors.inspected && !entry->descriptors.has_device &&
+            !(watch && (watch->maps_asked || watch->maps_due)));
 }
 
 GpuSigns process_watch_signs(const ProcessEntry *entry)
@@ -287,7 +283,7 @@ void process_watch_fill_memory(const ProcessEntry *entry, bool with_pss, Process
         process->uva_age_seconds = late ? now - watch->read_at[READ_MAPS] : 0;
     }
     if (with_pss)
-        process->pss = has_memory(entry) ? watch->pss : figure_of(0);
+        process->pss = proc_has_memory(&entry->stat) ? watch->pss : figure_of(0);
     if (process->pss.known)
-        process->pss_age_seconds = has_memory(entry) ? now - watch->read_at[READ_PSS] : 0;
+        process->pss_age_seconds = proc_has_memory(&entry->stat) ? now - watch->read_at[READ_PSS] : 0;
 }

@@ -180,8 +180,7 @@ static void add_entry_row(const Sample *sample, const ProcessEntry *entry)
     process->virt = entry->virt;
     process->cpu_seconds = entry->cpu_seconds;
     if (sample->request->needs & NEED_SWAP)
-        process->swap =
-            entry->stat.zombie || entry->stat.kernel_thread ? figure_of(0) : proc_read_swap(entry->stat.id);
+        process->swap = proc_has_memory(&entry->stat) ? proc_read_swap(entry->stat.id) : figure_of(0);
     process_watch_fill_identity(entry, snapshot, process);
     fill_evidence(sample, entry, process);
     UsageList usages = usages_of(sample, entry);

@@ -193,8 +193,7 @@ static Cell get_cpu_time(const Row *row)
 
 const char *row_command(const Row *row)
 {
-    const Process *process = row->process;
-    return row->short_command ? process->name : text_or(process->command, process->name);
+    return process_command(row->process, row->short_command);
 }
 
 static Cell get_command(const Row *row)

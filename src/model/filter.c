@@ -78,27 +78,35 @@ bool gpu_list_is_valid(const char *list)
     return count > 0;
 }
 
-// A recording may hold only some of a machine's GPUs.
-static char *complain_of(Item item, const Snapshot *snapshot)
+// Of length 0 if there is none.
+static Item first_unmatched(const char *list, const Snapshot *snapshot)
 {
+    Item item = {list, 0};
+    for (bool matched = true; matched && next_item(&item);) {
+        matched = false;
+        FOR_EACH (gpu, snapshot->gpus)
+            matched |= item_names(item, gpu, NO_ID);
+    }
+    return item;
+}
+
+bool gpu_list_is_found(const char *list, const Snapshot *snapshot)
+{
+    return first_unmatched(list, snapshot).length == 0;
+}
+
+// It names each GPU, since a recording may hold only some of a machine's.
+char *gpu_list_complaint(const char *list, const Snapshot *snapshot)
+{
+    Item item = first_unmatched(list, snapshot);
+    if (item.length == 0 || snapshot->gpus.count == 0)
+        return NULL;
     Buffer text = {0};
     buffer_printf(&text, "'%.*s': no such GPU; there %s only", (int)item.length, item.text,
                   snapshot->gpus.count > 1 ? "are" : "is");
     FOR_EACH (gpu, snapshot->gpus)
         buffer_printf(&text, "%s %d", gpu == snapshot->gpus.items ? "" : ",", gpu->index);
     return buffer_take(&text);
-}
-
-char *gpu_list_complaint(const char *list, const Snapshot *snapshot)
-{
-    for (Item item = {list, 0}; snapshot->gpus.count && next_item(&item);) {
-        bool matched = false;
-        FOR_EACH (gpu, snapshot->gpus)
-            matched |= item_names(item, gpu, NO_ID);
-        if (!matched)
-            return complain_of(item, snapshot);
-    }
-    return NULL;
 }
 
 static bool is_on_shown_gpu(const Filter *filter, const Snapshot *snapshot, const Process *process)
@@ -123,8 +131,8 @@ static bool has_text(const char *text, const Process *process)
     char pid[16];
     snprintf(pid, sizeof pid, "%" PRId32, process->pid);
     const Container *container = process->container;
-    return text_contains(text_or(process->command, process->name), text) ||
-           text_contains(process->user, text) || text_contains(pid, text) ||
+    return text_contains(process_command(process, false), text) || text_contains(process->user, text) ||
+           text_contains(pid, text) ||
            (container && (text_contains(container->name, text) || text_contains(container->pod, text) ||
                           text_contains(container->id, text)));
 }

@@ -196,16 +196,12 @@ void history_add(History *history, const Snapshot *snapshot)
     keep_ended(history, snapshot);
     record_processes(history, snapshot);
     history->samples++;
-    snapshot_retain(snapshot);
-    snapshot_release(history->latest);
-    history->latest = snapshot;
+    snapshot_hold(&history->latest, snapshot);
 }
 
 void history_set_baseline(History *history, const Snapshot *snapshot)
 {
-    snapshot_retain(snapshot);
-    snapshot_release(history->baseline);
-    history->baseline = snapshot;
+    snapshot_hold(&history->baseline, snapshot);
 }
 
 const Trail *history_of_gpu(const History *history, int32_t index)

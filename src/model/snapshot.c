@@ -42,6 +42,13 @@ void snapshot_release(const Snapshot *snapshot)
     free(owned);
 }
 
+void snapshot_hold(const Snapshot **slot, const Snapshot *snapshot)
+{
+    snapshot_retain(snapshot);
+    snapshot_release(*slot);
+    *slot = snapshot;
+}
+
 Gpu gpu_blank(int32_t index)
 {
     return (Gpu){.index = index,
@@ -128,6 +135,11 @@ bool process_is_listed(const Process *process)
 bool process_is_dead(const Process *process)
 {
     return process->state == STATE_GONE || process->state == STATE_ZOMBIE;
+}
+
+const char *process_command(const Process *process, bool short_command)
+{
+    return short_command ? process->name : text_or(process->command, process->name);
 }
 
 bool process_is_on(const Process *process, int32_t gpu_index)

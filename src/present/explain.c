@@ -58,8 +58,7 @@ void explain_draw_identity(Page *page, const Process *process, bool short_comman
         page_printf(page, STYLE_DIM, "%s  ", PROCESS_KINDS.items[process->kind]);
     if (process->state != STATE_ALIVE)
         page_printf(page, STYLE_WARN, "[%s] ", PROCESS_STATES.items[process->state]);
-    const char *command = short_command ? process->name : text_or(process->command, process->name);
-    page_put_within(page, STYLE_PLAIN, text_or(command, "?"), page->width);
+    page_put_within(page, STYLE_PLAIN, text_or(process_command(process, short_command), "?"), page->width);
     Buffer text = {0};
     add_gpu_use(page, process, &text);
     draw_sentence(page, STYLE_PLAIN, &text);

@@ -23,9 +23,7 @@ static const Screen EXPLAIN_SCREEN;
 
 static void hold(const Snapshot *snapshot, const Process *process)
 {
-    snapshot_retain(snapshot);
-    snapshot_release(subject.seen_in);
-    subject.seen_in = snapshot;
+    snapshot_hold(&subject.seen_in, snapshot);
     subject.process = process;
 }
 

@@ -32,10 +32,7 @@ static const char *apply_gpus(Session *session, const char *text)
 {
     if (*text && !gpu_list_is_valid(text))
         return "expected GPU indices or UUIDs, such as 0,2";
-    bool has_gpus = session->snapshot && session->snapshot->gpus.count;
-    char *complaint = has_gpus ? gpu_list_complaint(text, session->snapshot) : NULL;
-    bool known = !*text || (has_gpus && !complaint);
-    free(complaint);
+    bool known = !*text || (session->snapshot && gpu_list_is_found(text, session->snapshot));
     if (known)
         snprintf(session->settings.view.filter.gpus, MAX_GPU_LIST_BYTES, "%s", text);
     return known ? NULL : "there is no such GPU";

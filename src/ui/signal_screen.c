@@ -71,8 +71,7 @@ void signal_screen_open(Session *session)
             refuse(session, row);
         return;
     }
-    snapshot_release(request.snapshot);
-    request.snapshot = snapshot_retain(session->snapshot);
+    snapshot_hold(&request.snapshot, session->snapshot);
     request.choice = 0;
     session_open(session, &SIGNAL_SCREEN);
 }

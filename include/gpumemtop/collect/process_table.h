@@ -38,7 +38,7 @@ typedef struct {
 // It has given up its memory, but is no zombie yet; for a large process that lasts a second or more.
 static inline bool process_entry_is_exiting(const ProcessEntry *entry)
 {
-    return entry->virt.known && entry->virt.bytes == 0 && !entry->stat.zombie && !entry->stat.kernel_thread;
+    return entry->virt.known && entry->virt.bytes == 0 && proc_has_memory(&entry->stat);
 }
 
 // With `release_watch`, the table also looks at descriptors for signs of GPU use.

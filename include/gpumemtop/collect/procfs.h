@@ -21,6 +21,11 @@ typedef struct {
     char name[64]; // not cleaned
 } ProcStat;
 
+static inline bool proc_has_memory(const ProcStat *stat)
+{
+    return !stat->kernel_thread && !stat->zombie;
+}
+
 typedef struct {
     char text[80];
 } ProcPath;

@@ -19,13 +19,15 @@ bool filter_shows_instance(const Filter *filter, const Gpu *gpu, int32_t instanc
 bool filter_shows_process(const Filter *filter, const Snapshot *snapshot, const Process *process);
 // NULL if some GPU that it shows, or a MIG instance of one, has current memory figures; else the reason.
 const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot);
-// Anything narrows the table.
 // Whether the snapshot has any process of --pid; true without that option.
 bool filter_finds_pids(const Filter *filter, const Snapshot *snapshot);
+// Anything narrows the table.
 bool filter_is_set(const Filter *filter);
 
 // Whether every item of a GPU list is an index or a UUID.
 bool gpu_list_is_valid(const char *list);
+// Whether every item names one of the snapshot's GPUs.
+bool gpu_list_is_found(const char *list, const Snapshot *snapshot);
 // About the first item that names none of the snapshot's GPUs; the caller frees it. NULL if there is no such
 // item, or no GPU to judge by.
 char *gpu_list_complaint(const char *list, const Snapshot *snapshot);

@@ -157,6 +157,8 @@ Snapshot *snapshot_new(void);
 const Snapshot *snapshot_retain(const Snapshot *snapshot);
 // Accepts NULL.
 void snapshot_release(const Snapshot *snapshot);
+// Retains `snapshot` in place of what `slot` held, which may be NULL or the same.
+void snapshot_hold(const Snapshot **slot, const Snapshot *snapshot);
 
 // With every figure unknown.
 Gpu gpu_blank(int32_t index);
@@ -199,6 +201,8 @@ static inline Figure host_used(const Host *host)
 
 bool process_is_listed(const Process *process);
 bool process_is_dead(const Process *process);
+// Its command line, or its name where that is unknown or not wanted.
+const char *process_command(const Process *process, bool short_command);
 // Has a share, perhaps an empty one, of that GPU.
 bool process_is_on(const Process *process, int32_t gpu_index);
 // What it is known to hold of a GPU; of one MIG instance unless that is NO_ID.
