@@ -118,6 +118,14 @@ static void turn_off_flow_control(void)
     }
 }
 
+// Until it has been left and entered once, ncurses flushes at every cursor move: frames tear, and cost a
+// write a line.
+static void buffer_whole_frames(void)
+{
+    endwin();
+    refresh();
+}
+
 static void follow_window_size(void)
 {
     struct winsize size = {0};
@@ -145,6 +153,7 @@ const char *terminal_open(bool with_color, bool with_mouse)
     alloc_checked(newterm(NULL, stdout, terminal.keyboard));
     terminal.open = true;
     atexit(terminal_close);
+    buffer_whole_frames();
     cbreak();
     noecho();
     nonl();

@@ -5,9 +5,10 @@ import os
 import random
 import re
 import signal
+from pathlib import Path
 
 import pytest
-from live_view import HINTS, live, pids, row, wait_pids
+from live_view import HINTS, live, log_text, pids, row, story, wait_pids
 from support.common import GIB, MIB, wait_until
 from support.terminal import display_width
 
@@ -218,6 +219,22 @@ def test_a_suspended_view_can_be_killed(world):
     screen.signal(signal.SIGTERM)
     screen.signal(signal.SIGCONT)
     wait_until(lambda: world.status(screen.pid)["State"][0] == "Z", "its end, in the background")
+
+
+def test_a_frame_is_not_written_line_by_line(bare_world):
+    screen = bare_world.tmux("replay", bare_world.new_file(log_text(story(1))))
+    counters = Path(f"/proc/{screen.pid}/task/{screen.pid}/io")
+    if not counters.exists():
+        pytest.skip("this kernel does not count writes")
+
+    def writes_after(keys, sign):
+        screen.keys(*keys)
+        screen.wait_for(sign)
+        return int(re.search(r"syscw: (\d+)", counters.read_text())[1])
+
+    before = writes_after(["M"], "RSS▼")
+    # One for the 24 lines; waking another thread is a write too.
+    assert 0 < writes_after(["h"], "↓ more") - before < 6
 
 
 def test_ctrl_l_repairs_the_screen(world):
