@@ -14,8 +14,9 @@ def wait_bar(screen, **shares):
     glyphs = {"lit": "█", "others": "■", "unattributed": "▒", "free": "·"}
 
     def fits(text):
-        bar = re.search(r"GPU 0 .*?\[(.*?)\]", text)[1]
-        return all(abs(bar.count(glyphs[part]) - share * len(bar)) <= 2 for part, share in shares.items())
+        bar = re.search(r"GPU 0 .*?\[(.*?)\]", text)
+        return bar and all(abs(bar[1].count(glyphs[part]) - share * len(bar[1])) <= 2
+                           for part, share in shares.items())
 
     screen.wait_until(fits, f"a bar of {shares}")
 

@@ -9,6 +9,7 @@ import struct
 import subprocess
 import termios
 import unicodedata
+from contextlib import suppress
 from typing import Any, Callable
 
 from .common import TIMEOUT_SECONDS, as_bytes, wait_until
@@ -102,12 +103,20 @@ class Tmux:
 
     def wait_until(self, accept: Callable[[str], object], what: str = "a fitting screen", *,
                    colors: bool = False, timeout: float = TIMEOUT_SECONDS) -> str:
-        """Returns the screen that was accepted."""
+        """Returns the screen that was accepted. A first look may catch half a frame, so it takes a second."""
         def look() -> str | None:
+            if not accept(self.screen(colors=colors)):
+                return None
+            self._let_frame_end()
             screen = self.screen(colors=colors)
             return screen if accept(screen) else None
 
         return wait_until(look, lambda: f"{what} (the program is {self.state}):\n{self.screen()}", timeout)
+
+    def _let_frame_end(self) -> None:
+        """The program sleeps between frames, unless its delay is too short for a busy machine."""
+        with suppress(AssertionError):
+            wait_until(lambda: self.space.status(self.pid).get("State") != "R (running)", timeout=0.5)
 
     def wait_for(self, *wanted: str | re.Pattern[str]) -> str:
         """Until one screen shows all of them."""
