@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <stdbool.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -74,7 +75,13 @@ int file_replace(const char *path, const Buffer *text, unsigned mode)
         return S_ISDIR(old.st_mode) ? EISDIR : ENOTSUP;
     Buffer temporary = {0};
     buffer_printf(&temporary, "%s.XXXXXX", path);
+    // A signal that ends us meanwhile would leave the temporary file behind.
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     int error = write_and_rename(temporary.bytes, path, text, mode);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     buffer_free(&temporary);
     return error;
 }
