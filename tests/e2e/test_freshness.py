@@ -80,7 +80,8 @@ def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world):
 
 @pytest.mark.parametrize("old", [False, True])
 def test_an_unlisted_process_shows_within_five_samples(world, old):
-    stream = world.stream(delay=0.1)
+    # No sample can say that it is late for a row that it lacks, so the reads get ample time.
+    stream = world.stream(delay=0.5)
     stream.next()
     jobs = [world.job() for _ in range(4)]
     if old:

@@ -76,7 +76,7 @@ def test_tab_reaches_every_one_of_56_instances(world):
         instances = [gpu.add_instance(id, total=9728 * MIB)
                      for gpu in world.driver.set_gpus(8) for id in range(7, 14)]
     job = world.gpu_job(on=instances[-1])
-    screen = live(world)
+    screen = live(world, "-d", 1000)
     seen = set()
     top = screen.wait_for("COMMAND", "more bars").split("COMMAND")[0].count("\n")
     for first in " 0/7 [", " 3/10 [", " 7/7 [":

@@ -15,9 +15,9 @@ def assert_unharmed(job):
 @pytest.mark.parametrize("keys, number", [(["k"], signal.SIGTERM), (["F9", "9"], signal.SIGKILL),
                                           (["k", "Right", "Tab", "Right", "Left"], signal.SIGINT)])
 def test_a_signal_goes_to_the_selected_process(world, keys, number):
-    other, job = world.gpu_job(2 * GIB), world.gpu_job(GIB)
+    other, job = world.gpu_job(2 * GIB, ["serve"]), world.gpu_job(GIB)
     screen = live(world)
-    wait_pids(screen, [other.pid, job.pid])
+    wait_pids(screen, [other.pid, job.pid], "train.py")
     screen.keys("Down", *keys)
     screen.wait_for(row("Send", number.name, f"process {job.pid}?"), "python3 train.py")
     screen.keys("y")

@@ -98,10 +98,13 @@ def test_a_real_log_shows_what_the_live_view_showed(world):
     worker = job.fork()
     log = world.new_file(world.run("--format", "json", "-n", 1).stdout)
     columns = "--columns", "pid,user,gpu,kind,gpu_mem,rss,virt,uva,pinned,command"
-    shown = [wait_pids(screen, [job.pid, worker.pid]).split("\n")
-             for screen in (live(world, *columns), world.tmux("replay", log, *columns))]
-    live_lines, replayed_lines = (lines[1:3] + lines[4:8] for lines in shown)
-    assert live_lines == replayed_lines
+    replayed = wait_pids(world.tmux("replay", log, *columns), [job.pid, worker.pid])
+
+    def gpu_and_table(text):
+        lines = text.split("\n")
+        return lines[1:3] + lines[4:8]
+
+    live(world, *columns).wait_until(lambda text: gpu_and_table(text) == gpu_and_table(replayed), replayed)
 
 
 def test_it_follows_a_pipe(bare_world):

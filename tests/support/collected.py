@@ -4,10 +4,9 @@ import ctypes
 import os
 import struct
 import time
-from datetime import datetime
 from typing import Any, Iterator
 
-from .process import Json, Process
+from .process import Json, Process, begun_at
 from .world import Argument, World
 
 IN_CLOSE_NOWRITE, IN_OPEN = 0x10, 0x20
@@ -53,7 +52,7 @@ def samples_from_now(stream: Process) -> Iterator[Json]:
         was_late = True
         while True:
             sample = stream.next()
-            begun = datetime.fromisoformat(sample["time"].replace("Z", "+00:00")).timestamp()
+            begun = begun_at(sample)
             assert begun < now + 60, f"every sample is late, such as {sample}"
             if begun > now and not was_late and not is_late(sample):
                 yield sample

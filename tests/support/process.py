@@ -4,8 +4,10 @@ import json
 import os
 import select
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from signal import SIGTERM
 from typing import Any, Callable
 
@@ -28,6 +30,10 @@ def parse_json(line: str | bytes) -> Json:
     text = line if isinstance(line, str) else line.decode()
     parsed: Json = json.loads(text, parse_constant=refuse, object_pairs_hook=make_object)
     return parsed
+
+
+def begun_at(sample: Json) -> float:
+    return datetime.fromisoformat(sample["time"].replace("Z", "+00:00")).timestamp()
 
 
 def by_pid(sample: Json) -> dict[int, Json]:
@@ -145,9 +151,11 @@ class Process:
 
     def fresh(self) -> Json:
         """A sample begun after this call: skips those printed so far, and the one under way."""
+        now = time.time()
         self._position = max(self._position, self.stdout.data.rfind(b"\n") + 1)
         self.next_line()
-        return self.next()
+        # More may have been waiting in the pipe.
+        return self.until(lambda sample: begun_at(sample) > now)
 
     def until(self, accept: Callable[[Json], object], timeout: float = TIMEOUT_SECONDS) -> Json:
         """Takes samples, oldest first, up to the first that is accepted."""
