@@ -115,7 +115,8 @@ def test_zsh_completes_in_a_real_shell(bare_world):
                 "autoload compinit; compinit -uD; echo re''ady\n")
     screen.wait_for("ready")
     for typed, completed in [("--gro", "--group-by="), ("--columns pid,gpu_p", "pid,gpu_peak"),
-                             ("expl", "gpumemtop explain"), ("run -- mktem", "mktemp")]:
+                             ("expl", "gpumemtop explain"), ("run -- mktem", "mktemp"),
+                             ("fit 20G --co", "20G --count="), ("replay --so", "replay --sort=")]:
         screen.keys("C-u")
         screen.type(f"gpumemtop {typed}\t")
         screen.wait_for(completed)
