@@ -45,7 +45,7 @@ static const char *warning_of(Arena *arena, const RunResult *result)
 
 static ShortText size(const Options *options, Figure figure)
 {
-    return figure.known ? size_text(figure.bytes, options->settings.view.units) : (ShortText){"?"};
+    return figure_text(figure, options->settings.view.units);
 }
 
 static void add_outcome(const RunResult *result, Buffer *out)

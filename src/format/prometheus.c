@@ -21,6 +21,11 @@ static const Gauge GPU_GAUGES[] = {
      offsetof(Gpu, orphaned)},
 };
 
+static const Gauge LIKELY_ORPHANED = {"gpu_memory_likely_orphaned_bytes",
+                                      "Unattributed memory that forks of a dead process likely keep.",
+                                      offsetof(Gpu, unattributed)};
+static const Gauge GPU_UP = {.name = "gpu_up", .help = "1 if the GPU answers, else 0."};
+
 static const Gauge INSTANCE_GAUGES[] = {
     {"mig_memory_total_bytes", "Memory of the MIG instance.", offsetof(MigInstance, total)},
     {"mig_memory_used_bytes", "Memory in use on the MIG instance.", offsetof(MigInstance, used)},
@@ -75,13 +80,19 @@ static bool is_current(const Report *report, const Gpu *gpu)
     return !snapshot_is_stale(report->snapshot) && filter_shows_gpu(&report->view->filter, gpu);
 }
 
-static void add_gpu_gauge(Buffer *out, const Report *report, const Gauge *gauge)
+static Figure current_figure(const Report *report, const Gpu *gpu, const Gauge *gauge)
+{
+    return is_current(report, gpu) ? figure_in(gpu, gauge) : FIGURE_UNKNOWN;
+}
+
+static void add_gpu_gauge(Buffer *out, const Report *report, const Gauge *gauge,
+                          Figure (*value)(const Report *, const Gpu *, const Gauge *))
 {
     start_metric(out, gauge->name, gauge->help);
     FOR_EACH (gpu, report->snapshot->gpus) {
         Buffer labels = gpu_labels(gpu, gpu->uuid);
-        if (is_current(report, gpu))
-            add_sample(out, gauge->name, labels.bytes, figure_in(gpu, gauge));
+        if (filter_shows_gpu(&report->view->filter, gpu))
+            add_sample(out, gauge->name, labels.bytes, value(report, gpu, gauge));
         buffer_free(&labels);
     }
 }
@@ -106,29 +117,16 @@ static void add_instance_gauge(Buffer *out, const Report *report, const Gauge *g
 }
 
 // Where the driver has dropped the dead process from its list, only its forks tell of it.
-static void add_likely_orphaned(Buffer *out, const Report *report)
+static Figure likely_orphaned(const Report *report, const Gpu *gpu, const Gauge *gauge)
 {
-    static const char NAME[] = "gpu_memory_likely_orphaned_bytes";
-    start_metric(out, NAME, "Unattributed memory that forks of a dead process likely keep.");
-    FOR_EACH (gpu, report->snapshot->gpus) {
-        Buffer labels = gpu_labels(gpu, gpu->uuid);
-        if (is_current(report, gpu) && gpu->unattributed.known)
-            add_sample(out, NAME, labels.bytes,
-                       figure_of(gpu->cause == CAUSE_HOLDERS ? gpu->unattributed.bytes : 0));
-        buffer_free(&labels);
-    }
+    Figure unattributed = current_figure(report, gpu, gauge);
+    return unattributed.known && gpu->cause != CAUSE_HOLDERS ? figure_of(0) : unattributed;
 }
 
-static void add_gpu_up(Buffer *out, const Report *report)
+static Figure is_up(const Report *report, const Gpu *gpu, const Gauge *gauge)
 {
-    start_metric(out, "gpu_up", "1 if the GPU answers, else 0.");
-    FOR_EACH (gpu, report->snapshot->gpus) {
-        Buffer labels = gpu_labels(gpu, gpu->uuid);
-        if (filter_shows_gpu(&report->view->filter, gpu))
-            add_sample(out, "gpu_up", labels.bytes,
-                       figure_of(gpu->state == GPU_OK && is_current(report, gpu)));
-        buffer_free(&labels);
-    }
+    (void)gauge;
+    return figure_of(gpu->state == GPU_OK && is_current(report, gpu));
 }
 
 // No PID, which would make a new series of every run, and no arguments, which may hold secrets.
@@ -183,11 +181,11 @@ void format_prometheus(const Report *report, Buffer *out)
 {
     const Snapshot *snapshot = report->snapshot;
     for (size_t i = 0; i < COUNT_OF(GPU_GAUGES); i++)
-        add_gpu_gauge(out, report, &GPU_GAUGES[i]);
+        add_gpu_gauge(out, report, &GPU_GAUGES[i], current_figure);
     for (size_t i = 0; i < COUNT_OF(INSTANCE_GAUGES); i++)
         add_instance_gauge(out, report, &INSTANCE_GAUGES[i]);
-    add_likely_orphaned(out, report);
-    add_gpu_up(out, report);
+    add_gpu_gauge(out, report, &LIKELY_ORPHANED, likely_orphaned);
+    add_gpu_gauge(out, report, &GPU_UP, is_up);
     add_workloads(out, report);
     add_single(out, "host_memory_total_bytes", "RAM of the host.", snapshot->host.total);
     add_single(out, "host_memory_available_bytes", "RAM that is available without swapping.",

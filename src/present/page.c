@@ -192,7 +192,7 @@ void page_copy_lines(Page *page, const Page *from, size_t first, size_t count)
 
 ShortText page_size(const Page *page, Figure figure)
 {
-    return figure.known ? size_text(figure.bytes, page->units) : (ShortText){"?"};
+    return figure_text(figure, page->units);
 }
 
 int page_size_width(const Page *page)

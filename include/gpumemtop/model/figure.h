@@ -2,6 +2,8 @@
 // Figures that are not sizes are doubles, and NAN when unknown.
 #pragma once
 
+#include "gpumemtop/base/size.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -26,11 +28,16 @@ static inline Figure figure_sum(Figure a, Figure b)
 // Never below 0: two figures that were read at different moments can cross.
 static inline Figure figure_difference(Figure a, Figure b)
 {
-    return a.known && b.known ? figure_of(a.bytes > b.bytes ? a.bytes - b.bytes : 0) : FIGURE_UNKNOWN;
+    return a.known && b.known ? figure_of(size_minus(a.bytes, b.bytes)) : FIGURE_UNKNOWN;
 }
 
 // The larger of those that are known.
 static inline Figure figure_max(Figure a, Figure b)
 {
     return !a.known || (b.known && b.bytes > a.bytes) ? b : a;
+}
+
+static inline ShortText figure_text(Figure figure, Units units)
+{
+    return figure.known ? size_text(figure.bytes, units) : (ShortText){"?"};
 }
