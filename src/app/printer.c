@@ -4,7 +4,6 @@
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,8 +67,7 @@ static WriteResult replace_file(const Printer *printer)
 {
     int error = file_replace(printer->options->output, &printer->text, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
     if (error)
-        report("cannot replace %s: %s", printer->options->output,
-               error == ENOTSUP ? "not a regular file" : strerror(error));
+        report("cannot replace %s: %s", printer->options->output, file_replace_cause(error));
     return error ? WRITE_FAILED : WRITE_OK;
 }
 

@@ -144,14 +144,20 @@ static void merge(char *old, const Settings *settings, Buffer *out)
     free(written);
 }
 
-static void make_parents(const char *path)
+static int make_parents(const char *path)
 {
+    int error = 0;
     char *copy = alloc_string(path);
     for (char *slash = copy; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        mkdir(copy, S_IRWXU);
+        // ENOENT only follows from the failure before.
+        if (mkdir(copy, S_IRWXU) == 0 || errno == EEXIST)
+            error = 0;
+        else if (errno != ENOENT || !error)
+            error = errno;
     }
     free(copy);
+    return error;
 }
 
 static int save_to(const char *path, const Settings *settings)
@@ -160,9 +166,8 @@ static int save_to(const char *path, const Settings *settings)
     Buffer text = {0};
     int error = read_whole(path, &old);
     if (error == ENOENT) {
-        make_parents(path);
+        error = make_parents(path);
         buffer_add(&text, "# Settings of gpumemtop's live view: long options, one a line.\n");
-        error = 0;
     }
     merge(old.bytes, settings, &text);
     struct stat file = {.st_mode = S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH};
@@ -185,7 +190,7 @@ bool settings_file_save(const Settings *settings, void *path, Buffer *message)
     if (!target)
         buffer_add(message, "Not saved: neither XDG_CONFIG_HOME nor HOME is set");
     else if (error)
-        buffer_printf(message, "Not saved: %s: %s", strerror(error), target);
+        buffer_printf(message, "Not saved: %s: %s", file_replace_cause(error), target);
     else
         buffer_printf(message, "Saved the settings to %s", target);
     arena_free(&arena);

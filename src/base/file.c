@@ -5,9 +5,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <stdbool.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,4 +85,9 @@ int file_replace(const char *path, const Buffer *text, unsigned mode)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     buffer_free(&temporary);
     return error;
+}
+
+const char *file_replace_cause(int error)
+{
+    return error == ENOTSUP ? "not a regular file" : strerror(error);
 }

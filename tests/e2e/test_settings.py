@@ -75,6 +75,14 @@ def test_a_failed_save_says_why_and_leaves_the_file(bare_world, config):
     assert config.read_text() == "--tree\n"
 
 
+def test_a_folder_that_cannot_be_made_or_a_device_is_named_as_the_cause(bare_world):
+    bare_world.config_home.chmod(0o755)
+    for arguments, cause in ([], "Permission denied"), (["--config", "/dev/null"], "not a regular file"):
+        screen = start(bare_world, *arguments, user=NOBODY)
+        screen.keys("W")
+        screen.wait_for(f"Not saved: {cause}")
+
+
 def test_without_xdg_config_home_it_is_under_home(bare_world):
     save(start(bare_world, "-t", env={"XDG_CONFIG_HOME": None}))
     assert (bare_world.folder / ".config/gpumemtop/config").read_text().endswith("\n--tree\n")
