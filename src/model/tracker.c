@@ -141,7 +141,8 @@ static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *p
     if (process_is_dead(process))
         stop_growth(tracker, tracked, process);
     process->gpu_growth = follow(&tracked->gpu, gpu, seconds);
-    tracked->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
+    if (!stale)
+        tracked->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
     process->gpu_interval_peak = polled && process->kind != KIND_NONE ? figure_max(gpu, polled->peak) : gpu;
     process->gpu_peak = tracked->gpu.peak = figure_max(tracked->gpu.peak, process->gpu_interval_peak);
     process->rss_growth = follow(&tracked->rss, process->rss, seconds);

@@ -1,28 +1,37 @@
 """Growth and peaks, as the log gives them."""
 
+from itertools import islice
+
 import pytest
-from support.collected import column, has
+from support.collected import column, has, is_late, samples_from_now
 from support.common import GIB, MIB
-from support.driver import MEMORY
+from support.driver import FOREVER, MEMORY
 from support.process import by_pid
 
 STEP = 16 * MIB
+RAMP_STEPS = 120
 TOOTH = 6
+
+
+def ramp(gpu, job, steps):
+    """The driver's own count of readings moves the figure, so that no load on the machine bends it."""
+    with gpu.driver.atomically():
+        for reading in range(1, steps + 1):
+            gpu.spike(STEP, pid=job.pid, after=reading, times=FOREVER)
 
 
 def test_case_25_only_a_steady_rise_is_growing(world):
     gpus = world.driver.set_gpus(3)
     jump, rise, saw = (world.gpu_job(on=gpu) for gpu in gpus)
-    # The driver's own count of readings moves the figures, so that no load on the machine bends them.
+    ramp(gpus[1], rise, RAMP_STEPS)
     with world.driver.atomically():
         gpus[0].spike(4 * GIB, pid=jump.pid, after=5, times=1000)
-        for reading in range(1, 41):
-            gpus[1].spike(STEP, pid=rise.pid, after=reading, times=1000)
         for reading in range(1, 60):
             gpus[2].spike(STEP * (reading % TOOTH), pid=saw.pid, after=reading)
     stream = world.stream(delay=0.03)
     samples = []
-    stream.until(lambda each: samples.append(each) or each["gpus"][1]["used_bytes"] >= GIB + 30 * STEP)
+    stream.until(lambda each: samples.append(each) or each["gpus"][1]["seconds_to_full"])
+    assert samples[-1]["gpus"][1]["used_bytes"] <= GIB + 30 * STEP or any(map(is_late, samples))
     for job in jump, saw:
         assert {by_pid(sample)[job.pid]["gpu_growth_bytes_per_second"] for sample in samples} == {None}
     row, gpu = by_pid(samples[-1])[rise.pid], samples[-1]["gpus"][1]
@@ -31,31 +40,36 @@ def test_case_25_only_a_steady_rise_is_growing(world):
     assert [each["seconds_to_full"] for each in samples[-1]["gpus"][::2]] == [None, None]
     assert column(samples[-1], "gpu_peak_bytes") == {
         jump.pid: 5 * GIB, rise.pid: row["gpu_bytes"], saw.pid: GIB + (TOOTH - 1) * STEP}
-    stream.until(lambda sample: sample["gpus"][1]["used_bytes"] == GIB + 40 * STEP)
-    assert by_pid([stream.next() for _ in range(30)][-1])[rise.pid]["gpu_growth_bytes_per_second"] is None
+    stream.until(lambda sample: sample["gpus"][1]["used_bytes"] == GIB + RAMP_STEPS * STEP)
+    *_, level = islice(samples_from_now(stream), 30)
+    assert by_pid(level)[rise.pid]["gpu_growth_bytes_per_second"] is None
     assert stream.stop().status == 0
 
 
 def test_case_25_the_text_report_says_growing_not_leak(world):
     job = world.gpu_job()
-    with world.driver.atomically():
-        for reading in range(1, 60):
-            world.gpu.spike(STEP, pid=job.pid, after=reading, times=1000)
-    text = world.run("-b", "-d", 0.02, "-n", 35, "-w", 200).stdout
-    assert f"The GPU memory of {job.pid} (python3) is growing" in text and "full in" in text
-    assert "leak" not in text
+    ramp(world.gpu, job, 400)
+    process = world.start("-b", "-d", 0.03, "-w", 200)
+    for words in f"The GPU memory of {job.pid} (python3) is growing", "full in":
+        process.stdout.wait_for(words.encode())
+    assert "leak" not in process.stop().stdout
 
 
-def test_growth_ends_with_the_process(world):
+@pytest.mark.parametrize("driver_stalls", [False, True])
+def test_growth_ends_with_the_process(world, driver_stalls):
     job = world.gpu_job()
     job.fork()
-    with world.driver.atomically():
-        for reading in range(1, 200):
-            world.gpu.spike(STEP, pid=job.pid, after=reading, times=1000)
+    ramp(world.gpu, job, 400)
     stream = world.stream(delay=0.03)
     stream.until(lambda sample: sample["gpus"][0]["seconds_to_full"])
+    if driver_stalls:
+        stall = world.gpu.stall(MEMORY)
+        stream.until(lambda sample: sample["driver"]["state"] == "unresponsive")
     job.kill()
     sample = stream.until(lambda each: by_pid(each)[job.pid]["state"] != "alive")
+    if driver_stalls:
+        stall.lift()
+        sample = stream.until(lambda each: each["driver"]["age_seconds"] == 0)
     assert by_pid(sample)[job.pid]["gpu_growth_bytes_per_second"] is None
     assert sample["gpus"][0]["seconds_to_full"] is None
 
@@ -88,10 +102,10 @@ def test_a_peak_stays_and_an_interval_peak_passes(world):
 @pytest.mark.parametrize("poll, peak", [([], GIB), (["--poll", 0.01], 5 * GIB)])
 def test_only_polling_catches_a_spike_between_samples(world, poll, peak):
     job = world.gpu_job()
-    world.gpu.spike(4 * GIB, pid=job.pid, after=3)
-    samples = world.run("--format", "json", "-d", 0.3, "-n", 3, *poll).samples()
-    assert max(sample["gpus"][0]["interval_peak_used_bytes"] for sample in samples) == peak
-    assert max(by_pid(sample)[job.pid]["gpu_interval_peak_bytes"] for sample in samples) == peak
+    world.gpu.spike(4 * GIB, pid=job.pid, after=3, times=3)
+    samples = world.run("--format", "json", "-d", 1, "-n", 3, *poll).samples()
+    assert max(sample["gpus"][0]["interval_peak_used_bytes"] or 0 for sample in samples) == peak
+    assert max(by_pid(sample)[job.pid]["gpu_interval_peak_bytes"] or 0 for sample in samples) == peak
     assert has(samples[-1]["gpus"][0], peak_used_bytes=peak, used_bytes=GIB)
     assert by_pid(samples[-1])[job.pid]["gpu_peak_bytes"] == peak
 
