@@ -77,7 +77,16 @@ static void restore_and_crash(int number)
 
 static void catch_signal(int number)
 {
-    sigaction(number, &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+    // The others must be able to cut short the wait for the foreground.
+    int flags = number == SIGWINCH || number == SIGTSTP ? SA_RESTART : 0;
+    sigaction(number, &(struct sigaction){.sa_handler = note_signal, .sa_flags = flags}, NULL);
+}
+
+// Touching the terminal from the background stops us. ncurses would try again whatever signal came.
+static void await_foreground(void)
+{
+    while (!terminal.end_signal && tcdrain(STDOUT_FILENO) < 0 && errno == EINTR)
+        continue;
 }
 
 // Before ncurses starts, which then leaves these signals to us.
@@ -148,6 +157,10 @@ const char *terminal_open(bool with_color, bool with_mouse)
     if (!tigetstr("cup"))
         return "this terminal type cannot move its cursor";
     del_curterm(cur_term);
+    await_foreground();
+    // LINES and COLUMNS may be out of date, and ncurses would go back to them after each Ctrl-Z.
+    use_env(FALSE);
+    use_tioctl(TRUE);
     terminal.wakeup = wakeup_new();
     catch_signals();
     alloc_checked(newterm(NULL, stdout, terminal.keyboard));
@@ -175,8 +188,11 @@ const char *terminal_open(bool with_color, bool with_mouse)
 
 void terminal_close(void)
 {
-    if (terminal.open && !isendwin())
+    // From the background, endwin would stop us rather than let us end.
+    if (terminal.open && !isendwin()) {
+        signal(SIGTTOU, SIG_IGN);
         endwin();
+    }
     terminal.open = false;
 }
 
@@ -217,14 +233,16 @@ TerminalEvents terminal_wait(int wakeup, double seconds)
         wakeup_clear(terminal.wakeup);
     if (atomic_exchange(&terminal.suspend, false))
         suspend();
-    // A suspended job that is killed wakes in the background, where touching the terminal would stop it
-    // again.
+    if (terminal.resumed)
+        await_foreground();
     if (terminal.end_signal)
         return (TerminalEvents){.end_signal = terminal.end_signal};
     bool resumed = atomic_exchange(&terminal.resumed, false);
-    // After a SIGSTOP the shell has had the terminal, and has left it in its own modes.
-    if (resumed)
+    // The shell has had the terminal, and has left it in its own modes.
+    if (resumed) {
         reset_prog_mode();
+        keypad(stdscr, TRUE);
+    }
     if (atomic_exchange(&terminal.resized, false) || resumed)
         terminal_repaint_all();
     // No SIGHUP comes under nohup or sudo, and every read of a dead terminal fails at once.

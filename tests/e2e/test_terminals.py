@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live_view import HINTS, live, log_text, pids, row, story, wait_pids
-from support.common import GIB, MIB, wait_until
+from support.common import GIB, MIB, PRODUCT, wait_until
 from support.terminal import display_width
 
 CLEAR = b"\x1b[H\x1b[2J"
@@ -195,9 +195,10 @@ def test_quitting_restores_the_terminal(world, keys, status):
     assert not screen.screen().strip()
 
 
-def test_ctrl_z_and_back(world):
+@pytest.mark.parametrize("env", [{}, {"LINES": "10", "COLUMNS": "40"}], ids=["plain", "stale size"])
+def test_ctrl_z_and_back(world, env):
     job = world.gpu_job()
-    screen = live(world)
+    screen = live(world, env=env)
     for size in 2, 3:
         screen.keys("C-z")
         screen.wait_stopped()
@@ -206,19 +207,40 @@ def test_ctrl_z_and_back(world):
         world.gpu.list_process(job.pid, size * GIB)
         screen.resume()
         screen.wait_until(lambda text: f"{size}.0GiB used" in text and len(text.split("\n")[0]) == size * 40)
+        assert screen.flag("keypad_cursor_flag"), "an arrow key would arrive as Esc and letters"
     screen.click_on("RSS")
     screen.wait_for("RSS▼")
     assert screen.quit() == 0
     screen.assert_restored()
 
 
-def test_a_suspended_view_can_be_killed(world):
+def wait_state(world, pid, letter):
+    wait_until(lambda: world.status(pid)["State"][0] == letter, f"state {letter}")
+
+
+def kill_in_the_background(world, pid):
+    """As the shell's `kill %1`."""
+    wait_state(world, pid, "T")
+    world.kill(pid, signal.SIGTERM)
+    world.kill(pid, signal.SIGCONT)
+    wait_state(world, pid, "Z")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTSTP, signal.SIGSTOP])
+@pytest.mark.parametrize("after_bg", [False, True])
+def test_a_suspended_view_can_be_killed(world, stop, after_bg):
     screen = live(world)
-    screen.keys("C-z")
+    screen.signal(stop)
     screen.wait_stopped()
-    screen.signal(signal.SIGTERM)
-    screen.signal(signal.SIGCONT)
-    wait_until(lambda: world.status(screen.pid)["State"][0] == "Z", "its end, in the background")
+    if after_bg:
+        screen.signal(signal.SIGCONT)
+    kill_in_the_background(world, screen.pid)
+
+
+def test_a_view_that_starts_in_the_background_can_be_killed(world):
+    screen = world.tmux("-c", 'set -m; "$0" & echo "PID $!."; exec sleep 600', PRODUCT, program="sh")
+    started = re.compile(r"PID (\d+)\.")
+    kill_in_the_background(world, int(started.search(screen.wait_for(started))[1]))
 
 
 def test_a_frame_is_not_written_line_by_line(bare_world):
