@@ -153,7 +153,7 @@ def test_moving_and_scrolling(bare_world):
 
 
 def test_clicks_select_and_sort(world, scene):
-    screen = live(world)
+    screen = live(world, "-d", 1000)
     screen.click_on("gamma")
     wait_selected(screen, scene.c)
     screen.click_on("RSS")
