@@ -59,13 +59,21 @@ bool output_first_line(const Output *output, char *line, size_t size)
     return length > 0;
 }
 
+// EIO is a failure of a disk, but the hang-up of a terminal.
+static bool reader_has_gone(int fd, int error)
+{
+    struct stat file;
+    return error == EPIPE || error == ECONNRESET ||
+           (error == EIO && fstat(fd, &file) == 0 && S_ISCHR(file.st_mode));
+}
+
 WriteResult output_write(Output *output, const Buffer *text)
 {
     int error = output->needs_newline ? file_write_all(output->fd, "\n", 1) : 0;
     output->needs_newline = false;
     if (!error)
         error = file_write_all(output->fd, text->bytes, text->length);
-    if (error == EPIPE || error == ECONNRESET)
+    if (reader_has_gone(output->fd, error))
         return WRITE_CLOSED;
     if (error)
         report("cannot write to %s: %s", output->name, strerror(error));

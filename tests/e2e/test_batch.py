@@ -148,6 +148,17 @@ def test_case_29_a_dropped_terminal_ends_it_without_sighup(world):
     assert terminal.wait().status == 0
 
 
+def test_case_29_a_terminal_that_drops_in_mid_write_ends_it_quietly(world):
+    master, slave = os.openpty()
+    world.gpu_job(argv=["job", "x" * 100_000])
+    process = world.start("--format", "json", "-d", "1h", stdout=slave)
+    os.close(slave)
+    os.read(master, 1)
+    os.close(master)
+    result = process.wait()
+    assert (result.status, result.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("script, cause", [
     *((f'"$0" --format {format} >/dev/full', "No space left") for format in [*STREAM_FORMATS, "prometheus"]),
     ('"$0" --output /dev/full', "/dev/full: No space left"),
