@@ -329,7 +329,7 @@ def test_stops_and_goes_on_with_the_command(world, typed):
     screen = world.tmux("run", "--", *job.command)
     job.attach()
     screen.keys("C-z") if typed else screen.signal(signal.SIGTSTP)
-    wait_until(lambda: job.state == "T", "the command to stop")
+    world.wait_state(job.pid, "T")
     screen.resume()
     job.exit(4)
     assert screen.wait_exit() == 4

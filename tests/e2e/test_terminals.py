@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live_view import HINTS, live, log_text, pids, row, story, wait_pids
-from support.common import GIB, MIB, PRODUCT, wait_until
+from support.common import GIB, MIB, PRODUCT
 from support.terminal import display_width
 
 CLEAR = b"\x1b[H\x1b[2J"
@@ -214,16 +214,12 @@ def test_ctrl_z_and_back(world, env):
     screen.assert_restored()
 
 
-def wait_state(world, pid, letter):
-    wait_until(lambda: world.status(pid)["State"][0] == letter, f"state {letter}")
-
-
 def kill_in_the_background(world, pid):
     """As the shell's `kill %1`."""
-    wait_state(world, pid, "T")
+    world.wait_state(pid, "T")
     world.kill(pid, signal.SIGTERM)
     world.kill(pid, signal.SIGCONT)
-    wait_state(world, pid, "Z")
+    world.wait_state(pid, "Z")
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTSTP, signal.SIGSTOP])

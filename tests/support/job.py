@@ -171,7 +171,7 @@ class Job:
     def end_leader(self) -> None:
         """The main thread becomes a zombie; another goes on taking commands."""
         self._ask("end-leader")
-        wait_until(lambda: self.state == "Z", "a zombie leader")
+        self.space.wait_state(self.pid, "Z")
 
     def limit(self, resource: int, value: int) -> None:
         self._ask("limit", resource, value)
@@ -223,11 +223,6 @@ class Job:
         """Of an orphan or a job that the test started; minus the number of the signal that ended it."""
         status: int | None = self.space.ask("exit_status", self.pid)
         return status
-
-    @property
-    def state(self) -> str:
-        """The letter that ps shows; empty once it is gone."""
-        return self.space.status(self.pid).get("State", "")[:1]
 
     @property
     def rss_bytes(self) -> int:

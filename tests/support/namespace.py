@@ -101,6 +101,13 @@ class Namespace:
             return {key: value.strip() for key, _, value in fields}
         return {}
 
+    def state(self, pid: int) -> str:
+        """The letter that ps shows; empty once it is gone."""
+        return self.status(pid).get("State", "")[:1]
+
+    def wait_state(self, pid: int, letter: str) -> None:
+        wait_until(lambda: self.state(pid) == letter, f"state {letter} of PID {pid}")
+
     def pids(self) -> list[int]:
         return sorted(int(name) for name in os.listdir(self.path("/proc")) if name.isdigit())
 

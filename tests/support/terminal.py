@@ -116,7 +116,7 @@ class Tmux:
     def _let_frame_end(self) -> None:
         """The program sleeps between frames, unless its delay is too short for a busy machine."""
         with suppress(AssertionError):
-            wait_until(lambda: self.space.status(self.pid).get("State") != "R (running)", timeout=0.5)
+            wait_until(lambda: self.space.state(self.pid) != "R", timeout=0.5)
 
     def wait_for(self, *wanted: str | re.Pattern[str]) -> str:
         """Until one screen shows all of them."""
