@@ -158,11 +158,9 @@ const Snapshot *collector_sample_once(const Filter *filter)
     return snapshot;
 }
 
-static void poll_driver(Collector *collector, double deadline)
+static void note_peaks(void *argument)
 {
-    driver_link_ask(&collector->driver, ASK_MEMORY);
-    if (!driver_link_wait(&collector->driver, deadline))
-        return;
+    Collector *collector = argument;
     const GpuReport *report = &collector->driver.report;
     Figure listed[MAX_GPUS] = {0};
     FOR_EACH (device, report->devices)
@@ -179,13 +177,16 @@ static void poll_driver(Collector *collector, double deadline)
 
 bool collector_idle(Collector *collector, const SampleRequest *request, double deadline, int wakeup)
 {
+    collector->driver.listener = request->poll_seconds > 0 ? note_peaks : NULL;
+    collector->driver.listener_context = collector;
     for (double tick = clock_now(); request->poll_seconds > 0;) {
         tick = clock_next_tick(tick, request->poll_seconds);
         if (tick >= deadline)
             break;
         if (clock_wait_readable(wakeup, tick))
             return true;
-        poll_driver(collector, fmin(deadline, tick + LONGEST_READ_WAIT_SECONDS));
+        driver_link_ask(&collector->driver, ASK_MEMORY);
+        driver_link_wait(&collector->driver, fmin(deadline, tick + LONGEST_READ_WAIT_SECONDS));
     }
     return clock_wait_readable(wakeup, deadline);
 }

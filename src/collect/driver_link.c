@@ -49,6 +49,8 @@ static void take_answer(DriverLink *link, double read_at)
     link->silent_since = NAN;
     link->asking = false;
     link->fresh = true;
+    if (link->listener)
+        link->listener(link->listener_context);
 }
 
 static void fail(DriverLink *link, const char *what, const char *cause)

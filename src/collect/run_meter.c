@@ -134,11 +134,9 @@ static void note_reading(RunMeter *meter)
     meter->last_reading_at = clock_now();
 }
 
-static void poll_gpus(RunMeter *meter)
+static void note_driver(RunMeter *meter, bool fresh)
 {
     const GpuReport *report = &meter->driver.report;
-    driver_link_ask(&meter->driver, ASK_MEMORY);
-    bool fresh = driver_link_wait(&meter->driver, clock_now() + DRIVER_WAIT_SECONDS);
     Driver driver = driver_link_status(&meter->driver);
     bool ours = gpu_join_pids_are_ours(report, &meter->table, meter->in_pid_namespace);
     if (fresh && ours)
@@ -151,6 +149,18 @@ static void poll_gpus(RunMeter *meter)
     else if (fresh)
         note_reading(meter);
     pthread_mutex_unlock(&meter->lock);
+}
+
+static void note_answer(void *meter)
+{
+    note_driver(meter, true);
+}
+
+static void poll_gpus(RunMeter *meter)
+{
+    driver_link_ask(&meter->driver, ASK_MEMORY);
+    if (!driver_link_wait(&meter->driver, clock_now() + DRIVER_WAIT_SECONDS))
+        note_driver(meter, false);
 }
 
 static void poll_host(RunMeter *meter)
@@ -185,8 +195,12 @@ static void *measure(void *argument)
     RunMeter *meter = argument;
     double gpus_due = clock_now();
     double host_due = gpus_due;
+    meter->driver.listener = note_answer;
+    meter->driver.listener_context = meter;
     // The host keeps its own pace: the command may be waiting for an orphan to be buried.
     do {
+        // A late answer is taken while its processes can still be traced to the command.
+        driver_link_wait(&meter->driver, 0);
         if (clock_now() >= gpus_due) {
             poll_gpus(meter);
             gpus_due = clock_next_tick(gpus_due, meter->poll_seconds);

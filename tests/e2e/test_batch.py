@@ -238,7 +238,7 @@ def test_polling_keeps_a_spike_between_samples(world):
     job = world.gpu_job(GIB)
     stream = world.stream("--poll", 0.01, delay=0.3)
     stream.next()
-    world.gpu.spike(4 * GIB, pid=job.pid, after=1, times=3)
+    world.gpu.spike(4 * GIB, pid=job.pid, after=1)
     sample = stream.until(lambda sample: sample["gpus"][0]["interval_peak_used_bytes"] == 5 * GIB)
     assert by_pid(sample)[job.pid]["gpu_interval_peak_bytes"] == 5 * GIB
     gpu, = stream.until(lambda sample: sample["gpus"][0]["interval_peak_used_bytes"] == GIB)["gpus"]
@@ -250,7 +250,7 @@ def test_polling_saves_the_last_interval(world, job_dies):
     job = world.gpu_job(GIB)
     stream = world.stream("--poll", 0.01, "-p", job.pid, delay=2 if job_dies else 600)
     stream.next()
-    spike = world.gpu.spike(4 * GIB, pid=job.pid, after=1, times=3)
+    spike = world.gpu.spike(4 * GIB, pid=job.pid, after=1)
     wait_until(lambda: spike.hits > 5)
     if job_dies:
         job.kill()

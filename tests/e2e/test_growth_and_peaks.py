@@ -102,12 +102,20 @@ def test_a_peak_stays_and_an_interval_peak_passes(world):
 @pytest.mark.parametrize("poll, peak", [([], GIB), (["--poll", 0.01], 5 * GIB)])
 def test_only_polling_catches_a_spike_between_samples(world, poll, peak):
     job = world.gpu_job()
-    world.gpu.spike(4 * GIB, pid=job.pid, after=3, times=3)
+    world.gpu.spike(4 * GIB, pid=job.pid, after=3)
     samples = world.run("--format", "json", "-d", 1, "-n", 3, *poll).samples()
     assert max(sample["gpus"][0]["interval_peak_used_bytes"] or 0 for sample in samples) == peak
     assert max(by_pid(sample)[job.pid]["gpu_interval_peak_bytes"] or 0 for sample in samples) == peak
     assert has(samples[-1]["gpus"][0], peak_used_bytes=peak, used_bytes=GIB)
     assert by_pid(samples[-1])[job.pid]["gpu_peak_bytes"] == peak
+
+
+def test_a_poll_that_is_answered_late_counts_for_the_peaks(world):
+    job = world.gpu_job()
+    world.gpu.spike(4 * GIB, pid=job.pid, after=1)
+    world.gpu.delay(MEMORY, 300, after=1, times=1)
+    last = world.run("--format", "json", "-d", 1.5, "-n", 3, "--poll", 0.5).samples()[-1]
+    assert last["gpus"][0]["peak_used_bytes"] == by_pid(last)[job.pid]["gpu_peak_bytes"] == 5 * GIB
 
 
 def test_polling_a_slow_driver_does_not_cost_a_sample_its_sensors(world):

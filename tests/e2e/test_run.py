@@ -144,6 +144,16 @@ def test_catches_a_spike_of_one_reading(world):
     assert run.report()["gpu_peak_bytes"] == 5 * GIB
 
 
+def test_a_reading_that_comes_late_counts(world):
+    run = Measured(world, "--format", "json", "--poll", "0.3")
+    with world.driver.atomically():
+        world.gpu.list_process(run.job.pid, GIB)
+        world.gpu.spike(4 * GIB, pid=run.job.pid, after=1)
+        world.gpu.delay(MEMORY, 150, after=1, times=1)
+    run.wait_for_readings()
+    assert run.report()["gpu_peak_bytes"] == 5 * GIB
+
+
 def test_host_peaks_are_of_the_largest_process_and_of_the_sum(world):
     run = measure(world)
     workers = [run.job.fork() for _ in range(3)]

@@ -10,6 +10,9 @@
 
 typedef struct {
     GpuReport report; // the latest answer
+    // If set, called at every answer: a late one is in `report` only until the next arrives.
+    void (*listener)(void *context);
+    void *listener_context;
     Helper helper;
     Buffer incoming;
     bool asking, helper_has_answered, fresh;
