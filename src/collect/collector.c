@@ -162,12 +162,14 @@ static void note_peaks(void *argument)
 {
     Collector *collector = argument;
     const GpuReport *report = &collector->driver.report;
+    bool foreign =
+        !gpu_join_pids_are_ours(report, &collector->roster.table, collector->previous->in_pid_namespace);
     Figure listed[MAX_GPUS] = {0};
     FOR_EACH (device, report->devices)
         listed[device->index].known = device->processes_listed;
     FOR_EACH (usage, report->usages) {
         listed[usage->gpu_index] = figure_sum(listed[usage->gpu_index], usage->bytes);
-        tracker_poll_process(collector->tracker, usage->pid,
+        tracker_poll_process(collector->tracker, usage->pid, foreign,
                              gpu_join_total(gpu_join_usages_of(report, usage->pid)));
     }
     FOR_EACH (device, report->devices)

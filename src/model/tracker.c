@@ -22,6 +22,7 @@ typedef ARRAY(TrackedProcess) TrackedList;
 
 typedef struct {
     int32_t pid;
+    bool foreign;
     Figure peak;
 } PolledProcess;
 
@@ -70,13 +71,19 @@ static PolledProcess *find_polled(const Tracker *tracker, int32_t pid)
     return NULL;
 }
 
-void tracker_poll_process(Tracker *tracker, int32_t pid, Figure gpu_bytes)
+void tracker_poll_process(Tracker *tracker, int32_t pid, bool foreign, Figure gpu_bytes)
 {
     PolledProcess *polled = find_polled(tracker, pid);
     if (polled)
         polled->peak = figure_max(polled->peak, gpu_bytes);
     else if (tracker->polled.count < MAX_POLLED_PROCESSES)
-        *ARRAY_PUSH(tracker->polled) = (PolledProcess){pid, gpu_bytes};
+        *ARRAY_PUSH(tracker->polled) = (PolledProcess){pid, foreign, gpu_bytes};
+}
+
+static Figure polled_peak(const Tracker *tracker, const Process *process)
+{
+    const PolledProcess *polled = process->kind == KIND_NONE ? NULL : find_polled(tracker, process->pid);
+    return polled && (!polled->foreign || process->state == STATE_FOREIGN) ? polled->peak : FIGURE_UNKNOWN;
 }
 
 static GrowthRate follow(Series *series, Figure figure, double seconds)
@@ -137,13 +144,12 @@ static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *p
                            double seconds)
 {
     Figure gpu = stale ? FIGURE_UNKNOWN : process->gpu;
-    const PolledProcess *polled = find_polled(tracker, process->pid);
     if (process_is_dead(process))
         stop_growth(tracker, tracked, process);
     process->gpu_growth = follow(&tracked->gpu, gpu, seconds);
     if (!stale)
         tracked->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
-    process->gpu_interval_peak = polled && process->kind != KIND_NONE ? figure_max(gpu, polled->peak) : gpu;
+    process->gpu_interval_peak = figure_max(gpu, polled_peak(tracker, process));
     process->gpu_peak = tracked->gpu.peak = figure_max(tracked->gpu.peak, process->gpu_interval_peak);
     process->rss_growth = follow(&tracked->rss, process->rss, seconds);
     process->rss_peak = tracked->rss.peak;

@@ -27,6 +27,15 @@ def test_case_10_an_old_driver_gives_a_container_the_hosts_pids(world, version, 
     assert lines_with(lines, "--pid=host") and not lines_with(lines, "dead")
 
 
+def test_case_10_polling_gives_a_hosts_peak_to_no_namesake(world):
+    world.driver.version = "470.82.01"
+    world.job(["bystander"], pid=28290).make_context()
+    world.gpu.list_process(28290, GIB)
+    samples = world.run("--format", "json", "-d", 0.3, "-n", 4, "--poll", 0.01).samples()
+    assert {row["state"]: row["gpu_peak_bytes"] or 0 for row in samples[-1]["processes"]} == {
+        "foreign": GIB, "alive": 0}
+
+
 @pytest.mark.parametrize("version", ["535.113.01", "535.43.24", "545.23.06"])
 def test_case_10_a_newer_driver_gives_our_own_pids(world, version):
     world.driver.version = version

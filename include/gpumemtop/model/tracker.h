@@ -10,7 +10,8 @@ void tracker_free(Tracker *tracker);
 
 // Readings between samples count towards the next sample's peaks.
 void tracker_poll_gpu(Tracker *tracker, int32_t index, Figure used);
-void tracker_poll_process(Tracker *tracker, int32_t pid, Figure gpu_bytes);
+// `foreign`: the PID is of another PID namespace.
+void tracker_poll_process(Tracker *tracker, int32_t pid, bool foreign, Figure gpu_bytes);
 
 // `seconds` is the monotonic time of the sample.
 void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds);
