@@ -19,7 +19,7 @@ typedef struct {
     bool verbatim, reader_left;
     uint64_t samples;
     const Snapshot *last; // Prometheus text on a stream can hold only one sample
-    bool found_pids, found_gpus;
+    bool found_pids, found_gpus, found_user;
     char *gpu_complaint; // the latest
     int status;
 } Replay;
@@ -50,6 +50,7 @@ static void note_finds(Replay *replay, const Snapshot *snapshot)
 {
     const Filter *filter = &replay->options->settings.view.filter;
     replay->found_pids |= filter_finds_pids(filter, snapshot);
+    replay->found_user |= filter_finds_user(filter, snapshot);
     replay->found_gpus |= gpu_list_is_found(filter->gpus, snapshot);
     char *complaint = replay->found_gpus ? NULL : gpu_list_complaint(filter->gpus, snapshot);
     if (complaint) {
@@ -61,6 +62,9 @@ static void note_finds(Replay *replay, const Snapshot *snapshot)
 static int check_finds(const Replay *replay)
 {
     const Filter *filter = &replay->options->settings.view.filter;
+    // No error: a log can't tell a mistyped user from an idle one.
+    if (!replay->found_user)
+        report("%s: no process of user '%s' in the samples read", replay->name, filter->user);
     if (!replay->found_pids)
         return command_report_missing_pids(filter);
     if (replay->found_gpus)

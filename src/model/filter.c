@@ -176,6 +176,16 @@ bool filter_finds_pids(const Filter *filter, const Snapshot *snapshot)
     return filter->pids.count == 0;
 }
 
+bool filter_finds_user(const Filter *filter, const Snapshot *snapshot)
+{
+    if (!*filter->user)
+        return true;
+    FOR_EACH (process, snapshot->processes)
+        if (is_of_user(filter->user, process))
+            return true;
+    return false;
+}
+
 bool filter_is_set(const Filter *filter)
 {
     return *filter->text || *filter->user || *filter->gpus || filter->pids.count;

@@ -58,6 +58,14 @@ def test_a_filter_must_name_something_in_some_sample(bare_world, option, status,
     assert (found.status, found.stderr) == (0, "")
 
 
+def test_a_user_who_is_in_no_sample_is_noted(bare_world):
+    missed = replay(bare_world, LINES[10] * 2, "-u", "ops")
+    assert missed.status == 0 and "no process of user 'ops'" in missed.stderr
+    theirs = edited(LINES[10], lambda sample: sample["processes"][0].update(user="ops"))
+    found = replay(bare_world, LINES[10] + theirs + LINES[10], "-u", "ops")
+    assert (found.status, found.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("edit, cause", [
     (lambda sample: sample["gpus"][0].update(index=1), "there is only 1"),
     (lambda sample: sample.update(gpus=[]), "holds none")])

@@ -21,6 +21,8 @@ bool filter_shows_process(const Filter *filter, const Snapshot *snapshot, const 
 const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot);
 // Whether the snapshot has any process of --pid; true without that option.
 bool filter_finds_pids(const Filter *filter, const Snapshot *snapshot);
+// The same for --user.
+bool filter_finds_user(const Filter *filter, const Snapshot *snapshot);
 // Anything narrows the table.
 bool filter_is_set(const Filter *filter);
 
