@@ -14,12 +14,9 @@ _gpumemtop_pids() {
     echo "${folders[@]#/proc/}"
 }
 
-_gpumemtop_takes_value() {
-    case $1 in
-    --format | --table | --group-by | --units | -o | --sort | --columns | -p | --pid | -u | --user | --output) ;;
-    --config | -[ndFiw] | --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
-    *) return 1 ;;
-    esac
+# Those that take a value, with a space on each side of each.
+_gpumemtop_value_options() {
+    "$1" --help 2>/dev/null | sed -n 's/^  \(\(-.\), \|    \)\(--[a-z-]*\) [A-Z].*/ \2 \3 /p'
 }
 
 _gpumemtop_value() {
@@ -41,11 +38,12 @@ _gpumemtop_value() {
 
 _gpumemtop() {
     local program=${COMP_WORDS[0]/#\~/$HOME} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-    local command='' position
+    local command='' position value_options
+    value_options=$(_gpumemtop_value_options "$program")
     COMPREPLY=()
     for ((position = 1; position < COMP_CWORD; position++)); do
         # Bash splits --option=value into three words.
-        if [[ ${COMP_WORDS[position]} == = ]] || _gpumemtop_takes_value "${COMP_WORDS[position]}"; then
+        if [[ ${COMP_WORDS[position]} == = || $value_options == *" ${COMP_WORDS[position]} "* ]]; then
             [[ ${COMP_WORDS[position + 1]} == = ]] || ((position++))
             continue
         fi
@@ -60,7 +58,7 @@ _gpumemtop() {
     done
     [[ $word == = ]] && word=
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-    if _gpumemtop_takes_value "$previous"; then
+    if [[ $value_options == *" $previous "* ]]; then
         _gpumemtop_value "$program" "$command" "$previous" "$word"
         return 0
     fi

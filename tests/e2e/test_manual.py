@@ -93,6 +93,7 @@ def test_bash_completes_every_option(bare_world):
     (["--columns", "pid,gpu_p"], {"pid,gpu_peak"}),
     (["--columns", "+ps"], {"+pss"}),
     (["--delay", ""], set()),
+    (["--short-command", "r"], {"run", "replay"}),
     (["run", "--", "mktem"], {"mktemp"}),
     (["run", "--poll", "0.1", "mktem"], {"mktemp"}),
     (["run", "--poll", "=", "0.1", "mktem"], {"mktemp"}),
