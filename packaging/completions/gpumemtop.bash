@@ -14,9 +14,12 @@ _gpumemtop_pids() {
     echo "${folders[@]#/proc/}"
 }
 
-# Those that take a value, with a space on each side of each.
-_gpumemtop_value_options() {
-    "$1" --help 2>/dev/null | sed -n 's/^  \(\(-.\), \|    \)\(--[a-z-]*\) [A-Z].*/ \2 \3 /p'
+_gpumemtop_takes_value() {
+    case $1 in
+    --format | --table | --group-by | --units | --sort | --columns | --pid | --user | --output | --config) ;;
+    --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
+    *) [[ $1 =~ ^-[brat]*[ndopuFiw]$ ]] ;;
+    esac
 }
 
 _gpumemtop_value() {
@@ -24,6 +27,8 @@ _gpumemtop_value() {
     [[ $command && $command != replay ]] || formats+=' csv prometheus'
     # What is already typed of a list, up to its last comma or plus.
     local typed=${word%"${word##*[,+]}"}
+    # The last of bundled flags, as in -bu.
+    [[ $option == --* ]] || option=-${option: -1}
     case $option in
     --format) _gpumemtop_offer -W "$formats" -- "$word" ;;
     --table) _gpumemtop_offer -W 'processes gpus groups host' -- "$word" ;;
@@ -38,12 +43,11 @@ _gpumemtop_value() {
 
 _gpumemtop() {
     local program=${COMP_WORDS[0]/#\~/$HOME} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
-    local command='' position value_options
-    value_options=$(_gpumemtop_value_options "$program")
+    local command='' position
     COMPREPLY=()
     for ((position = 1; position < COMP_CWORD; position++)); do
         # Bash splits --option=value into three words.
-        if [[ ${COMP_WORDS[position]} == = || $value_options == *" ${COMP_WORDS[position]} "* ]]; then
+        if [[ ${COMP_WORDS[position]} == = ]] || _gpumemtop_takes_value "${COMP_WORDS[position]}"; then
             [[ ${COMP_WORDS[position + 1]} == = ]] || ((position++))
             continue
         fi
@@ -58,13 +62,13 @@ _gpumemtop() {
     done
     [[ $word == = ]] && word=
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
-    if [[ $value_options == *" $previous "* ]]; then
+    if _gpumemtop_takes_value "$previous"; then
         _gpumemtop_value "$program" "$command" "$previous" "$word"
         return 0
     fi
 
     case $command:$word in
-    *:-*) _gpumemtop_offer -W "$("$program" ${command:+"$command"} --help | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
+    *:-*) _gpumemtop_offer -W "$("$program" ${command:+"$command"} --help 2>/dev/null | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
     :*) _gpumemtop_offer -W 'explain fit probe run replay' -- "$word" ;;
     explain:*) _gpumemtop_offer -W "$(_gpumemtop_pids)" -- "$word" ;;
     run:*)

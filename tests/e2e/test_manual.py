@@ -83,6 +83,13 @@ def test_bash_completes_every_option(bare_world):
     assert bash_offers("--") == {f"--{name}" for _, name in options_of(bare_world)}
 
 
+def test_bash_knows_which_options_take_a_value(bare_world):
+    lines = re.findall(r"(?m)^  (?:(-\w), | {4})(--[a-z-]+)( [A-Z])?", bare_world.run("--help").stdout)
+    takes_value = {flag: bool(value) for *flags, value in lines for flag in flags if flag}
+    assert takes_value["-d"] and not takes_value["--batch"]
+    assert {flag: "probe" not in bash_offers(flag, "probe") for flag in takes_value} == takes_value
+
+
 @pytest.mark.parametrize("words, offered", [
     (["r"], {"run", "replay"}),
     (["--format", "p"], {"prometheus"}),
@@ -93,7 +100,7 @@ def test_bash_completes_every_option(bare_world):
     (["--columns", "pid,gpu_p"], {"pid,gpu_peak"}),
     (["--columns", "+ps"], {"+pss"}),
     (["--delay", ""], set()),
-    (["--short-command", "r"], {"run", "replay"}),
+    (["-bo", "gpu_p"], {"gpu_peak"}),
     (["run", "--", "mktem"], {"mktemp"}),
     (["run", "--poll", "0.1", "mktem"], {"mktemp"}),
     (["run", "--poll", "=", "0.1", "mktem"], {"mktemp"}),
