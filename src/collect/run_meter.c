@@ -19,7 +19,10 @@
 
 static const double DRIVER_WAIT_SECONDS = 0.1;
 static const double START_WAIT_SECONDS = 1;
-static const double STOP_WAIT_SECONDS = 0.5;
+static const double LAST_ANSWER_WAIT_SECONDS = 0.3;
+static const double STOP_WAIT_SECONDS = 0.8;
+
+enum { MAX_REMEMBERED_MEMBERS = 4096 };
 
 typedef ARRAY(int32_t) PidSet;
 
@@ -31,6 +34,7 @@ struct RunMeter {
     ProcessTable table;
     PidSet strangers;       // our children from before the command
     PidSet listed, members; // of the previous reading: all its PIDs, and the command's among them
+    PidSet recent; // the command's processes since the driver was asked: they may end before it answers
     int stop, stopped;
     pthread_mutex_t lock;
     RunPeaks peaks;
@@ -64,6 +68,12 @@ static bool is_member(RunMeter *meter, const ProcessEntry *entry, bool read_unkn
     return false;
 }
 
+static bool is_or_was_member(RunMeter *meter, int32_t pid)
+{
+    const ProcessEntry *entry = process_table_read(&meter->table, pid);
+    return entry ? is_member(meter, entry, true) : pid == meter->command_pid || has(&meter->recent, pid);
+}
+
 // A PID stays the command's while it stays listed, even dead: a fork of it then holds the memory.
 static void sort_out_listed(RunMeter *meter)
 {
@@ -71,9 +81,8 @@ static void sort_out_listed(RunMeter *meter)
     PidSet members = {0};
     FOR_EACH (usage, meter->driver.report.usages) {
         *ARRAY_PUSH(listed) = usage->pid;
-        if (has(&meter->listed, usage->pid)
-                ? has(&meter->members, usage->pid)
-                : is_member(meter, process_table_read(&meter->table, usage->pid), true))
+        if (has(&meter->listed, usage->pid) ? has(&meter->members, usage->pid)
+                                            : is_or_was_member(meter, usage->pid))
             *ARRAY_PUSH(members) = usage->pid;
     }
     ARRAY_FREE(meter->listed);
@@ -87,12 +96,20 @@ static void note_problem(RunPeaks *peaks, const char *problem)
     snprintf(peaks->problem, sizeof peaks->problem, "%s", problem);
 }
 
-static Figure note_device(RunMeter *meter, const DeviceRecord *device)
+// By UUID: a driver that restarts without one GPU gives its index to the next.
+static RunGpu *gpu_of(RunPeaks *peaks, const DeviceRecord *device)
+{
+    FOR_EACH (gpu, peaks->gpus)
+        if (*gpu->uuid && *device->uuid ? strcmp(gpu->uuid, device->uuid) == 0 : gpu->index == device->index)
+            return gpu;
+    RunGpu *gpu = &peaks->gpus.items[peaks->gpus.count < MAX_GPUS ? peaks->gpus.count++ : MAX_GPUS - 1];
+    *gpu = (RunGpu){.index = device->index};
+    return gpu;
+}
+
+static Figure note_device(RunMeter *meter, RunGpu *gpu, const DeviceRecord *device)
 {
     RunPeaks *peaks = &meter->peaks;
-    RunGpu *gpu = &peaks->gpus.items[device->index];
-    peaks->gpus.count = MAX(peaks->gpus.count, (size_t)device->index + 1);
-    gpu->index = device->index;
     if (*device->uuid) {
         memcpy(gpu->uuid, device->uuid, sizeof gpu->uuid);
         memcpy(gpu->name, device->name, sizeof gpu->name);
@@ -120,12 +137,13 @@ static void note_reading(RunMeter *meter)
     bool unmeasured = false;
     bool unread = false;
     FOR_EACH (device, meter->driver.report.devices) {
-        Figure held = note_device(meter, device);
+        RunGpu *gpu = gpu_of(peaks, device);
+        Figure held = note_device(meter, gpu, device);
         if (held.known)
             sum = figure_of(sum.bytes + held.bytes);
         // The command may be on the very GPU that can't be read.
         unread |= !held.known;
-        unmeasured |= peaks->gpus.items[device->index].used && !peaks->gpus.items[device->index].peak.known;
+        unmeasured |= gpu->used && !gpu->peak.known;
     }
     peaks->gpu_peak =
         unmeasured || (unread && !peaks->saw_gpu_process) ? FIGURE_UNKNOWN : figure_max(peaks->gpu_peak, sum);
@@ -148,6 +166,9 @@ static void note_driver(RunMeter *meter, bool fresh)
         note_problem(&meter->peaks, "the driver's PIDs are of another PID namespace");
     else if (fresh)
         note_reading(meter);
+    // The command may have come to a GPU since the last answer.
+    if (driver.state != DRIVER_OK && !meter->peaks.saw_gpu_process)
+        meter->peaks.gpu_peak = FIGURE_UNKNOWN;
     pthread_mutex_unlock(&meter->lock);
 }
 
@@ -167,6 +188,8 @@ static void poll_host(RunMeter *meter)
 {
     uint64_t sum = 0;
     uint64_t largest = 0;
+    if (!meter->driver.asking)
+        meter->recent.count = 0;
     process_table_refresh(&meter->table);
     for (size_t i = 0; i < meter->table.entries.count; i++) {
         ProcessEntry *entry = meter->table.entries.items[i];
@@ -175,9 +198,11 @@ static void poll_host(RunMeter *meter)
             continue;
         sum += entry->rss.bytes;
         largest = MAX(largest, entry->rss.bytes);
+        int32_t pid = entry->stat.id.pid;
+        if (meter->recent.count < MAX_REMEMBERED_MEMBERS && !has(&meter->recent, pid))
+            *ARRAY_PUSH(meter->recent) = pid;
         // Orphans come to us so that they stay in sight; then they are ours to bury.
         struct rusage usage = {0};
-        int32_t pid = entry->stat.id.pid;
         if (entry->stat.zombie && entry->stat.ppid == meter->own_pid && pid != meter->command_pid &&
             wait4(pid, NULL, WNOHANG, &usage) > 0) {
             largest = MAX(largest, (uint64_t)usage.ru_maxrss * KIB);
@@ -212,6 +237,8 @@ static void *measure(void *argument)
     } while (!clock_wait_readable(meter->stop, fmin(gpus_due, host_due)));
     // An orphan that has just ended gives up its peak only when it is buried.
     poll_host(meter);
+    if (meter->driver.asking && !driver_link_wait(&meter->driver, clock_now() + LAST_ANSWER_WAIT_SECONDS))
+        note_driver(meter, false);
     driver_link_free(&meter->driver);
     wakeup_send(meter->stopped);
     return NULL;

@@ -154,6 +154,34 @@ def test_a_reading_that_comes_late_counts(world):
     assert run.report()["gpu_peak_bytes"] == 5 * GIB
 
 
+def test_a_reading_that_comes_after_its_process_has_ended_counts(world):
+    run = measure(world)
+    child = run.job.fork()
+    run.wait_for_readings(30)
+    with world.driver.atomically():
+        world.gpu.list_process(child.pid, 3 * GIB)
+        stall = world.gpu.stall(COMPUTE_PROCESSES)
+    wait_until(lambda: stall.hits)
+    child.kill()
+    world.wait_gone(child.pid)
+    stall.lift()
+    run.wait_for_readings()
+    assert run.report()["gpu_peak_bytes"] == 3 * GIB
+
+
+def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world):
+    first, second = world.driver.set_gpus(2)
+    run = measure(world)
+    run.hold(9 * GIB)
+    with world.driver.atomically():
+        world.driver.set_gpus(1, uuid=second.uuid)
+        crash = world.driver.crash(MEMORY, times=1)
+    wait_until(lambda: crash.hits > 1, "the driver's return")
+    run.hold(GIB)
+    assert {gpu["uuid"]: gpu["peak_bytes"] for gpu in run.report()["gpus"]} == {
+        first.uuid: 9 * GIB, second.uuid: GIB}
+
+
 def test_host_peaks_are_of_the_largest_process_and_of_the_sum(world):
     run = measure(world)
     workers = [run.job.fork() for _ in range(3)]
@@ -224,6 +252,16 @@ def test_readings_lost_to_a_crash_are_owned_up_to(world, held):
     report = run.report()
     assert report["gpu_peak_bytes"] == held
     assert "missed" in report["warning"] and "crashed" in report["warning"]
+
+
+@pytest.mark.parametrize("fault", ["hang", "crash"])
+def test_a_driver_that_fails_for_good_before_the_command_allocates_gives_no_zero(world, fault):
+    run = measure(world)
+    run.wait_for_readings()
+    rule = getattr(world.driver, fault)(MEMORY)
+    wait_until(lambda: rule.hits > 1, "a second helper to fail")
+    report = run.report()
+    assert report["gpu_peak_bytes"] is None and "not measured" in report["warning"]
 
 
 def test_input_output_and_arguments_pass_untouched(bare_world):
