@@ -71,12 +71,20 @@ static WriteResult replace_file(const Printer *printer)
     return error ? WRITE_FAILED : WRITE_OK;
 }
 
+// JSON has a key of its own for them, and a metric is of what is there now.
+static EndedRows ended_rows(const Printer *printer)
+{
+    bool has_peaks = column_choice_has(&printer->view.columns, column_named("gpu_peak"));
+    Format format = printer->options->format;
+    return format == FORMAT_TEXT || (format == FORMAT_CSV && has_peaks) ? ENDED_WITH_NEW_PEAK : ENDED_NONE;
+}
+
 WriteResult printer_print(Printer *printer, const Snapshot *snapshot)
 {
     const Options *options = printer->options;
     Buffer *text = &printer->text;
     history_add(printer->history, snapshot);
-    RowList rows = view_rows(&printer->view, snapshot, printer->history, false);
+    RowList rows = view_rows(&printer->view, snapshot, printer->history, ended_rows(printer));
     const Report sample = {snapshot, &rows, &printer->view};
     buffer_truncate(text, 0);
     if (printer->header_due)

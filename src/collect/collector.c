@@ -172,9 +172,11 @@ static void note_peaks(void *argument)
         tracker_poll_process(collector->tracker, usage->pid, foreign,
                              gpu_join_total(gpu_join_usages_of(report, usage->pid)));
     }
+    Arena scratch = {0};
     FOR_EACH (device, report->devices)
-        tracker_poll_gpu(collector->tracker, device->index,
+        tracker_poll_gpu(collector->tracker, device->index, arena_cleaned(&scratch, device->uuid),
                          device->shared_with_host ? listed[device->index] : device->used);
+    arena_free(&scratch);
 }
 
 bool collector_idle(Collector *collector, const SampleRequest *request, double deadline, int wakeup)

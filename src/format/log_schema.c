@@ -165,6 +165,14 @@ static const Field PROCESS_FIELDS[] = {
 const RecordSchema PROCESS_SCHEMA = SCHEMA(PROCESS_FIELDS, OWNER, blank_process);
 #undef OWNER
 
+#define OWNER EndedPeak
+static const Field ENDED_PEAK_FIELDS[] = {
+    PLAIN("pid", ID, pid),
+    PLAIN("gpu_peak_bytes", FIGURE, gpu_peak),
+};
+static const RecordSchema ENDED_PEAK_SCHEMA = SCHEMA(ENDED_PEAK_FIELDS, OWNER, NULL);
+#undef OWNER
+
 #define OWNER Snapshot
 static const Field SAMPLE_FIELDS[] = {
     PLAIN("time", TIME, time_ms),
@@ -177,5 +185,6 @@ static const Field SAMPLE_FIELDS[] = {
     NESTED("gpus", LIST, GPU_SCHEMA, gpus),
     NESTED("processes", LIST, PROCESS_SCHEMA, processes),
     PLAIN("ended", PIDS, ended),
+    NESTED("ended_peaks", LIST, ENDED_PEAK_SCHEMA, ended_peaks),
 };
 const RecordSchema SAMPLE_SCHEMA = SCHEMA(SAMPLE_FIELDS, OWNER, NULL);

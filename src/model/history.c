@@ -102,6 +102,15 @@ static ProcessPast *find_past(const History *history, size_t count, const Proces
     return count ? bsearch(&sought, history->processes.items, count, sizeof sought, past_compare) : NULL;
 }
 
+static Ended last_seen(const History *history, const Process *process, Figure last_peak, int64_t ended_ms)
+{
+    Snapshot *snapshot = snapshot_borrow(history->latest);
+    Process *copy = arena_zeroed(&snapshot->arena, 1, sizeof *copy);
+    *copy = *process;
+    copy->gpu_peak = figure_max(process->gpu_peak, last_peak);
+    return (Ended){snapshot, copy, ended_ms};
+}
+
 static void keep_ended(History *history, const Snapshot *snapshot)
 {
     size_t kept = 0;
@@ -114,9 +123,9 @@ static void keep_ended(History *history, const Snapshot *snapshot)
     history->ended.count = kept;
     FOR_EACH (pid, snapshot->ended) {
         const Process *process = snapshot_process(history->latest, *pid);
-        if (process && history->keep_past && history->ended.count < MAX_LINGERING)
-            *ARRAY_PUSH(history->ended) =
-                (Ended){snapshot_retain(history->latest), process, snapshot->time_ms};
+        Figure last_peak = snapshot_ended_peak(snapshot, *pid);
+        if (process && (history->keep_past || last_peak.known) && history->ended.count < MAX_LINGERING)
+            *ARRAY_PUSH(history->ended) = last_seen(history, process, last_peak, snapshot->time_ms);
     }
 }
 
@@ -128,10 +137,10 @@ static bool lingers(const History *history, const ProcessPast *past)
     return false;
 }
 
-static void record_absence(const History *history, ProcessPast *past)
+static void record_absence(const History *history, ProcessPast *past, Figure last_peak)
 {
     for (size_t i = 0; i < SERIES_COUNT; i++)
-        record(history, &past->trails[i], FIGURE_UNKNOWN);
+        record(history, &past->trails[i], i == SERIES_GPU ? last_peak : FIGURE_UNKNOWN);
 }
 
 static void record_processes(History *history, const Snapshot *snapshot)
@@ -156,7 +165,7 @@ static void record_processes(History *history, const Snapshot *snapshot)
     FOR_EACH (past, history->processes) {
         bool present = past->last_sample == history->samples;
         if (!present)
-            record_absence(history, past);
+            record_absence(history, past, snapshot_ended_peak(snapshot, past->key.pid));
         if (present || past->key.pid == history->kept_pid || lingers(history, past))
             history->processes.items[kept++] = *past;
         else
@@ -176,7 +185,7 @@ static void mark_any_gap(History *history, const Snapshot *snapshot)
         record(history, &history->gpus[index], FIGURE_UNKNOWN);
     record(history, &history->host, FIGURE_UNKNOWN);
     FOR_EACH (past, history->processes)
-        record_absence(history, past);
+        record_absence(history, past, FIGURE_UNKNOWN);
     history->times_ms[history->samples++ % HISTORY_SAMPLES] = latest->time_ms;
 }
 

@@ -153,14 +153,30 @@ static void place(Scene *scene, Process *process)
     }
 }
 
+static bool is_unread(const Scene *scene, const GpuShare *share)
+{
+    const Gpu *gpu = snapshot_gpu(scene->snapshot, share->index);
+    return gpu && !gpu->processes_listed;
+}
+
+// What the other GPUs list must not pass for all that it holds.
+static void keep_unread_shares(Scene *scene, Process *process, const Process *before)
+{
+    FOR_EACH (share, before->gpus) {
+        if (is_unread(scene, share)) {
+            process->gpu = FIGURE_UNKNOWN;
+            add_empty_share(scene, process, share->index, share->instance);
+        }
+    }
+    share_list_sort(process->gpus);
+}
+
 // Of another user's process only the driver knows, and a list that can't be read is no sign that it has left.
 static void keep_on_unread_gpus(Scene *scene, Process *process, const Process *before)
 {
-    FOR_EACH (share, before->gpus) {
-        const Gpu *gpu = snapshot_gpu(scene->snapshot, share->index);
-        if (gpu && !gpu->processes_listed)
+    FOR_EACH (share, before->gpus)
+        if (is_unread(scene, share))
             add_empty_share(scene, process, share->index, share->instance);
-    }
     if (process->gpus.count || (before->kind != KIND_NONE && scene->snapshot->driver.state == DRIVER_ERROR))
         process->kind = before->kind == KIND_WORKER ? KIND_WORKER : KIND_ATTACHED;
 }
@@ -190,6 +206,9 @@ void holders_assign(Snapshot *snapshot, const Snapshot *previous)
         scene.lists_whole &= process->state != STATE_FOREIGN;
         if (!process_is_listed(process))
             continue;
+        const Process *before = snapshot_same_process(previous, process->pid, process->start_ms);
+        if (before && process_is_listed(before))
+            keep_unread_shares(&scene, process, before);
         ProcessList *list = process_is_dead(process) ? &scene.dead : &scene.live;
         *ARRAY_PUSH(*list) = process;
     }

@@ -3,6 +3,8 @@
 #include "gpumemtop/base/text.h"
 
 #include <math.h>
+#include <stddef.h>
+#include <string.h>
 
 static const char *const DRIVER_NAMES[] = {"ok", "missing", "error", "unresponsive", "starting"};
 static const char *const GPU_NAMES[] = {"ok", "lost", "no_permission", "error"};
@@ -27,6 +29,16 @@ Snapshot *snapshot_new(void)
     return snapshot;
 }
 
+Snapshot *snapshot_borrow(const Snapshot *lender)
+{
+    Snapshot *snapshot = snapshot_new();
+    // Not by assignment: another thread may be changing the count of references.
+    size_t start = offsetof(Snapshot, time_ms);
+    memcpy((char *)snapshot + start, (const char *)lender + start, sizeof *snapshot - start);
+    snapshot->lender = snapshot_retain(lender);
+    return snapshot;
+}
+
 const Snapshot *snapshot_retain(const Snapshot *snapshot)
 {
     atomic_fetch_add(&((Snapshot *)snapshot)->references, 1);
@@ -36,10 +48,12 @@ const Snapshot *snapshot_retain(const Snapshot *snapshot)
 void snapshot_release(const Snapshot *snapshot)
 {
     Snapshot *owned = (Snapshot *)snapshot;
-    if (!owned || atomic_fetch_sub(&owned->references, 1) > 1)
-        return;
-    arena_free(&owned->arena);
-    free(owned);
+    while (owned && atomic_fetch_sub(&owned->references, 1) == 1) {
+        Snapshot *lender = (Snapshot *)owned->lender;
+        arena_free(&owned->arena);
+        free(owned);
+        owned = lender;
+    }
 }
 
 void snapshot_hold(const Snapshot **slot, const Snapshot *snapshot)
@@ -109,6 +123,14 @@ Gpu *snapshot_gpu(const Snapshot *snapshot, int32_t index)
     return NULL;
 }
 
+Figure snapshot_ended_peak(const Snapshot *snapshot, int32_t pid)
+{
+    FOR_EACH (ended, snapshot->ended_peaks)
+        if (ended->pid == pid)
+            return ended->gpu_peak;
+    return FIGURE_UNKNOWN;
+}
+
 bool snapshot_is_stale(const Snapshot *snapshot)
 {
     return snapshot->driver.state == DRIVER_UNRESPONSIVE;
@@ -176,6 +198,19 @@ void share_list_add(Arena *arena, ShareList *list, GpuShare share)
         }
     }
     *SPAN_PUSH(arena, *list) = share;
+}
+
+static int share_compare(const void *a, const void *b)
+{
+    const GpuShare *first = a;
+    const GpuShare *second = b;
+    return first->index != second->index ? COMPARE(first->index, second->index)
+                                         : COMPARE(first->instance, second->instance);
+}
+
+void share_list_sort(ShareList list)
+{
+    ARRAY_SORT(list, share_compare);
 }
 
 const Container *container_copy(Arena *arena, const Container *container)

@@ -26,10 +26,14 @@ typedef struct {
     Figure peak;
 } PolledProcess;
 
+typedef struct {
+    char *uuid;
+    Series used;
+    Figure polled_peak;
+} TrackedGpu;
+
 struct Tracker {
-    Series gpus[MAX_GPUS];
-    char *uuids[MAX_GPUS];
-    Figure polled_gpus[MAX_GPUS];
+    TrackedGpu gpus[MAX_GPUS];
     ARRAY(PolledProcess) polled;
     TrackedList processes; // in the snapshot's order
 };
@@ -48,8 +52,8 @@ static void forget(TrackedProcess *tracked)
 void tracker_free(Tracker *tracker)
 {
     for (size_t i = 0; i < MAX_GPUS; i++) {
-        free(tracker->gpus[i].detector);
-        free(tracker->uuids[i]);
+        free(tracker->gpus[i].used.detector);
+        free(tracker->gpus[i].uuid);
     }
     FOR_EACH (tracked, tracker->processes)
         forget(tracked);
@@ -58,9 +62,22 @@ void tracker_free(Tracker *tracker)
     free(tracker);
 }
 
-void tracker_poll_gpu(Tracker *tracker, int32_t index, Figure used)
+// A driver that restarts without one GPU gives its index to the next.
+static TrackedGpu *track_gpu(Tracker *tracker, int32_t index, const char *uuid)
 {
-    tracker->polled_gpus[index] = figure_max(tracker->polled_gpus[index], used);
+    TrackedGpu *tracked = &tracker->gpus[index];
+    if (uuid && !text_equal(uuid, tracked->uuid)) {
+        free(tracked->used.detector);
+        free(tracked->uuid);
+        *tracked = (TrackedGpu){.uuid = alloc_string(uuid)};
+    }
+    return tracked;
+}
+
+void tracker_poll_gpu(Tracker *tracker, int32_t index, const char *uuid, Figure used)
+{
+    TrackedGpu *tracked = track_gpu(tracker, index, uuid);
+    tracked->polled_peak = figure_max(tracked->polled_peak, used);
 }
 
 static PolledProcess *find_polled(const Tracker *tracker, int32_t pid)
@@ -80,10 +97,24 @@ void tracker_poll_process(Tracker *tracker, int32_t pid, bool foreign, Figure gp
         *ARRAY_PUSH(tracker->polled) = (PolledProcess){pid, foreign, gpu_bytes};
 }
 
-static Figure polled_peak(const Tracker *tracker, const Process *process)
+static Figure polled_peak(const Tracker *tracker, const TrackedProcess *tracked, const Process *process)
 {
-    const PolledProcess *polled = process->kind == KIND_NONE ? NULL : find_polled(tracker, process->pid);
+    bool on_gpu = process->kind != KIND_NONE || tracked->gpu.peak.bytes;
+    const PolledProcess *polled = on_gpu ? find_polled(tracker, process->pid) : NULL;
     return polled && (!polled->foreign || process->state == STATE_FOREIGN) ? polled->peak : FIGURE_UNKNOWN;
+}
+
+// The spike that kills a job comes after its last sample.
+static void note_ended_peak(Tracker *tracker, const TrackedProcess *ended, Snapshot *snapshot)
+{
+    PolledProcess *polled = find_polled(tracker, ended->key.pid);
+    if (!polled || polled->foreign)
+        return;
+    const Process *now = snapshot_process(snapshot, polled->pid);
+    if (now && now->kind != KIND_NONE && process_key_compare(process_key(now), ended->key) != 0)
+        polled->peak = FIGURE_UNKNOWN; // the PID has been reused, and the peak may be of either
+    else if (polled->peak.bytes > ended->gpu.peak.bytes)
+        *SPAN_PUSH(&snapshot->arena, snapshot->ended_peaks) = (EndedPeak){polled->pid, polled->peak};
 }
 
 static GrowthRate follow(Series *series, Figure figure, double seconds)
@@ -98,28 +129,14 @@ static GrowthRate follow(Series *series, Figure figure, double seconds)
     return growth_detector_add(series->detector, seconds, figure.bytes);
 }
 
-// A driver that restarts without one GPU gives its index to the next.
-static Series *series_of(Tracker *tracker, const Gpu *gpu)
-{
-    Series *series = &tracker->gpus[gpu->index];
-    char **uuid = &tracker->uuids[gpu->index];
-    if (gpu->uuid && !text_equal(gpu->uuid, *uuid)) {
-        free(series->detector);
-        *series = (Series){0};
-        free(*uuid);
-        *uuid = alloc_string(gpu->uuid);
-    }
-    return series;
-}
-
 static void update_gpu(Tracker *tracker, Gpu *gpu, bool stale, double seconds)
 {
-    Series *series = series_of(tracker, gpu);
+    TrackedGpu *tracked = track_gpu(tracker, gpu->index, gpu->uuid);
+    Series *series = &tracked->used;
     Figure used = stale ? FIGURE_UNKNOWN : gpu->used;
     gpu->growth = follow(series, used, seconds);
-    gpu->interval_peak_used = figure_max(used, tracker->polled_gpus[gpu->index]);
+    gpu->interval_peak_used = figure_max(used, tracked->polled_peak);
     gpu->peak_used = series->peak = figure_max(series->peak, gpu->interval_peak_used);
-    tracker->polled_gpus[gpu->index] = FIGURE_UNKNOWN;
     if (gpu->free.known)
         gpu->seconds_to_full = (double)gpu->free.bytes / gpu->growth.bytes_per_second;
 }
@@ -135,7 +152,7 @@ static void stop_growth(Tracker *tracker, TrackedProcess *tracked, const Process
 {
     FOR_EACH (share, dead->gpus)
         if (tracked->gpu_growing)
-            start_afresh(&tracker->gpus[share->index]);
+            start_afresh(&tracker->gpus[share->index].used);
     start_afresh(&tracked->gpu);
     start_afresh(&tracked->rss);
 }
@@ -149,7 +166,7 @@ static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *p
     process->gpu_growth = follow(&tracked->gpu, gpu, seconds);
     if (!stale)
         tracked->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
-    process->gpu_interval_peak = figure_max(gpu, polled_peak(tracker, process));
+    process->gpu_interval_peak = figure_max(gpu, polled_peak(tracker, tracked, process));
     process->gpu_peak = tracked->gpu.peak = figure_max(tracked->gpu.peak, process->gpu_interval_peak);
     process->rss_growth = follow(&tracked->rss, process->rss, seconds);
     process->rss_peak = tracked->rss.peak;
@@ -163,6 +180,9 @@ static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *p
 void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
 {
     bool stale = snapshot_is_stale(snapshot);
+    FOR_EACH (tracked, tracker->processes)
+        if (tracker->polled.count && pid_list_has(snapshot->ended, tracked->key.pid))
+            note_ended_peak(tracker, tracked, snapshot);
 
     TrackedList old = tracker->processes;
     tracker->processes = (TrackedList){0};
@@ -183,5 +203,7 @@ void tracker_update(Tracker *tracker, Snapshot *snapshot, double seconds)
     ARRAY_FREE(old);
     FOR_EACH (gpu, snapshot->gpus)
         update_gpu(tracker, gpu, stale, seconds);
+    for (size_t i = 0; i < MAX_GPUS; i++)
+        tracker->gpus[i].polled_peak = FIGURE_UNKNOWN;
     tracker->polled.count = 0;
 }

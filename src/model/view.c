@@ -126,14 +126,6 @@ static int by_group(const void *a, const void *b, void *context)
     return order ? order : node_compare(a, b, context);
 }
 
-static int by_gpu(const void *a, const void *b)
-{
-    const GpuShare *first = a;
-    const GpuShare *second = b;
-    return first->index != second->index ? COMPARE(first->index, second->index)
-                                         : COMPARE(first->instance, second->instance);
-}
-
 static void add_to_group(Arena *arena, Group *group, const Process *process)
 {
     Process *total = &group->total;
@@ -167,7 +159,7 @@ static Node *new_heading(Arena *arena, const View *view, NodeList members)
             !(process->container && text_equal(process->container->id, total->container->id)))
             total->container = NULL;
     }
-    ARRAY_SORT(total->gpus, by_gpu);
+    share_list_sort(total->gpus);
     Row row = {
         .process = total, .snapshot = first->row.snapshot, .history = first->row.history, .heads = group};
     Node *heading = new_node(arena, view, row);
@@ -214,16 +206,18 @@ static void flatten(RowList *list, Node *root, size_t most)
     }
 }
 
-RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, bool with_ended)
+RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, EndedRows ended)
 {
     RowList list = {0};
     Arena *arena = &list.arena;
     size_t live = snapshot->processes.count;
-    size_t count = live + (with_ended ? history_ended_count(history) : 0);
+    size_t count = live + (ended == ENDED_NONE ? 0 : history_ended_count(history));
     NodeList nodes = {arena_zeroed(arena, count, ITEM_SIZE(nodes)), 0};
     for (size_t i = 0; i < count; i++) {
         const Process *process = i < live ? &snapshot->processes.items[i] : history_ended(history, i - live);
         Row row = {.process = process, .snapshot = snapshot, .history = history, .ended = i >= live};
+        if (row.ended && ended == ENDED_WITH_NEW_PEAK && !snapshot_ended_peak(snapshot, process->pid).known)
+            continue;
         // An ended process may still have a row, as a zombie, or have one again once the driver is back.
         const Process *same =
             row.ended ? snapshot_same_process(snapshot, process->pid, process->start_ms) : NULL;

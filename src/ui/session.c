@@ -103,7 +103,7 @@ void session_update_rows(Session *session)
         view.columns = column_choice_with(&view.columns, column_named("rss_delta"));
     }
     row_list_free(&session->rows);
-    session->rows = view_rows(&view, session->snapshot, session->history, true);
+    session->rows = view_rows(&view, session->snapshot, session->history, ENDED_ALL);
     session->table = table_lay_out(&session->page, &view, &session->rows);
     session->table.with_arrows = true;
     session->rows_outdated = false;

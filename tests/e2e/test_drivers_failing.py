@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from support.collected import column, has, lines_with, report
-from support.common import GIB, MIB, NOBODY
+from support.common import GIB, MIB, NOBODY, wait_until
 from support.driver import HANDLE, INIT, MEMORY, PROCESSES, Code
 from support.process import by_pid
 
@@ -123,16 +123,35 @@ def test_case_16_with_every_gpu_lost_the_status_is_3(world):
     assert gpus_are("lost")(world.sample(status=3))
 
 
-def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world):
+@pytest.mark.parametrize("options", [[], ["-d", 1.5, "--poll", 0.01]])
+def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world, options):
     first, second = world.driver.set_gpus(2)
     first.unattributed = 9 * GIB
-    stream = world.stream()
+    stream = world.stream(*options)
     assert stream.next()["gpus"][0]["peak_used_bytes"] == 9 * GIB
+    readings = first.watch(MEMORY)
+    wait_until(lambda: readings.hits > 2)
     with world.driver.atomically():
         world.driver.set_gpus(1, uuid=second.uuid)
         world.driver.crash(MEMORY, times=1)
     sample = stream.until(lambda sample: sample["gpus"][0]["uuid"] == second.uuid)
     assert sample["gpus"][0]["peak_used_bytes"] == 0
+
+
+def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(world):
+    first, second = world.driver.set_gpus(2)
+    job = world.gpu_job(8 * GIB)
+    second.list_process(job.pid, GIB)
+    stream = world.stream()
+    assert by_pid(stream.next())[job.pid]["gpu_bytes"] == 9 * GIB
+    fault = first.fail(PROCESSES, Code.UNKNOWN)
+    for _ in range(3):
+        row = by_pid(stream.until(lambda sample: [
+            gpu["processes_listed"] for gpu in sample["gpus"]] == [False, True]))[job.pid]
+        assert row["gpu_bytes"] is None
+        assert [(share["index"], share["bytes"]) for share in row["gpus"]] == [(0, None), (1, GIB)]
+    fault.lift()
+    stream.until(lambda sample: by_pid(sample)[job.pid]["gpu_bytes"] == 9 * GIB)
 
 
 def test_case_17_a_start_that_hangs_gives_an_error_record(world):

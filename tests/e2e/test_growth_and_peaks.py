@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 from support.collected import column, has, is_late, samples_from_now
-from support.common import GIB, MIB
+from support.common import GIB, MIB, wait_until
 from support.driver import FOREVER, MEMORY
 from support.process import by_pid
 
@@ -116,6 +116,53 @@ def test_a_poll_that_is_answered_late_counts_for_the_peaks(world):
     world.gpu.delay(MEMORY, 300, after=1, times=1)
     last = world.run("--format", "json", "-d", 1.5, "-n", 3, "--poll", 0.5).samples()[-1]
     assert last["gpus"][0]["peak_used_bytes"] == by_pid(last)[job.pid]["gpu_peak_bytes"] == 5 * GIB
+
+
+def spike_and_die(world, job):
+    world.gpu.list_process(job.pid, 5 * GIB)
+    readings = world.gpu.watch(MEMORY)
+    wait_until(lambda: readings.hits > 2)
+    world.gpu.unlist_process(job.pid)
+    job.kill()
+
+
+def last_interval(world, happen, *options):
+    """The output of a first sample, and of the one that the signal to stop brings."""
+    job = world.gpu_job()
+    process = world.start("-b", "-d", 3600, "--poll", 0.01, *options)
+    process.stdout.wait_for(b"train.py")
+    happen(world, job)
+    return job, process.stop()
+
+
+def test_the_spike_that_ends_a_job_is_logged_and_replayed(world):
+    job, result = last_interval(world, spike_and_die, "--format", "json")
+    first, last = result.samples()
+    assert first["ended_peaks"] == []
+    assert has(last, ended=[job.pid], ended_peaks=[{"pid": job.pid, "gpu_peak_bytes": 5 * GIB}], processes=[])
+    (world.folder / "log").write_text(result.stdout)
+    assert "[ended, peak 5.0GiB] python3" in world.run("replay", "log", "-b", "-w", 200).stdout
+
+
+@pytest.mark.parametrize("options, last_row", [
+    (["-w", 200], "[ended, peak 5.0GiB] python3 train.py"),
+    (["--format", "csv", "--columns", "state,gpu_peak,command"], f",ended,{5 * GIB},python3 train.py"),
+    (["--format", "csv", "--columns", "state,gpu_mem,command"], f",alive,{GIB},python3 train.py"),
+])
+def test_the_spike_that_ends_a_job_gets_a_row_where_peaks_show(world, options, last_row):
+    _, result = last_interval(world, spike_and_die, *options)
+    assert [line for line in result.stdout.splitlines() if "train.py" in line][-1].endswith(last_row)
+
+
+def test_a_polled_peak_does_not_go_to_the_next_owner_of_the_pid(world):
+    def reuse(world, job):
+        spike_and_die(world, job)
+        world.gpu_job(2 * GIB, pid=job.pid)
+
+    job, result = last_interval(world, reuse, "--format", "json")
+    last = result.samples()[-1]
+    assert (by_pid(last)[job.pid]["gpu_peak_bytes"], last["ended_peaks"]) == (2 * GIB, [])
+    assert last["gpus"][0]["peak_used_bytes"] == 5 * GIB
 
 
 def test_polling_a_slow_driver_does_not_cost_a_sample_its_sensors(world):

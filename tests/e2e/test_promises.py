@@ -39,7 +39,7 @@ CSV_HEADERS = {
 }
 SAMPLE_KEYS = {
     "": "schema time hostname delay_seconds uninspected_processes proc_restricted driver host gpus processes "
-        "ended groups",
+        "ended ended_peaks groups",
     "driver": "state version message age_seconds",
     "host": "total_bytes available_bytes free_bytes swap_total_bytes swap_free_bytes limit_bytes "
             "limit_used_bytes",

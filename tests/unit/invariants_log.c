@@ -49,7 +49,7 @@ static void check_csv(const Report *report, CsvTable table)
 
 static Buffer json_of(const Snapshot *snapshot, const View *view, const History *history)
 {
-    RowList rows = view_rows(view, snapshot, history, false);
+    RowList rows = view_rows(view, snapshot, history, ENDED_NONE);
     Buffer json = {0};
     format_json(&(Report){snapshot, &rows, view}, &json);
     row_list_free(&rows);
@@ -124,7 +124,7 @@ static void check_sample(const Snapshot *snapshot, Buffer *verbatim, History *hi
     View view = any_view(random);
     json = json_of(snapshot, &view, history);
     check_reads_back(&json, history, NULL);
-    RowList rows = view_rows(&view, snapshot, history, true);
+    RowList rows = view_rows(&view, snapshot, history, ENDED_ALL);
     const Report report = {snapshot, &rows, &view};
     for (CsvTable table = 0; table < TABLE_KIND_COUNT; table++)
         check_csv(&report, table);

@@ -76,7 +76,7 @@ static void ended_processes_linger_and_are_then_forgotten(void **state)
     history_add(history, first);
     add_samples(history, 1, 2);
     assert_int_equal(history_ended_count(history), 1);
-    assert_ptr_equal(history_ended(history, 0), &first->processes.items[1]);
+    assert_int_equal(history_ended(history, 0)->pid, first->processes.items[1].pid);
     assert_non_null(history_of_process(history, &first->processes.items[1], SERIES_GPU));
     add_samples(history, 2, 1000);
     assert_in_range(history_ended_count(history), 1, 64);

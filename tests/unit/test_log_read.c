@@ -51,7 +51,7 @@ static void every_key_survives_a_round_trip(void **state)
     assert_int_equal(snapshot->processes.items->uva.bytes, 31 * GIB);
     assert_string_equal(snapshot->processes.items->container->pod_namespace, "ml");
     const View view = {.filter.all = true};
-    RowList rows = view_rows(&view, snapshot, NULL, false);
+    RowList rows = view_rows(&view, snapshot, NULL, ENDED_NONE);
     Buffer written = {0};
     format_json(&(Report){snapshot, &rows, &view}, &written);
     json_t *expected = json_loads(text.bytes, 0, NULL);

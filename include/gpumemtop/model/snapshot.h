@@ -137,9 +137,16 @@ typedef struct {
     Evidence evidence;
 } Process;
 
+// Of a process that has ended, where polling saw more than its last row says.
 typedef struct {
+    int32_t pid;
+    Figure gpu_peak;
+} EndedPeak;
+
+typedef struct Snapshot {
     atomic_int references;
     Arena arena;
+    const struct Snapshot *lender; // owns what this one points to outside its arena
     int64_t time_ms;
     const char *hostname;
     double delay_seconds;
@@ -151,9 +158,12 @@ typedef struct {
     SPAN(Gpu) gpus;
     SPAN(Process) processes; // in the order of process_compare
     PidList ended;           // GPU processes that ended since the previous sample
+    SPAN(EndedPeak) ended_peaks;
 } Snapshot;
 
 Snapshot *snapshot_new(void);
+// A shallow copy with an arena of its own, which keeps the original alive.
+Snapshot *snapshot_borrow(const Snapshot *lender);
 const Snapshot *snapshot_retain(const Snapshot *snapshot);
 // Accepts NULL.
 void snapshot_release(const Snapshot *snapshot);
@@ -185,6 +195,8 @@ int process_compare(const void *a, const void *b);
 Process *snapshot_process(const Snapshot *snapshot, int32_t pid);
 Process *snapshot_same_process(const Snapshot *snapshot, int32_t pid, int64_t start_ms);
 Gpu *snapshot_gpu(const Snapshot *snapshot, int32_t index);
+// Unknown for most processes: see EndedPeak.
+Figure snapshot_ended_peak(const Snapshot *snapshot, int32_t pid);
 
 // The driver has stopped answering, so its figures are old.
 bool snapshot_is_stale(const Snapshot *snapshot);
@@ -211,6 +223,7 @@ uint64_t process_bytes_on(const Process *process, int32_t gpu_index, int32_t ins
 bool pid_list_has(PidList list, int32_t pid);
 // Adds to the share of the same GPU and instance, or appends one.
 void share_list_add(Arena *arena, ShareList *list, GpuShare share);
+void share_list_sort(ShareList list);
 // A deep copy; NULL stays NULL.
 const Container *container_copy(Arena *arena, const Container *container);
 // Its name, or else its short id; NULL for no container.

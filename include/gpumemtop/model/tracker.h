@@ -9,7 +9,7 @@ Tracker *tracker_new(void);
 void tracker_free(Tracker *tracker);
 
 // Readings between samples count towards the next sample's peaks.
-void tracker_poll_gpu(Tracker *tracker, int32_t index, Figure used);
+void tracker_poll_gpu(Tracker *tracker, int32_t index, const char *uuid, Figure used);
 // `foreign`: the PID is of another PID namespace.
 void tracker_poll_process(Tracker *tracker, int32_t pid, bool foreign, Figure gpu_bytes);
 

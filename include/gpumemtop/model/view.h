@@ -33,6 +33,9 @@ View view_default(void);
 // The NEED_ bits of everything that it shows or sorts by.
 unsigned view_needs(const View *view);
 
-// The rows point into the snapshot and the history. `with_ended` adds processes that have just ended.
-RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, bool with_ended);
+// Which of the processes that have just ended get a row.
+typedef enum { ENDED_NONE, ENDED_WITH_NEW_PEAK, ENDED_ALL } EndedRows;
+
+// The rows point into the snapshot and the history.
+RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, EndedRows ended);
 void row_list_free(RowList *list);
