@@ -60,10 +60,15 @@ _gpumemtop() {
             ;;
         esac
     done
+    local joined=''
+    [[ $word == = || $previous == = ]] && joined=yes
     [[ $word == = ]] && word=
     [[ $previous == = ]] && previous=${COMP_WORDS[COMP_CWORD - 2]}
     if _gpumemtop_takes_value "$previous"; then
         _gpumemtop_value "$program" "$command" "$previous" "$word"
+        return 0
+    elif [[ $joined ]]; then
+        _gpumemtop_offer -W 'yes no' -- "$word"
         return 0
     fi
 

@@ -100,6 +100,7 @@ def test_bash_knows_which_options_take_a_value(bare_world):
     (["--columns", "pid,gpu_p"], {"pid,gpu_peak"}),
     (["--columns", "+ps"], {"+pss"}),
     (["--delay", ""], set()),
+    (["--tree", "="], {"yes", "no"}),
     (["-bo", "gpu_p"], {"gpu_peak"}),
     (["run", "--", "mktem"], {"mktemp"}),
     (["run", "--poll", "0.1", "mktem"], {"mktemp"}),
