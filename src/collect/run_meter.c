@@ -19,8 +19,8 @@
 
 static const double DRIVER_WAIT_SECONDS = 0.1;
 static const double START_WAIT_SECONDS = 1;
-static const double LAST_ANSWER_WAIT_SECONDS = 0.3;
-static const double STOP_WAIT_SECONDS = 0.8;
+static const double LAST_ANSWER_WAIT_SECONDS = 0.5; // long enough to count as unresponsive
+static const double STOP_WAIT_SECONDS = 1;
 
 enum { MAX_REMEMBERED_MEMBERS = 4096 };
 
@@ -93,7 +93,7 @@ static void sort_out_listed(RunMeter *meter)
 
 static void note_problem(RunPeaks *peaks, const char *problem)
 {
-    snprintf(peaks->problem, sizeof peaks->problem, "%s", problem);
+    snprintf(peaks->problem, sizeof peaks->problem, "%s", *problem ? problem : "the driver gave no figures");
 }
 
 // By UUID: a driver that restarts without one GPU gives its index to the next.
@@ -135,18 +135,14 @@ static void note_reading(RunMeter *meter)
     RunPeaks *peaks = &meter->peaks;
     Figure sum = FIGURE_UNKNOWN;
     bool unmeasured = false;
-    bool unread = false;
     FOR_EACH (device, meter->driver.report.devices) {
         RunGpu *gpu = gpu_of(peaks, device);
         Figure held = note_device(meter, gpu, device);
         if (held.known)
             sum = figure_of(sum.bytes + held.bytes);
-        // The command may be on the very GPU that can't be read.
-        unread |= !held.known;
         unmeasured |= gpu->used && !gpu->peak.known;
     }
-    peaks->gpu_peak =
-        unmeasured || (unread && !peaks->saw_gpu_process) ? FIGURE_UNKNOWN : figure_max(peaks->gpu_peak, sum);
+    peaks->gpu_peak = unmeasured ? FIGURE_UNKNOWN : figure_max(peaks->gpu_peak, sum);
     peaks->gpu_samples++;
     peaks->longest_gap_seconds = fmax(peaks->longest_gap_seconds, clock_now() - meter->last_reading_at);
     meter->last_reading_at = clock_now();
@@ -166,9 +162,6 @@ static void note_driver(RunMeter *meter, bool fresh)
         note_problem(&meter->peaks, "the driver's PIDs are of another PID namespace");
     else if (fresh)
         note_reading(meter);
-    // The command may have come to a GPU since the last answer.
-    if (driver.state != DRIVER_OK && !meter->peaks.saw_gpu_process)
-        meter->peaks.gpu_peak = FIGURE_UNKNOWN;
     pthread_mutex_unlock(&meter->lock);
 }
 
@@ -279,6 +272,9 @@ RunPeaks run_meter_peaks(RunMeter *meter)
 {
     pthread_mutex_lock(&meter->lock);
     RunPeaks peaks = meter->peaks;
+    // The command may have come to a GPU, and left, while we could not see.
+    if (*peaks.problem && !peaks.saw_gpu_process)
+        peaks.gpu_peak = FIGURE_UNKNOWN;
     peaks.longest_gap_seconds = fmax(peaks.longest_gap_seconds, clock_now() - meter->last_reading_at);
     pthread_mutex_unlock(&meter->lock);
     return peaks;

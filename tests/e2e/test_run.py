@@ -250,8 +250,8 @@ def test_readings_lost_to_a_crash_are_owned_up_to(world, held):
     crash = world.driver.crash(MEMORY, times=1)
     wait_until(lambda: crash.hits > 1, "the driver's return")
     report = run.report()
-    assert report["gpu_peak_bytes"] == held
-    assert "missed" in report["warning"] and "crashed" in report["warning"]
+    assert report["gpu_peak_bytes"] == (held or None)
+    assert ("missed" if held else "not measured") in report["warning"] and "crashed" in report["warning"]
 
 
 @pytest.mark.parametrize("fault", ["hang", "crash"])
