@@ -75,8 +75,9 @@ static WriteResult replace_file(const Printer *printer)
 static EndedRows ended_rows(const Printer *printer)
 {
     bool has_peaks = column_choice_has(&printer->view.columns, column_named("gpu_peak"));
-    Format format = printer->options->format;
-    return format == FORMAT_TEXT || (format == FORMAT_CSV && has_peaks) ? ENDED_WITH_NEW_PEAK : ENDED_NONE;
+    const Options *options = printer->options;
+    bool csv_of_peaks = options->format == FORMAT_CSV && options->table == TABLE_PROCESSES && has_peaks;
+    return options->format == FORMAT_TEXT || csv_of_peaks ? ENDED_WITH_NEW_PEAK : ENDED_NONE;
 }
 
 WriteResult printer_print(Printer *printer, const Snapshot *snapshot)

@@ -54,7 +54,7 @@ static void describe_processes(Collector *collector, const RosterRequest *reques
 {
     roster_fill(&collector->roster, request, snapshot);
     ledger_close(snapshot);
-    holders_assign(snapshot, request->previous);
+    holders_assign(snapshot, request->previous, request->last_with_lists);
     ledger_find_suspects(snapshot);
     jobs_assign(snapshot, request->previous);
     roster_measure(&collector->roster, request, snapshot);
@@ -76,7 +76,7 @@ static void read_ahead(Collector *collector, RosterRequest request, bool patient
 static bool has_ended(const Collector *collector, const Snapshot *snapshot, const Process *before)
 {
     const Process *now = snapshot_same_process(snapshot, before->pid, before->start_ms);
-    if (before->kind == KIND_NONE || before->state == STATE_FOREIGN || (now && now->kind != KIND_NONE))
+    if (before->state == STATE_FOREIGN || (now && now->kind != KIND_NONE))
         return false;
     const ProcessEntry *entry = process_table_find(&collector->roster.table, before->pid);
     return entry ? entry->stat.zombie || process_entry_is_exiting(entry) ||
@@ -88,9 +88,11 @@ static void list_ended(const Collector *collector, Snapshot *snapshot)
 {
     if (!collector->previous)
         return;
-    FOR_EACH (before, collector->previous->processes)
-        if (before->kind != KIND_NONE && has_ended(collector, snapshot, before))
+    FOR_EACH (before, collector->previous->processes) {
+        bool used_gpu = before->kind != KIND_NONE || tracker_has_polled(collector->tracker, before->pid);
+        if (used_gpu && has_ended(collector, snapshot, before))
             *SPAN_PUSH(&snapshot->arena, snapshot->ended) = before->pid;
+    }
 }
 
 const Snapshot *collector_glimpse(Collector *collector)

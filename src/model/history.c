@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { LINGER_MS = 5000, MAX_LINGERING = 64 };
+enum { LINGER_MS = 5000, MAX_LINGERING = 64, MAX_LINGERING_WITH_NEW_PEAK = 1024 };
 
 #define NO_VALUE UINT64_MAX
 
@@ -124,7 +124,8 @@ static void keep_ended(History *history, const Snapshot *snapshot)
     FOR_EACH (pid, snapshot->ended) {
         const Process *process = snapshot_process(history->latest, *pid);
         Figure last_peak = snapshot_ended_peak(snapshot, *pid);
-        if (process && (history->keep_past || last_peak.known) && history->ended.count < MAX_LINGERING)
+        size_t most = last_peak.known ? MAX_LINGERING_WITH_NEW_PEAK : MAX_LINGERING;
+        if (process && (history->keep_past || last_peak.known) && history->ended.count < most)
             *ARRAY_PUSH(history->ended) = last_seen(history, process, last_peak, snapshot->time_ms);
     }
 }

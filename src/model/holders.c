@@ -160,15 +160,41 @@ static bool is_unread(const Scene *scene, const GpuShare *share)
 }
 
 // What the other GPUs list must not pass for all that it holds.
-static void keep_unread_shares(Scene *scene, Process *process, const Process *before)
+static void add_unread_share(Scene *scene, Process *process, int32_t index, int32_t instance)
 {
-    FOR_EACH (share, before->gpus) {
-        if (is_unread(scene, share)) {
-            process->gpu = FIGURE_UNKNOWN;
-            add_empty_share(scene, process, share->index, share->instance);
-        }
-    }
+    process->gpu = FIGURE_UNKNOWN;
+    add_empty_share(scene, process, index, instance);
     share_list_sort(process->gpus);
+}
+
+static void keep_unread_shares(Scene *scene, Process *process, const Snapshot *earlier)
+{
+    const Process *before = snapshot_same_process(earlier, process->pid, process->start_ms);
+    if (!before || !process_is_listed(before))
+        return;
+    FOR_EACH (share, before->gpus)
+        if (is_unread(scene, share))
+            add_unread_share(scene, process, share->index, share->instance);
+}
+
+static bool has_context_on(const Scene *scene, const GpuSigns *signs, const Gpu *gpu)
+{
+    uint64_t minors = signs->context ? signs->minors : 0;
+    if (gpu->minor != NO_ID)
+        return minors >> gpu->minor & 1;
+    // A lost GPU does not say which device file is its own; it is the one left when all others have said.
+    FOR_EACH (other, scene->snapshot->gpus)
+        if (other != gpu)
+            minors &= other->minor == NO_ID ? 0 : ~(UINT64_C(1) << other->minor);
+    return minors != 0;
+}
+
+static void find_unread_shares(Scene *scene, Process *process)
+{
+    FOR_EACH (gpu, scene->snapshot->gpus)
+        if (!gpu->processes_listed && !process_is_on(process, gpu->index) &&
+            has_context_on(scene, &process->evidence.signs, gpu))
+            add_unread_share(scene, process, gpu->index, NO_ID);
 }
 
 // Of another user's process only the driver knows, and a list that can't be read is no sign that it has left.
@@ -199,16 +225,16 @@ static void doubt_rival_guesses(Snapshot *snapshot, const Process *dead)
             process->holder_certain = false;
 }
 
-void holders_assign(Snapshot *snapshot, const Snapshot *previous)
+void holders_assign(Snapshot *snapshot, const Snapshot *previous, const Snapshot *last_with_lists)
 {
     Scene scene = {.snapshot = snapshot, .lists_whole = snapshot_has_all_lists(snapshot)};
     FOR_EACH (process, snapshot->processes) {
         scene.lists_whole &= process->state != STATE_FOREIGN;
         if (!process_is_listed(process))
             continue;
-        const Process *before = snapshot_same_process(previous, process->pid, process->start_ms);
-        if (before && process_is_listed(before))
-            keep_unread_shares(&scene, process, before);
+        keep_unread_shares(&scene, process, previous);
+        keep_unread_shares(&scene, process, last_with_lists);
+        find_unread_shares(&scene, process);
         ProcessList *list = process_is_dead(process) ? &scene.dead : &scene.live;
         *ARRAY_PUSH(*list) = process;
     }

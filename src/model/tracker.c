@@ -97,24 +97,42 @@ void tracker_poll_process(Tracker *tracker, int32_t pid, bool foreign, Figure gp
         *ARRAY_PUSH(tracker->polled) = (PolledProcess){pid, foreign, gpu_bytes};
 }
 
+bool tracker_has_polled(const Tracker *tracker, int32_t pid)
+{
+    const PolledProcess *polled = find_polled(tracker, pid);
+    return polled && !polled->foreign;
+}
+
+// While one of its GPUs can't be read, a reading is of the others alone, and tells only of a new height.
+static bool may_be_partial(const TrackedProcess *tracked, const Process *process, Figure polled)
+{
+    uint64_t readable = 0;
+    FOR_EACH (share, process->gpus)
+        readable += share->bytes.bytes;
+    return !process->gpu.known && (polled.bytes <= readable || polled.bytes < tracked->gpu.peak.bytes);
+}
+
 static Figure polled_peak(const Tracker *tracker, const TrackedProcess *tracked, const Process *process)
 {
     bool on_gpu = process->kind != KIND_NONE || tracked->gpu.peak.bytes;
     const PolledProcess *polled = on_gpu ? find_polled(tracker, process->pid) : NULL;
-    return polled && (!polled->foreign || process->state == STATE_FOREIGN) ? polled->peak : FIGURE_UNKNOWN;
+    bool is_its_own = polled && (!polled->foreign || process->state == STATE_FOREIGN);
+    return is_its_own && !may_be_partial(tracked, process, polled->peak) ? polled->peak : FIGURE_UNKNOWN;
 }
 
 // The spike that kills a job comes after its last sample.
-static void note_ended_peak(Tracker *tracker, const TrackedProcess *ended, Snapshot *snapshot)
+static void note_ended_peak(Tracker *tracker, TrackedProcess *ended, Snapshot *snapshot)
 {
     PolledProcess *polled = find_polled(tracker, ended->key.pid);
     if (!polled || polled->foreign)
         return;
     const Process *now = snapshot_process(snapshot, polled->pid);
-    if (now && now->kind != KIND_NONE && process_key_compare(process_key(now), ended->key) != 0)
+    if (now && now->kind != KIND_NONE && process_key_compare(process_key(now), ended->key) != 0) {
         polled->peak = FIGURE_UNKNOWN; // the PID has been reused, and the peak may be of either
-    else if (polled->peak.bytes > ended->gpu.peak.bytes)
+    } else if (polled->peak.bytes > ended->gpu.peak.bytes) {
         *SPAN_PUSH(&snapshot->arena, snapshot->ended_peaks) = (EndedPeak){polled->pid, polled->peak};
+        ended->gpu.peak = polled->peak; // for its row as a zombie
+    }
 }
 
 static GrowthRate follow(Series *series, Figure figure, double seconds)

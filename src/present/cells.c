@@ -100,18 +100,17 @@ static void draw_branches(Page *page, const Row *row)
 static Style add_tag(const Page *page, const Row *row, int room, Buffer *tag)
 {
     const Process *process = row->process;
-    if (row->ended) {
-        bool roomy = room >= (int)sizeof "[ended, peak 123.4GiB]";
-        if (process->gpu_peak.bytes)
-            buffer_printf(tag, "[%speak %s] ", roomy ? "ended, " : "",
-                          page_size(page, process->gpu_peak).text);
+    if (row->ended || process->state != STATE_ALIVE) {
+        const char *state = row->ended ? "ended" : PROCESS_STATES.items[process->state];
+        bool past = row->ended || process_is_dead(process);
+        bool still_holds = past && !row->ended && process_is_listed(process);
+        if (!past || still_holds || !process->gpu_peak.bytes)
+            buffer_printf(tag, "[%s] ", state);
+        else if (room >= (int)sizeof "[ended, peak 123.4GiB]")
+            buffer_printf(tag, "[%s, peak %s] ", state, page_size(page, process->gpu_peak).text);
         else
-            buffer_add(tag, "[ended] ");
-        return STYLE_DIM;
-    }
-    if (process->state != STATE_ALIVE) {
-        buffer_printf(tag, "[%s] ", PROCESS_STATES.items[process->state]);
-        return process_is_dead(process) && process_is_listed(process) ? STYLE_BAD : STYLE_DIM;
+            buffer_printf(tag, "[peak %s] ", page_size(page, process->gpu_peak).text);
+        return still_holds ? STYLE_BAD : STYLE_DIM;
     }
     if (process->kind != KIND_HOLDER)
         return STYLE_PLAIN;

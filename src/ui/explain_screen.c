@@ -55,6 +55,16 @@ bool explain_screen_is_reading(const Session *session)
     return session->screen == &EXPLAIN_SCREEN && subject.status.reading;
 }
 
+// Its row as an ended process has the peak that came after its last sample.
+static void hold_ended_row(History *history)
+{
+    for (size_t i = 0; i < history_ended_count(history); i++) {
+        const Process *ended = history_ended(history, i);
+        if (process_key_compare(process_key(ended), process_key(subject.process)) == 0)
+            hold(history_keep(history, ended), ended);
+    }
+}
+
 static void catch_up(Session *session)
 {
     const Process *now =
@@ -62,6 +72,8 @@ static void catch_up(Session *session)
     subject.ended = !now;
     if (now)
         hold(session->snapshot, now);
+    else
+        hold_ended_row(session->history);
     if (!subject.status.reading)
         return;
     subject.status = session->source->explain_status(session->source);

@@ -138,17 +138,48 @@ def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world, options):
     assert sample["gpus"][0]["peak_used_bytes"] == 0
 
 
-def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(world):
+def job_on_two_gpus(world):
     first, second = world.driver.set_gpus(2)
     job = world.gpu_job(8 * GIB)
+    job.make_context(second.minor)
     second.list_process(job.pid, GIB)
-    stream = world.stream()
+    return first, job
+
+
+def lists_only_the_second(sample):
+    return [gpu["processes_listed"] for gpu in sample["gpus"]] == [False, True]
+
+
+@pytest.mark.parametrize("fault", [lambda gpu: gpu.fail(PROCESSES, Code.UNKNOWN), lambda gpu: gpu.lose()],
+                         ids=["unlisted", "lost"])
+def test_a_context_on_a_gpu_that_was_never_read_makes_the_sum_unknown(world, fault):
+    first, job = job_on_two_gpus(world)
+    spared = world.gpu_job(on=world.driver.gpus[1])
+    fault(first)
+    sample = world.run("--format", "json", "-n", 2, "-d", 0.2, "--poll", 0.01).samples()[-1]
+    assert column(sample, "gpu_bytes") == column(sample, "gpu_peak_bytes") == {job.pid: None, spared.pid: GIB}
+
+
+def test_another_users_share_is_remembered_across_a_crash_of_the_driver(world):
+    first, job = job_on_two_gpus(world)
+    stream = world.stream(user=NOBODY)
+    stream.next()
+    crash = world.driver.crash(MEMORY)
+    stream.until(lambda sample: sample["driver"]["state"] == "error")
+    first.fail(PROCESSES, Code.UNKNOWN)
+    crash.lift()
+    sample = stream.until(lambda sample: sample["driver"]["state"] == "ok" and lists_only_the_second(sample))
+    assert by_pid(sample)[job.pid]["gpu_bytes"] is None
+
+
+def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(world):
+    first, job = job_on_two_gpus(world)
+    stream = world.stream("--poll", 0.01)
     assert by_pid(stream.next())[job.pid]["gpu_bytes"] == 9 * GIB
     fault = first.fail(PROCESSES, Code.UNKNOWN)
     for _ in range(3):
-        row = by_pid(stream.until(lambda sample: [
-            gpu["processes_listed"] for gpu in sample["gpus"]] == [False, True]))[job.pid]
-        assert row["gpu_bytes"] is None
+        row = by_pid(stream.until(lists_only_the_second))[job.pid]
+        assert row["gpu_bytes"] is None and row["gpu_interval_peak_bytes"] in (None, 9 * GIB)
         assert [(share["index"], share["bytes"]) for share in row["gpus"]] == [(0, None), (1, GIB)]
     fault.lift()
     stream.until(lambda sample: by_pid(sample)[job.pid]["gpu_bytes"] == 9 * GIB)

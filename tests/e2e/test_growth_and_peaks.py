@@ -130,7 +130,7 @@ def last_interval(world, happen, *options):
     """The output of a first sample, and of the one that the signal to stop brings."""
     job = world.gpu_job()
     process = world.start("-b", "-d", 3600, "--poll", 0.01, *options)
-    process.stdout.wait_for(b"train.py")
+    process.stdout.wait_for(b"python3")
     happen(world, job)
     return job, process.stop()
 
@@ -152,6 +152,20 @@ def test_the_spike_that_ends_a_job_is_logged_and_replayed(world):
 def test_the_spike_that_ends_a_job_gets_a_row_where_peaks_show(world, options, last_row):
     _, result = last_interval(world, spike_and_die, *options)
     assert [line for line in result.stdout.splitlines() if "train.py" in line][-1].endswith(last_row)
+
+
+def test_the_spike_that_ends_a_job_makes_no_empty_group(world):
+    _, result = last_interval(world, spike_and_die, "--table", "groups", "--columns", "+gpu_peak")
+    assert result.stdout.count("python3") == 1
+
+
+@pytest.mark.parametrize("reaped, tag", [(True, "ended"), (False, "zombie")])
+def test_a_named_process_that_starts_cuda_and_ends_between_two_samples_keeps_its_peak(world, reaped, tag):
+    job = world.job().fork(reaped=reaped)
+    process = world.start("-b", "-d", 3600, "--poll", 0.01, "-w", 200, "-p", job.pid)
+    process.stdout.wait_for(f" {job.pid} ".encode())
+    spike_and_die(world, job)
+    assert f"[{tag}, peak 5.0GiB]" in process.stop().stdout
 
 
 def test_a_polled_peak_does_not_go_to_the_next_owner_of_the_pid(world):

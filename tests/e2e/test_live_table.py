@@ -273,6 +273,27 @@ def test_an_ended_process_that_is_still_a_zombie_has_one_row(bare_world):
     assert pids(screen.wait_for("2/2", "[zombie]", HINTS)) == [4100]
 
 
+def log_of_a_last_spike(world, count):
+    ended = list(range(4100, 4100 + count))
+    peaks = [{"pid": pid, "gpu_peak_bytes": 7 * GIB} for pid in ended]
+    return world.new_file(log_text(logged_sample(1, [logged_process(pid, MIB) for pid in ended]),
+                                   logged_sample(2, []) | {"ended": ended, "ended_peaks": peaks}))
+
+
+def test_many_jobs_that_end_at_once_keep_their_peaks(bare_world):
+    text = bare_world.run("replay", log_of_a_last_spike(bare_world, 200), "-b", "-w", 200).stdout
+    assert text.count("[ended, peak 7.0GiB]") == 200
+
+
+def test_an_open_explain_screen_learns_of_the_last_spike(bare_world):
+    screen = bare_world.tmux("replay", log_of_a_last_spike(bare_world, 1), "-d", 3600, size=(160, 40))
+    screen.wait_for("1/2")
+    screen.keys("Enter")
+    screen.wait_for("PID 4100")
+    screen.keys(".")
+    screen.wait_for("its last figures", "peak 7.0GiB")
+
+
 def test_a_narrow_screen_keeps_what_tells_rows_apart(world):
     job = world.gpu_job(7 * GIB, argv=["/home/alexandra/miniconda3/envs/llm/bin/python", "eval.py"])
     screen = live(world)
