@@ -67,7 +67,7 @@ _gpumemtop() {
     if _gpumemtop_takes_value "$previous"; then
         _gpumemtop_value "$program" "$command" "$previous" "$word"
         return 0
-    elif [[ $joined ]]; then
+    elif [[ $joined && $previous == --* ]]; then
         _gpumemtop_offer -W 'yes no' -- "$word"
         return 0
     fi

@@ -101,6 +101,7 @@ def test_bash_knows_which_options_take_a_value(bare_world):
     (["--columns", "+ps"], {"+pss"}),
     (["--delay", ""], set()),
     (["--tree", "="], {"yes", "no"}),
+    (["replay", "lr", "="], set()),
     (["-bo", "gpu_p"], {"gpu_peak"}),
     (["run", "--", "mktem"], {"mktemp"}),
     (["run", "--poll", "0.1", "mktem"], {"mktemp"}),
