@@ -32,7 +32,8 @@ static const char *warning_of(Arena *arena, const RunResult *result)
     int status = result->finished ? run_exit_status(result->wait_status) : 0;
     const char *problem = arena_cleaned(arena, peaks->problem);
     if (!peaks->gpu_peak.known)
-        return arena_printf(arena, "GPU memory was not measured: %s",
+        return arena_printf(arena, "GPU memory was not measured%s: %s",
+                            peaks->gpu_samples ? " throughout" : "",
                             text_or(problem, "the driver gave no figures"));
     const char *missed =
         problem ? arena_printf(arena, "some readings of GPU memory were missed: %s", problem) : NULL;
@@ -65,7 +66,9 @@ static void write_text(Arena *arena, const Options *options, const RunResult *re
     buffer_printf(out, "gpumemtop run: %s\n  exit status        ", command_text(arena, options));
     add_outcome(result, out);
     buffer_printf(out, "\n  elapsed            %s\n", clock_duration_text(result->seconds).text);
-    buffer_printf(out, "  peak GPU memory    %s\n", size(options, peaks->gpu_peak).text);
+    buffer_printf(out, "  peak GPU memory    %s%s\n",
+                  peaks->gpu_peak.known && *peaks->problem ? "at least " : "",
+                  size(options, peaks->gpu_peak).text);
     FOR_EACH (gpu, peaks->gpus)
         if (gpu->used)
             buffer_printf(out, "    GPU %-12d %s on %s\n", gpu->index, size(options, gpu->peak).text,

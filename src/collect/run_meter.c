@@ -96,6 +96,12 @@ static void note_problem(RunPeaks *peaks, const char *problem)
     snprintf(peaks->problem, sizeof peaks->problem, "%s", *problem ? problem : "the driver gave no figures");
 }
 
+static void note_unread(RunPeaks *peaks, const DeviceRecord *device)
+{
+    snprintf(peaks->problem, sizeof peaks->problem, "GPU %d: %s", device->index,
+             *device->message ? device->message : "the driver gave no figures");
+}
+
 // By UUID: a driver that restarts without one GPU gives its index to the next.
 static RunGpu *gpu_of(RunPeaks *peaks, const DeviceRecord *device)
 {
@@ -122,7 +128,7 @@ static Figure note_device(RunMeter *meter, RunGpu *gpu, const DeviceRecord *devi
         }
     }
     if (!held.known)
-        note_problem(peaks, device->message);
+        note_unread(peaks, device);
     // The zeroes from before it came must not pass for the peak of a process that has no figure.
     gpu->peak = !held.known && gpu->used && !gpu->peak.bytes
                     ? FIGURE_UNKNOWN

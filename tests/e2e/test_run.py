@@ -254,6 +254,14 @@ def test_readings_lost_to_a_crash_are_owned_up_to(world, held):
     assert ("missed" if held else "not measured") in report["warning"] and "crashed" in report["warning"]
 
 
+def test_with_one_gpu_unread_the_peak_is_a_lower_bound(world):
+    world.driver.add_gpu().fail(COMPUTE_PROCESSES, Code.UNKNOWN)
+    run = Measured(world)
+    run.hold(GIB)
+    report = run.finish()
+    assert "at least 1.0GiB" in report and "GPU 1: process list unavailable" in report
+
+
 @pytest.mark.parametrize("fault", ["hang", "crash"])
 def test_a_driver_that_fails_for_good_before_the_command_allocates_gives_no_zero(world, fault):
     run = measure(world)
