@@ -84,12 +84,21 @@ static bool has_ended(const Collector *collector, const Snapshot *snapshot, cons
                  : !proc_exists(before->pid);
 }
 
+// It came to a GPU after its last sample. If the driver still lists its PID, that row stands for it.
+static bool was_only_polled(const Collector *collector, const Snapshot *snapshot, int32_t pid)
+{
+    if (!tracker_has_polled(collector->tracker, pid))
+        return false;
+    const Process *now = snapshot_process(snapshot, pid);
+    return !now || !process_is_listed(now);
+}
+
 static void list_ended(const Collector *collector, Snapshot *snapshot)
 {
     if (!collector->previous)
         return;
     FOR_EACH (before, collector->previous->processes) {
-        bool used_gpu = before->kind != KIND_NONE || tracker_has_polled(collector->tracker, before->pid);
+        bool used_gpu = before->kind != KIND_NONE || was_only_polled(collector, snapshot, before->pid);
         if (used_gpu && has_ended(collector, snapshot, before))
             *SPAN_PUSH(&snapshot->arena, snapshot->ended) = before->pid;
     }

@@ -162,6 +162,10 @@ static bool is_unread(const Scene *scene, const GpuShare *share)
 // What the other GPUs list must not pass for all that it holds.
 static void add_unread_share(Scene *scene, Process *process, int32_t index, int32_t instance)
 {
+    // One list of a GPU, or of one of its instances, may answer while another fails.
+    FOR_EACH (share, process->gpus)
+        if (share->index == index && (share->instance == instance || instance == NO_ID))
+            return;
     process->gpu = FIGURE_UNKNOWN;
     add_empty_share(scene, process, index, instance);
     share_list_sort(process->gpus);
@@ -192,8 +196,7 @@ static bool has_context_on(const Scene *scene, const GpuSigns *signs, const Gpu 
 static void find_unread_shares(Scene *scene, Process *process)
 {
     FOR_EACH (gpu, scene->snapshot->gpus)
-        if (!gpu->processes_listed && !process_is_on(process, gpu->index) &&
-            has_context_on(scene, &process->evidence.signs, gpu))
+        if (!gpu->processes_listed && has_context_on(scene, &process->evidence.signs, gpu))
             add_unread_share(scene, process, gpu->index, NO_ID);
 }
 

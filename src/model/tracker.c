@@ -16,6 +16,7 @@ typedef struct {
     ProcessKey key;
     Series gpu, rss;
     bool gpu_growing;
+    bool partly_read; // one of its GPUs had a figure in the last sample, and another had none
     double cpu_seconds, seen_at;
 } TrackedProcess;
 typedef ARRAY(TrackedProcess) TrackedList;
@@ -103,13 +104,19 @@ bool tracker_has_polled(const Tracker *tracker, int32_t pid)
     return polled && !polled->foreign;
 }
 
-// While one of its GPUs can't be read, a reading is of the others alone, and tells only of a new height.
-static bool may_be_partial(const TrackedProcess *tracked, const Process *process, Figure polled)
+static bool is_partly_read(const Process *process)
 {
-    uint64_t readable = 0;
     FOR_EACH (share, process->gpus)
-        readable += share->bytes.bytes;
-    return !process->gpu.known && (polled.bytes <= readable || polled.bytes < tracked->gpu.peak.bytes);
+        if (share->bytes.known && !process->gpu.known)
+            return true;
+    return false;
+}
+
+// A reading of some of its GPUs says something only where it reaches a peak that was read of all.
+static Figure unless_partial(const TrackedProcess *tracked, Figure polled)
+{
+    uint64_t peak = tracked->gpu.peak.bytes;
+    return !tracked->partly_read || (peak && polled.bytes >= peak) ? polled : FIGURE_UNKNOWN;
 }
 
 static Figure polled_peak(const Tracker *tracker, const TrackedProcess *tracked, const Process *process)
@@ -117,7 +124,7 @@ static Figure polled_peak(const Tracker *tracker, const TrackedProcess *tracked,
     bool on_gpu = process->kind != KIND_NONE || tracked->gpu.peak.bytes;
     const PolledProcess *polled = on_gpu ? find_polled(tracker, process->pid) : NULL;
     bool is_its_own = polled && (!polled->foreign || process->state == STATE_FOREIGN);
-    return is_its_own && !may_be_partial(tracked, process, polled->peak) ? polled->peak : FIGURE_UNKNOWN;
+    return is_its_own ? unless_partial(tracked, polled->peak) : FIGURE_UNKNOWN;
 }
 
 // The spike that kills a job comes after its last sample.
@@ -129,7 +136,7 @@ static void note_ended_peak(Tracker *tracker, TrackedProcess *ended, Snapshot *s
     const Process *now = snapshot_process(snapshot, polled->pid);
     if (now && now->kind != KIND_NONE && process_key_compare(process_key(now), ended->key) != 0) {
         polled->peak = FIGURE_UNKNOWN; // the PID has been reused, and the peak may be of either
-    } else if (polled->peak.bytes > ended->gpu.peak.bytes) {
+    } else if (unless_partial(ended, polled->peak).bytes > ended->gpu.peak.bytes) {
         *SPAN_PUSH(&snapshot->arena, snapshot->ended_peaks) = (EndedPeak){polled->pid, polled->peak};
         ended->gpu.peak = polled->peak; // for its row as a zombie
     }
@@ -184,6 +191,9 @@ static void update_process(Tracker *tracker, TrackedProcess *tracked, Process *p
     process->gpu_growth = follow(&tracked->gpu, gpu, seconds);
     if (!stale)
         tracked->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
+    // A zombie's last readings are as partial as those of its last sample alive.
+    if (process_is_listed(process))
+        tracked->partly_read = is_partly_read(process);
     process->gpu_interval_peak = figure_max(gpu, polled_peak(tracker, tracked, process));
     process->gpu_peak = tracked->gpu.peak = figure_max(tracked->gpu.peak, process->gpu_interval_peak);
     process->rss_growth = follow(&tracked->rss, process->rss, seconds);

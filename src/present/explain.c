@@ -37,11 +37,11 @@ static void add_gpu_use(const Page *page, const Process *process, Buffer *text)
         FOR_EACH (share, process->gpus)
             buffer_printf(text, "%s %s on GPU %d", share == process->gpus.items ? "" : ",",
                           page_size(page, share->bytes).text, share->index);
-        if (process->gpu_peak.bytes > process->gpu.bytes)
-            buffer_printf(text, "; peak %s", page_size(page, process->gpu_peak).text);
-        if (!isnan(process->gpu_growth.bytes_per_second))
-            buffer_printf(text, "; growing, %s", size_rate_text(process->gpu_growth.bytes_per_second).text);
     }
+    if (process->gpu_peak.bytes > process->gpu.bytes)
+        buffer_printf(text, "; peak %s", page_size(page, process->gpu_peak).text);
+    if (process_is_listed(process) && !isnan(process->gpu_growth.bytes_per_second))
+        buffer_printf(text, "; growing, %s", size_rate_text(process->gpu_growth.bytes_per_second).text);
     buffer_add(text, ".");
     const Container *container = process->container;
     if (container)

@@ -6,7 +6,7 @@ import signal
 import pytest
 from support.collected import column, has, lines_with, report
 from support.common import GIB, MIB, NOBODY, wait_until
-from support.driver import HANDLE, INIT, MEMORY, PROCESSES, Code
+from support.driver import HANDLE, INIT, MEMORY, MPS_PROCESSES, PROCESSES, Code
 from support.process import by_pid
 
 NO_FIGURES = dict.fromkeys(["total_bytes", "used_bytes", "free_bytes", "unattributed_bytes", "power_watts"])
@@ -158,6 +158,30 @@ def test_a_context_on_a_gpu_that_was_never_read_makes_the_sum_unknown(world, fau
     fault(first)
     sample = world.run("--format", "json", "-n", 2, "-d", 0.2, "--poll", 0.01).samples()[-1]
     assert column(sample, "gpu_bytes") == column(sample, "gpu_peak_bytes") == {job.pid: None, spared.pid: GIB}
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_a_spike_on_one_gpu_is_not_the_peak_of_a_job_that_was_never_read_whole(world, ends):
+    first, job = job_on_two_gpus(world)
+    first.fail(PROCESSES, Code.UNKNOWN)
+    stream = world.stream("--poll", 0.01, delay=3600)
+    stream.next()
+    second = world.driver.gpus[1]
+    spike = second.spike(GIB, pid=job.pid, times=3)
+    wait_until(lambda: spike.hits > 5)
+    if ends:
+        second.unlist_process(job.pid)
+        job.kill()
+    last = stream.stop().samples()[-1]
+    assert last["gpus"][1]["peak_used_bytes"] == 2 * GIB
+    assert (last["ended_peaks"], column(last, "gpu_peak_bytes")) == ([], {} if ends else {job.pid: None})
+
+
+def test_a_share_that_one_list_gives_stands_while_another_list_of_its_gpu_fails(world):
+    job = world.gpu_job(2 * GIB)
+    world.gpu.fail(MPS_PROCESSES, Code.UNKNOWN)
+    samples = world.run("--format", "json", "-n", 3, "-d", 0.05).samples()
+    assert [column(sample, "gpu_bytes") for sample in samples] == [{job.pid: 2 * GIB}] * 3
 
 
 def test_another_users_share_is_remembered_across_a_crash_of_the_driver(world):

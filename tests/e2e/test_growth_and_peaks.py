@@ -168,6 +168,18 @@ def test_a_named_process_that_starts_cuda_and_ends_between_two_samples_keeps_its
     assert f"[{tag}, peak 5.0GiB]" in process.stop().stdout
 
 
+def test_a_named_process_that_dies_and_is_still_listed_does_not_count_as_ended_too(world):
+    job = world.job()
+    stream = world.stream("--poll", 0.01, "-p", job.pid, delay=3600)
+    stream.next()
+    world.gpu.list_process(job.pid, 5 * GIB)
+    readings = world.gpu.watch(MEMORY)
+    wait_until(lambda: readings.hits > 2)
+    job.kill()
+    last = stream.stop().samples()[-1]
+    assert (last["ended"], column(last, "state")) == ([], {job.pid: "gone"})
+
+
 def test_a_polled_peak_does_not_go_to_the_next_owner_of_the_pid(world):
     def reuse(world, job):
         spike_and_die(world, job)

@@ -13,6 +13,17 @@ def explain(world, job, *arguments, **options):
     return screen
 
 
+def test_a_job_that_has_become_a_zombie_still_shows_its_peak(world):
+    job = world.job().fork(reaped=False)
+    job.make_context()
+    world.gpu.list_process(job.pid, 7 * GIB)
+    screen = explain(world, job, "-p", job.pid)
+    screen.wait_for("7.0GiB on GPU 0")
+    world.gpu.unlist_process(job.pid)
+    job.kill()
+    screen.wait_for("[zombie", "none of its own; peak 7.0GiB")
+
+
 def test_the_verdict_comes_first_and_a_part_opens_to_its_mappings(world):
     job = world.gpu_job(9 * GIB)
     mapping = row(f"{job.reserve(20 * GIB):x} ---p", "20.0GiB")
