@@ -34,7 +34,7 @@ static const char *warning_of(Arena *arena, const RunResult *result)
     if (!peaks->gpu_peak.known)
         return arena_printf(arena, "GPU memory was not measured%s: %s",
                             peaks->gpu_samples ? " throughout" : "",
-                            text_or(problem, "the driver gave no figures"));
+                            text_or(problem, RUN_UNEXPLAINED_PROBLEM));
     const char *missed =
         problem ? arena_printf(arena, "some readings of GPU memory were missed: %s", problem) : NULL;
     if (peaks->saw_gpu_process || status == STATUS_NOT_EXECUTABLE || status == STATUS_NOT_FOUND)

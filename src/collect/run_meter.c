@@ -93,13 +93,13 @@ static void sort_out_listed(RunMeter *meter)
 
 static void note_problem(RunPeaks *peaks, const char *problem)
 {
-    snprintf(peaks->problem, sizeof peaks->problem, "%s", *problem ? problem : "the driver gave no figures");
+    snprintf(peaks->problem, sizeof peaks->problem, "%s", *problem ? problem : RUN_UNEXPLAINED_PROBLEM);
 }
 
 static void note_unread(RunPeaks *peaks, const DeviceRecord *device)
 {
     snprintf(peaks->problem, sizeof peaks->problem, "GPU %d: %s", device->index,
-             *device->message ? device->message : "the driver gave no figures");
+             *device->message ? device->message : RUN_UNEXPLAINED_PROBLEM);
 }
 
 // By UUID: a driver that restarts without one GPU gives its index to the next.

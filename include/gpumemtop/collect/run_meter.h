@@ -4,6 +4,7 @@
 #include "gpumemtop/collect/gpu_report.h"
 
 static const double RUN_HOST_POLL_SECONDS = 0.1;
+static const char RUN_UNEXPLAINED_PROBLEM[] = "the driver gave no figures";
 
 typedef struct {
     int32_t index;
