@@ -230,14 +230,17 @@ static void doubt_rival_guesses(Snapshot *snapshot, const Process *dead)
 
 void holders_assign(Snapshot *snapshot, const Snapshot *previous, const Snapshot *last_with_lists)
 {
-    Scene scene = {.snapshot = snapshot, .lists_whole = snapshot_has_all_lists(snapshot)};
+    bool has_all_lists = snapshot_has_all_lists(snapshot);
+    Scene scene = {.snapshot = snapshot, .lists_whole = has_all_lists};
     FOR_EACH (process, snapshot->processes) {
         scene.lists_whole &= process->state != STATE_FOREIGN;
         if (!process_is_listed(process))
             continue;
-        keep_unread_shares(&scene, process, previous);
-        keep_unread_shares(&scene, process, last_with_lists);
-        find_unread_shares(&scene, process);
+        if (!has_all_lists) {
+            keep_unread_shares(&scene, process, previous);
+            keep_unread_shares(&scene, process, last_with_lists);
+            find_unread_shares(&scene, process);
+        }
         ProcessList *list = process_is_dead(process) ? &scene.dead : &scene.live;
         *ARRAY_PUSH(*list) = process;
     }
