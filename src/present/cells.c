@@ -97,20 +97,27 @@ static void draw_branches(Page *page, const Row *row)
     }
 }
 
+static void add_state_and_peak(const Page *page, const char *state, Figure peak, int room, Buffer *tag)
+{
+    if (!peak.bytes)
+        buffer_printf(tag, "[%s] ", state);
+    else if (room >= (int)sizeof "[ended, peak 123.4GiB]")
+        buffer_printf(tag, "[%s, peak %s] ", state, page_size(page, peak).text);
+    else
+        buffer_printf(tag, "[peak %s] ", page_size(page, peak).text);
+}
+
 static Style add_tag(const Page *page, const Row *row, int room, Buffer *tag)
 {
     const Process *process = row->process;
-    if (row->ended || process->state != STATE_ALIVE) {
-        const char *state = row->ended ? "ended" : PROCESS_STATES.items[process->state];
-        bool past = row->ended || process_is_dead(process);
-        bool still_holds = past && !row->ended && process_is_listed(process);
-        if (!past || still_holds || !process->gpu_peak.bytes)
-            buffer_printf(tag, "[%s] ", state);
-        else if (room >= (int)sizeof "[ended, peak 123.4GiB]")
-            buffer_printf(tag, "[%s, peak %s] ", state, page_size(page, process->gpu_peak).text);
-        else
-            buffer_printf(tag, "[peak %s] ", page_size(page, process->gpu_peak).text);
-        return still_holds ? STYLE_BAD : STYLE_DIM;
+    const char *state = row->ended ? "ended" : PROCESS_STATES.items[process->state];
+    if (row->ended || (process_is_dead(process) && !process_is_listed(process))) {
+        add_state_and_peak(page, state, process->gpu_peak, room, tag);
+        return STYLE_DIM;
+    }
+    if (process->state != STATE_ALIVE) {
+        buffer_printf(tag, "[%s] ", state);
+        return process_is_dead(process) ? STYLE_BAD : STYLE_DIM;
     }
     if (process->kind != KIND_HOLDER)
         return STYLE_PLAIN;
