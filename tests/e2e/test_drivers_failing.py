@@ -129,8 +129,7 @@ def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world, options):
     first.unattributed = 9 * GIB
     stream = world.stream(*options)
     assert stream.next()["gpus"][0]["peak_used_bytes"] == 9 * GIB
-    readings = first.watch(MEMORY)
-    wait_until(lambda: readings.hits > 2)
+    first.wait_for_readings()
     with world.driver.atomically():
         world.driver.set_gpus(1, uuid=second.uuid)
         world.driver.crash(MEMORY, times=1)

@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 from support.collected import column, has, is_late, samples_from_now
-from support.common import GIB, MIB, wait_until
+from support.common import GIB, MIB
 from support.driver import FOREVER, MEMORY
 from support.process import by_pid
 
@@ -120,8 +120,7 @@ def test_a_poll_that_is_answered_late_counts_for_the_peaks(world):
 
 def spike_and_die(world, job):
     world.gpu.list_process(job.pid, 5 * GIB)
-    readings = world.gpu.watch(MEMORY)
-    wait_until(lambda: readings.hits > 2)
+    world.gpu.wait_for_readings()
     world.gpu.unlist_process(job.pid)
     job.kill()
 
@@ -173,8 +172,7 @@ def test_a_named_process_that_dies_and_is_still_listed_does_not_count_as_ended_t
     stream = world.stream("--poll", 0.01, "-p", job.pid, delay=3600)
     stream.next()
     world.gpu.list_process(job.pid, 5 * GIB)
-    readings = world.gpu.watch(MEMORY)
-    wait_until(lambda: readings.hits > 2)
+    world.gpu.wait_for_readings()
     job.kill()
     last = stream.stop().samples()[-1]
     assert (last["ended"], column(last, "state")) == ([], {job.pid: "gone"})

@@ -4,8 +4,7 @@ import re
 
 import pytest
 
-from support.common import GIB, wait_until
-from support.driver import MEMORY
+from support.common import GIB
 from support.job import Job
 from support.process import parse_json
 
@@ -146,8 +145,7 @@ def test_keys_of_probe_and_run(world):
     job = Job(world)
     process = world.start("run", "--format", "json", "--", *job.command)
     world.gpu.list_process(job.attach().pid, GIB)
-    readings = world.driver.watch(MEMORY)
-    wait_until(lambda: readings.hits >= 4)
+    world.driver.wait_for_readings(4)
     job.exit()
     assert_keys(parse_json(process.wait().stderr), RUN_KEYS)
 

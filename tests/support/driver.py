@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Iterator, Literal, NamedTuple
 from urllib.parse import quote
 
-from .common import MIB, STANDIN, as_bytes
+from .common import MIB, STANDIN, as_bytes, wait_until
 
 ALL_ONES = (1 << 64) - 1
 FOREVER = ALL_ONES
@@ -146,6 +146,11 @@ class _Target(_Saved):
     def watch(self, calls: str) -> Rule:
         """Changes nothing; its `hits` count the calls."""
         return self._rule("fail", calls, times=0)
+
+    def wait_for_readings(self, count: int = 3) -> None:
+        """Until its memory has been read that many times more."""
+        readings = self.watch(MEMORY)
+        wait_until(lambda: readings.hits >= count, "more readings")
 
     def spike(self, size: int, *, pid: int = 0, after: int = 0, times: int = 1, clock: str = MEMORY) -> Rule:
         """The device, and the listed `pid`, hold `size` more for a stretch of the `clock` calls."""
