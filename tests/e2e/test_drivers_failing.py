@@ -195,6 +195,17 @@ def test_another_users_share_is_remembered_across_a_crash_of_the_driver(world):
     assert by_pid(sample)[job.pid]["gpu_bytes"] is None
 
 
+def test_another_users_share_is_remembered_though_a_third_gpu_was_never_read(world):
+    first, job = job_on_two_gpus(world)
+    world.driver.add_gpu().fail(PROCESSES, Code.UNKNOWN)
+    stream = world.stream(user=NOBODY)
+    assert by_pid(stream.next())[job.pid]["gpu_bytes"] == 9 * GIB
+    first.fail(PROCESSES, Code.UNKNOWN)
+    for _ in range(2):
+        sample = stream.until(lambda sample: not sample["gpus"][0]["processes_listed"])
+        assert by_pid(sample)[job.pid]["gpu_bytes"] is None
+
+
 def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(world):
     first, job = job_on_two_gpus(world)
     stream = world.stream("--poll", 0.01)
