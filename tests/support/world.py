@@ -94,9 +94,15 @@ class World(Namespace):
         mounts.append("900 1 0:90 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw" if version == 2 else
                       "900 1 0:90 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory")
         membership = f"0::{own}\n" if version == 2 else f"4:memory:{own}\n"
-        self._own_proc = {"mountinfo": str(self.new_file("\n".join(mounts) + "\n")),
-                          "cgroup": str(self.new_file(membership))}
+        self._own_proc |= {"mountinfo": str(self.new_file("\n".join(mounts) + "\n")),
+                           "cgroup": str(self.new_file(membership))}
         return folder
+
+    def hide_pid_namespace(self) -> None:
+        """Empties gpumemtop's /proc/self/ns, so that it takes itself to be on the host. Call it first."""
+        empty = self.new_path("namespaces")
+        empty.mkdir()
+        self._own_proc["ns"] = str(empty)
 
     def job(self, argv: Sequence[str | bytes] = ("job",), *, name: str | bytes | None = None,
             user: int | None = None, pid: int | None = None, env: Environment | None = None) -> Job:
