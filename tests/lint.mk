@@ -1,5 +1,5 @@
 C_FILES := $(SOURCES) $(sort $(wildcard tests/*/*.c tests/*/*/*.c packaging/*/*.c))
-C_HEADERS := $(wildcard include/gpumemtop/*/*.h tests/*/*.h)
+C_HEADERS := $(wildcard include/gpumemtop/*/*.h include/gpumemtop/*/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
 SHELL_FILES := .ci/run $(wildcard packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*/*.sh)
 TIDY_RUNS := $(C_FILES:%=tidy-%)
 
