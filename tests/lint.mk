@@ -1,9 +1,14 @@
+# Formatting, the linters, and clang's static analyzer.
 C_FILES := $(SOURCES) $(sort $(wildcard tests/*/*.c tests/*/*/*.c packaging/*/*.c))
-C_HEADERS := $(wildcard include/gpumemtop/*/*.h include/gpumemtop/*/*/*.h src/*/*.h src/*/*/*.h tests/*/*.h)
-SHELL_FILES := .ci/run $(wildcard packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*/*.sh)
+C_HEADERS := $(wildcard include/gpumemtop/*/*.h include/gpumemtop/*/*/*.h src/*/*.h src/*/*/*.h \
+	tests/*/*.h tests/*/*/*.h)
+SHELL_FILES := $(wildcard .ci/* packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*/*.sh)
 TIDY_RUNS := $(C_FILES:%=tidy-%)
+ANALYZER_RUNS := $(C_FILES:%=analyze-%)
+# Without carets, clang does not print a count of the warnings that it hid in system headers.
+TIDY_FLAGS = -std=c11 $(ALL_CPPFLAGS) $(WARNINGS) -isystem $(CUDA_INCLUDE) -fno-caret-diagnostics
 
-.PHONY: format lint lint-format lint-scripts lint-manual $(TIDY_RUNS)
+.PHONY: format lint lint-format lint-scripts lint-manual analyze $(TIDY_RUNS) $(ANALYZER_RUNS)
 
 format:
 	@clang-format -i $(C_FILES) $(C_HEADERS)
@@ -23,4 +28,10 @@ lint-manual:
 	mandoc -Tlint -Wwarning man/gpumemtop.1
 
 $(TIDY_RUNS): tidy-%:
-	@clang-tidy --quiet $* -- -std=c11 $(ALL_CPPFLAGS) $(WARNINGS) -isystem $(CUDA_INCLUDE)
+	@clang-tidy --quiet --checks='-clang-analyzer-*' $* -- $(TIDY_FLAGS)
+
+# All of .clang-tidy. The analyzer's checks take far longer than the others, so `make lint` leaves them out.
+analyze: $(ANALYZER_RUNS)
+
+$(ANALYZER_RUNS): analyze-%:
+	@clang-tidy --quiet $* -- $(TIDY_FLAGS)

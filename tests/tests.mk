@@ -1,3 +1,5 @@
+# The unit and end-to-end tests, and the stand-in driver that they run against.
+
 # Debian's pytest belongs to the system's Python, which may not be the first on PATH.
 PYTHON ?= /usr/bin/python3
 PYTEST = GPUMEMTOP=$(abspath $(PROGRAM)) GPUMEMTOP_BUILD=$(abspath $(BUILD)) PYTHONDONTWRITEBYTECODE=1 \
@@ -9,6 +11,8 @@ CAPTURES := $(BUILD)/tests/captures
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(sort $(wildcard tests/unit/test_*.c)))
 UNIT_HELPERS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c)))
 UNIT_RUNS := $(UNIT_TESTS:$(BUILD)/tests/unit/test_%=test-unit-%)
+QUIET_UNIT_RUNS := $(UNIT_RUNS:%=quiet-%)
+RUN_UNIT_TEST = GPUMEMTOP_CAPTURES=$(abspath $(CAPTURES)) $(TEST_RUNNER) $<
 
 STANDIN := $(BUILD)/tests/standin
 NVML_VARIANTS := $(basename $(notdir $(wildcard tests/standin/exports/*.map)))
@@ -16,14 +20,22 @@ TEST_PROGRAMS := $(NVML_VARIANTS:%=$(STANDIN)/%/libnvidia-ml.so.1) $(STANDIN)/li
 # Not CFLAGS: a sanitizer would add its own reservations to the address space that the tests measure.
 STANDIN_CC = $(CC) -std=c11 -D_GNU_SOURCE -O2 -g -pthread -fPIC $(WARNINGS) $(filter -Werror%,$(CFLAGS))
 
-.PHONY: test test-unit test-e2e test-programs $(UNIT_RUNS)
+.PHONY: test test-unit test-e2e test-programs check-all $(UNIT_RUNS) $(QUIET_UNIT_RUNS)
 
 test: test-unit test-e2e
 
-test-unit: $(UNIT_RUNS)
+check-all:
+	.ci/check-all
+
+test-unit: $(QUIET_UNIT_RUNS)
+
+# One line for a program that passes, and all of the output of one that fails.
+$(QUIET_UNIT_RUNS): quiet-test-unit-%: $(BUILD)/tests/unit/test_% $(CAPTURES)
+	@$(RUN_UNIT_TEST) >$<.log 2>&1 || { cat $<.log; exit 1; }
+	@echo "test_$*:" $$(sed -nE 's/^\[ +(PASSED|SKIPPED) +\] ([0-9]+) test.*/\2 \1/p' $<.log)
 
 $(UNIT_RUNS): test-unit-%: $(BUILD)/tests/unit/test_% $(CAPTURES)
-	GPUMEMTOP_CAPTURES=$(abspath $(CAPTURES)) $(TEST_RUNNER) $<
+	$(RUN_UNIT_TEST)
 
 test-e2e: $(PROGRAM) test-programs
 	$(PYTEST) -n $(PYTEST_WORKERS) tests/e2e $(PYTEST_ARGS)

@@ -21,7 +21,11 @@ T = TypeVar("T")
 
 
 class Unavailable(Exception):
-    """This machine can't set the scene; the fixtures turn it into a skip."""
+    """This machine lacks something that the test needs. The fixtures skip the test."""
+
+
+class NoNamespaces(Unavailable):
+    """What it lacks is namespaces or other users. With REQUIRE_NAMESPACES=1, the test fails instead."""
 
 
 def wait_until(check: Callable[[], T | None], what: str | Callable[[], str] = "a condition",

@@ -1,15 +1,22 @@
-"""For a conftest.py to import."""
+"""The pytest fixtures and hooks, for a conftest.py to import."""
 
 import functools
+import os
 from contextlib import ExitStack
-from typing import Callable, Iterator
+from typing import Callable, Iterator, NoReturn
 
 import pytest
 
-from .common import Unavailable
+from .common import NoNamespaces, Unavailable
 from .world import World
 
 _open_worlds: list[World] = []
+
+
+def _skip_or_fail(reason: Unavailable) -> NoReturn:
+    if isinstance(reason, NoNamespaces) and os.environ.get("REQUIRE_NAMESPACES") == "1":
+        pytest.fail(f"REQUIRE_NAMESPACES=1 forbids this skip: {reason}", pytrace=False)
+    pytest.skip(str(reason))
 
 
 @pytest.fixture
@@ -19,7 +26,7 @@ def make_world() -> Iterator[Callable[..., World]]:
         try:
             _open_worlds.append(stack.enter_context(World(**options)))
         except Unavailable as reason:
-            pytest.skip(str(reason))
+            _skip_or_fail(reason)
         return _open_worlds[-1]
 
     with ExitStack() as stack:
@@ -48,7 +55,7 @@ def pytest_runtest_setup(item: pytest.Function) -> None:
         try:
             body(*arguments, **fixtures)
         except Unavailable as reason:
-            pytest.skip(str(reason))
+            _skip_or_fail(reason)
         finally:
             for each in _open_worlds:
                 each.assert_no_sanitizer_report()

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Iterator, Mapping, Sequence
 
 from . import inside
-from .common import TIMEOUT_SECONDS, Unavailable, as_bytes, wait_until
+from .common import TIMEOUT_SECONDS, NoNamespaces, Unavailable, as_bytes, wait_until
 
 INSIDE = [sys.executable, "-I", "-S", inside.__file__]
 FAKE_GPU_FILES = 32
@@ -64,7 +64,7 @@ class Namespace:
             cause = (self.folder / "init.log").read_text().strip() or error
             if "Traceback" in str(cause):
                 raise RuntimeError(cause) from error
-            raise Unavailable(f"no private namespaces here: {cause}") from error
+            raise NoNamespaces(f"no private namespaces here: {cause}") from error
         if self.private_pids:
             # Long PIDs are easy to find on a screen, and leave the captures' own free.
             with suppress(OSError):
@@ -81,7 +81,7 @@ class Namespace:
     def spawn(self, launch: inside.Launch, streams: Sequence[int], pid: int | None = None,
               terminal: bool = False) -> int:
         if pid and not (self.private_pids and os.path.exists(inside.LAST_PID)):
-            raise Unavailable(f"choosing a PID takes a private PID namespace and {inside.LAST_PID}")
+            raise NoNamespaces(f"choosing a PID takes a private PID namespace and {inside.LAST_PID}")
         child: int = self.ask("spawn", launch._asdict(), pid, terminal, descriptors=streams)
         assert pid in (None, child), f"PID {pid} is taken"
         return child
@@ -180,7 +180,7 @@ class Namespace:
     def hide_pids(self, level: int) -> None:
         """Remounts /proc with hidepid, which only binds a product that runs as another user."""
         if not self.private_pids:
-            raise Unavailable("hidepid needs a private PID namespace")
+            raise NoNamespaces("hidepid needs a private PID namespace")
         self.ask("remount_proc", f"hidepid={level}")
 
     def block_devices(self) -> None:
@@ -201,7 +201,7 @@ class Namespace:
 
     def need_other_users(self) -> None:
         if os.geteuid() != 0 or Path("/proc/self/uid_map").read_text().split()[2:] == ["1"]:
-            raise Unavailable("running as another user takes root")
+            raise NoNamespaces("running as another user takes root")
 
     def _need_mounts(self) -> None:
         if not self.private_mounts:
