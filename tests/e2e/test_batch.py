@@ -27,7 +27,7 @@ def pids_shown(world, *arguments):
     return pids
 
 
-def test_sorts_alike_in_every_format(world):
+def test_rows_sort_alike_in_every_format(world):
     a, b, c = (world.gpu_job(size, [name]) for size, name in ((GIB, "b"), (10 * GIB, "C"), (900 * MIB, "a")))
     a.touch(30 * MIB)
     c.touch(15 * MIB)
@@ -41,13 +41,13 @@ def test_sorts_alike_in_every_format(world):
         assert pids_shown(world, *arguments) == [job.pid for job in order], arguments
 
 
-def test_unknown_sorts_last_either_way(world):
+def test_an_unknown_figure_sorts_last_in_both_directions(world):
     unknown, small, large = (world.gpu_job(size).pid for size in (ALL_ONES, GIB, 2 * GIB))
     assert pids_shown(world) == [large, small, unknown]
     assert pids_shown(world, "-r") == [small, large, unknown]
 
 
-def test_filters_alike_in_every_format(world):
+def test_filters_choose_the_same_rows_in_every_format(world):
     gpus = world.driver.set_gpus(2)
     train = world.gpu_job(3 * GIB, ["python3", "Train.py", "--lr=1e-3", "Übung"]).pid
     serve = world.gpu_job(2 * GIB, ["serve", "a.*b"], on=gpus[1], user=NOBODY).pid
@@ -126,7 +126,7 @@ def test_sigterm_ends_it_while_the_reader_stalls(world):
 
 @pytest.mark.parametrize("ignore", [[], [signal.SIGPIPE, signal.SIGHUP]])
 @pytest.mark.parametrize("delay", ["0.01", "1h"])
-def test_case_29_a_closed_pipe_ends_it_quietly(bare_world, delay, ignore):
+def test_a_closed_pipe_ends_it_quietly(bare_world, delay, ignore):
     process = bare_world.start("-b", "-d", delay, ignore=ignore)
     process.next_line()
     process.stdout.close()
@@ -134,21 +134,21 @@ def test_case_29_a_closed_pipe_ends_it_quietly(bare_world, delay, ignore):
     assert (result.status, result.stderr) == (0, "")
 
 
-def test_case_29_a_closed_pipe_is_noticed_with_no_row_to_write(world):
+def test_a_closed_pipe_is_noticed_with_no_row_to_write(world):
     process = world.start("--format", "csv", "-d", 0.01)
     process.next_line()
     process.stdout.close()
     assert process.wait().status == 0
 
 
-def test_case_29_a_dropped_terminal_ends_it_without_sighup(world):
+def test_a_dropped_terminal_ends_it_without_sighup(world):
     terminal = world.pty("-b", "-d", "1h", ignore=[signal.SIGHUP])
     terminal.stdout.wait_for(b"COMMAND")
     terminal.hang_up()
     assert terminal.wait().status == 0
 
 
-def test_case_29_a_terminal_that_drops_in_mid_write_ends_it_quietly(world):
+def test_a_terminal_that_drops_in_mid_write_ends_it_quietly(world):
     master, slave = os.openpty()
     world.gpu_job(argv=["job", "x" * 100_000])
     process = world.start("--format", "json", "-d", "1h", stdout=slave)
@@ -203,7 +203,7 @@ def test_the_status_is_that_of_the_last_sample(world):
     world.sample(status=3)
 
 
-def test_it_ends_when_all_its_pids_have(world):
+def test_batch_mode_ends_when_all_the_named_processes_have_ended(world):
     first, parent = world.gpu_job(), world.job()
     zombie = parent.fork(reaped=False)
     stream = world.stream("-p", first.pid, "-p", zombie.pid)
@@ -215,7 +215,7 @@ def test_it_ends_when_all_its_pids_have(world):
     assert (result.status, result.stderr) == (0, "")
 
 
-def test_a_reused_pid_does_not_keep_it_going(world):
+def test_a_reused_pid_does_not_keep_batch_mode_going(world):
     job = world.job()
     stream = world.stream("-p", job.pid)
     stream.next()
@@ -246,7 +246,7 @@ def test_polling_keeps_a_spike_between_samples(world):
 
 
 @pytest.mark.parametrize("job_dies", [False, True])
-def test_polling_saves_the_last_interval(world, job_dies):
+def test_with_polling_a_last_sample_saves_the_last_peak(world, job_dies):
     job = world.gpu_job(GIB)
     stream = world.stream("--poll", 0.01, "-p", job.pid, delay=2 if job_dies else 600)
     stream.next()
@@ -259,7 +259,7 @@ def test_polling_saves_the_last_interval(world, job_dies):
     assert not job_dies or all(row["state"] != "alive" for row in last["processes"])
 
 
-def test_a_chosen_gpu_without_figures_is_status_3(world):
+def test_the_status_is_3_when_the_chosen_gpu_has_no_figures(world):
     world.driver.set_gpus(2)[0].lose()
     result = world.run("-n", 1, "-i", 0)
     assert result.status == 3 and "lost" in result.stderr
@@ -306,7 +306,7 @@ def test_run_gives_no_peak_while_a_gpu_cannot_be_read(world):
     assert parse_json(world.run("run", "--format", "json", "sleep", "0.1").stderr)["gpu_peak_bytes"] is None
 
 
-def test_settings_do_not_shape_it(world):
+def test_batch_mode_ignores_the_settings_file(world):
     job = world.gpu_job()
     (world.config_home / "gpumemtop").mkdir()
     (world.config_home / "gpumemtop/config").write_text("--filter=nothing\n--bogus\n")

@@ -26,7 +26,7 @@ def test_no_capture_is_left_out():
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_capture(world, name):
+def test_a_captured_process_shows_its_known_kind_and_figures(world, name):
     truth = world.load_capture(name)
     sample = world.sample()
     assert [kind for _, kind in sorted(column(sample, "kind").items())] == KINDS[name]
@@ -40,19 +40,19 @@ def test_capture(world, name):
                    rss_bytes=status_bytes(name, pid, "VmRSS"), virt_bytes=status_bytes(name, pid, "VmSize"))
 
 
-def test_case_12_the_captured_orphan_is_named(world):
+def test_the_captured_orphan_is_named_as_the_holder(world):
     world.load_capture("orphan-2-parent-killed")
     assert has(by_pid(world.sample())[741], holds_for=[735], holder_certain=True)
     assert lines_with(report(world), "PID 735 is dead", "2.5GiB", "by 741")
 
 
-def test_case_21_the_captured_dataloader_comes_to_its_pss(world):
+def test_the_captured_dataloader_job_adds_up_to_its_pss(world):
     world.load_capture("torch-dataloader")
     group, = world.sample("--group-by", "job")["groups"]
     assert has(group, pids=[829, 854, 855, 856, 857], pss_bytes=2236585 * KIB)
 
 
-def test_case_19_the_entry_of_an_early_driver_reads_as_28_gib(world):
+def test_the_one_reservation_of_an_early_driver_is_28_gib_of_uva(world):
     job = world.gpu_job()
     entries = {"200000000-900000000 ---p 00000000 00:00 0": 29360128,
                "7f0000000000-7f0000001000 rw-s 00000000 00:05 11 /dev/nvidia0": 4,

@@ -48,7 +48,7 @@ def test_without_names_a_container_has_its_short_id(world, path, version, kind, 
 @pytest.mark.parametrize("path", ["/", "/user.slice/user-1000.slice/session-3.scope", "/../..",
                                   f"/machine.slice/libpod-conmon-{ID}.scope", "/" + "x" * 20000],
                          ids=range(5))
-def test_other_cgroups_are_no_containers(world, path):
+def test_other_cgroups_are_not_taken_for_containers(world, path):
     job = job_in(world, path)
     assert column(world.sample(), "container") == {job.pid: None}
 
@@ -101,7 +101,7 @@ def test_a_slurm_job_or_a_pod_is_one_job(world, paths, name, containers):
 @pytest.mark.parametrize("job_limit, step_limit, expected", [
     (None, None, (None, 7900 * MIB)), (None, 4 * GIB, (4 * GIB, GIB)),
     (8 * GIB, None, (8 * GIB, 7900 * MIB)), (8 * GIB, 4 * GIB, (8 * GIB, 7900 * MIB))])
-def test_a_container_shows_the_limit_that_bites_first(world, version, job_limit, step_limit, expected):
+def test_a_container_shows_the_limit_that_is_nearest(world, version, job_limit, step_limit, expected):
     world.cgroups(memory_files(SLURM, version, job_limit, 7900 * MIB, cache=200 * MIB)
                   | memory_files(f"{SLURM}/step_0", version, step_limit, GIB), version=version)
     job = job_in(world, f"{SLURM}/step_0", version)
@@ -127,7 +127,7 @@ def test_our_own_limit_is_on_the_host_bar_and_follows_changes(world, version, ow
     assert lines_with(report(world), "Our own cgroup uses", "2.0GiB memory limit")
 
 
-def test_version_1_tells_a_container_of_the_limits_above_it(world):
+def test_under_cgroup_v1_a_limit_above_our_container_is_shown(world):
     above = {"memory/memory.stat": f"hierarchical_memory_limit {8 * GIB}\n"}
     world.cgroups(memory_files("", 1, None, GIB) | above, version=1)
     assert has(world.sample()["host"], limit_bytes=8 * GIB, limit_used_bytes=GIB)

@@ -12,7 +12,7 @@ from support.process import by_pid
 NO_FIGURES = dict.fromkeys(["reserved_bytes", "used_bytes", "free_bytes", "unattributed_bytes"])
 
 
-def test_case_01_the_reservation_is_not_used_memory(world):
+def test_the_reservation_is_not_used_memory(world):
     world.driver.set_gpus(1, total=16384 * MIB, reserved=103 * MIB)
     assert has(world.sample()["gpus"][0], used_bytes=0, reserved_bytes=103 * MIB, free_bytes=16281 * MIB,
                message=None)
@@ -20,7 +20,7 @@ def test_case_01_the_reservation_is_not_used_memory(world):
 
 
 @pytest.mark.parametrize("refusal", [None, Code.ARGUMENT_VERSION_MISMATCH, Code.NOT_SUPPORTED])
-def test_case_01_with_only_the_old_call_used_includes_the_reservation(world, refusal):
+def test_with_only_the_old_call_used_includes_the_reservation(world, refusal):
     world.driver.set_gpus(1, total=16384 * MIB, reserved=513 * MIB)
     if refusal:
         world.gpu.fail("nvmlDeviceGetMemoryInfo_v2", refusal)
@@ -39,7 +39,7 @@ def three_jobs(world):
 @pytest.mark.parametrize("strides, only_v3", [
     ((16, 24, 24), False), ((16, 24, 32), False), ((16, 32, 32), False), ((16, 24, 32), True),
     ((16, 24, 24), True)])
-def test_case_06_records_of_any_size_give_the_same_rows(world, strides, only_v3, full):
+def test_records_of_any_size_give_the_same_rows(world, strides, only_v3, full):
     expected = three_jobs(world)
     world.driver.strides = strides
     if only_v3:
@@ -50,7 +50,7 @@ def test_case_06_records_of_any_size_give_the_same_rows(world, strides, only_v3,
 
 
 @pytest.mark.parametrize("library", ["no-v3", "r470", "r450", "r440"])
-def test_case_07_old_symbols_show_every_process(world, library):
+def test_a_library_with_only_old_calls_shows_every_process(world, library):
     expected = three_jobs(world)
     world.use_nvml(library)
     sample = world.sample()
@@ -59,13 +59,13 @@ def test_case_07_old_symbols_show_every_process(world, library):
     assert [process["gpus"][0]["instance"] for process in sample["processes"]] == [None] * 3
 
 
-def test_case_07_a_list_that_grows_between_calls_is_asked_for_again(world):
+def test_a_list_that_grows_between_calls_is_asked_for_again(world):
     expected = three_jobs(world)
     world.gpu.outgrow(500, times=3)
     assert column(world.sample(), "gpu_bytes") == expected
 
 
-def test_case_07_the_longest_list_that_a_driver_gives(world):
+def test_a_list_of_950_processes_is_shown_whole(world):
     with world.driver.atomically():
         for pid in range(1000, 1950):
             world.gpu.list_process(pid, 2 * MIB)
@@ -75,7 +75,7 @@ def test_case_07_the_longest_list_that_a_driver_gives(world):
 @pytest.mark.parametrize("break_list", [
     lambda gpu: gpu.outgrow(), lambda gpu: gpu.miscount(0xFFFFFFFF),
     lambda gpu: gpu.fail(COMPUTE_PROCESSES, Code.UNKNOWN)], ids=["outgrown", "miscounted", "failed"])
-def test_case_07_a_list_that_never_comes_is_unavailable_not_empty(world, break_list):
+def test_a_list_that_never_comes_is_unavailable_not_empty(world, break_list):
     job = world.gpu_job(2 * GIB)
     break_list(world.gpu)
     sample = world.sample()
@@ -111,39 +111,39 @@ def assert_no_gpu(world, state, *words, **options):
     (Code.OPERATING_SYSTEM, ["blocked"]),
     (Code.UNKNOWN, ["failed to start", "999"]),
     (12345, ["failed to start", "12345"])])
-def test_case_14_a_failed_start_names_the_cause(world, code, words):
+def test_a_failed_start_names_the_cause(world, code, words):
     world.driver.fail(INIT, code)
     assert_no_gpu(world, "error", *words, str(world.folder / "lib/libnvidia-ml.so.1"))
 
 
-def test_case_15_a_stub_beside_the_real_library_is_passed_over(world):
+def test_a_stub_beside_the_real_library_is_passed_over(world):
     shutil.copy(STANDIN / "empty/libnvidia-ml.so.1", world.folder / "lib/libnvidia-ml.so")
     assert world.sample()["gpus"][0]["uuid"] == world.gpu.uuid
 
 
-def test_case_15_no_library(world):
+def test_a_missing_library_is_named_with_the_places_searched(world):
     world.remove_library()
     assert_no_gpu(world, "missing", "no NVIDIA driver", "libnvidia-ml.so.1", "/usr/lib/wsl/lib")
 
 
-def test_case_15_a_library_that_is_not_nvml(world):
+def test_a_library_that_is_not_nvml_is_called_a_stub(world):
     world.use_nvml("empty")
     assert_no_gpu(world, "error", "stub", str(world.folder / "lib"))
 
 
-def test_case_15_the_toolkits_stub_on_the_path(world):
+def test_the_toolkits_stub_on_the_library_path_is_named_as_the_cause(world):
     shutil.copytree(world.folder / "lib", world.folder / "stubs")
     world.driver.fail(INIT, Code.DRIVER_NOT_LOADED)
     assert_no_gpu(world, "error", "stub", "LD_LIBRARY_PATH",
                   env={"LD_LIBRARY_PATH": str(world.folder / "stubs")})
 
 
-def test_case_15_zero_gpus(world):
+def test_a_driver_with_no_gpu_says_that_it_finds_none(world):
     world.driver.set_gpus(0)
     assert_no_gpu(world, "ok", "finds no GPU")
 
 
-def test_case_15_the_library_of_wsl_is_found(world):
+def test_the_library_of_wsl_is_found(world):
     library = (world.folder / "lib/libnvidia-ml.so.1").read_bytes()
     world.remove_library()
     real, shown = world.folder / "real", world.folder / "shown"
@@ -158,7 +158,7 @@ def test_case_15_the_library_of_wsl_is_found(world):
     assert has(world.sample()["driver"], state="ok", message=None)
 
 
-def test_case_18_a_container_that_lost_its_devices(world):
+def test_a_container_that_lost_its_devices_is_told_to_restart(world):
     world.block_devices()
     world.driver.fail(INIT, Code.UNKNOWN)
     assert_no_gpu(world, "error", "blocked", "restarting the container")
@@ -192,7 +192,7 @@ def test_an_impossible_process_figure_is_unknown(world, size):
     assert cells(lines, bad.pid)[1] == "?" and lines_with(lines, sample["gpus"][0]["message"])
 
 
-def test_processes_above_used_leave_unattributed_unknown(world):
+def test_unattributed_is_unknown_when_processes_add_up_to_more_than_used(world):
     world.gpu_job(2 * GIB)
     world.gpu.used = GIB
     assert has(world.sample()["gpus"][0], used_bytes=GIB, unattributed_bytes=None)
@@ -202,7 +202,7 @@ def test_processes_above_used_leave_unattributed_unknown(world):
 @pytest.mark.parametrize("readings, expected", [
     ({}, (37, 41, 123)),
     (dict.fromkeys(["utilization", "temperature", "milliwatts"], 0xFFFFFFFF), (None, None, None))])
-def test_sensors(world, readings, expected):
+def test_sensors_are_shown_and_impossible_readings_are_unknown(world, readings, expected):
     world.driver.set_gpus(1, **readings)
     gpu, = world.sample()["gpus"]
     assert (gpu["utilization_percent"], gpu["temperature_celsius"], gpu["power_watts"]) == expected

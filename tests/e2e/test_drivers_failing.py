@@ -24,7 +24,7 @@ def gpus_are(*states):
     (Code.UNKNOWN, "lost", "lost"), (Code.GPU_IS_LOST, "lost", "lost"),
     (Code.RESET_REQUIRED, "lost", "reset"), (Code.NO_PERMISSION, "no_permission", "no permission"),
     (Code.NOT_READY, "error", "error")])
-def test_case_16_a_gpu_without_a_handle_leaves_the_others_alone(world, code, state, word):
+def test_a_gpu_without_a_handle_leaves_the_others_alone(world, code, state, word):
     gpus = world.driver.set_gpus(4)
     job = world.gpu_job(on=gpus[3])
     gpus[2].fail(HANDLE, code)
@@ -39,7 +39,7 @@ def test_case_16_a_gpu_without_a_handle_leaves_the_others_alone(world, code, sta
 
 
 @pytest.mark.parametrize("calls", ["*", MEMORY, PROCESSES])
-def test_case_16_a_gpu_is_lost_in_mid_run_and_comes_back(world, calls):
+def test_a_gpu_that_is_lost_has_no_figures_until_it_comes_back(world, calls):
     gpus = world.driver.set_gpus(2)
     spared, struck = (world.gpu_job(on=gpu) for gpu in gpus)
     worker = struck.fork()
@@ -60,7 +60,7 @@ def test_case_16_a_gpu_is_lost_in_mid_run_and_comes_back(world, calls):
     assert stream.stop().status == 0
 
 
-def test_case_16_another_users_job_keeps_its_row_while_its_gpu_is_lost(world):
+def test_another_users_job_keeps_its_row_while_its_gpu_is_lost(world):
     gpus = world.driver.set_gpus(2)
     spared, struck = (world.gpu_job(on=gpu) for gpu in gpus)
     worker = struck.fork()
@@ -118,7 +118,7 @@ def test_a_death_during_a_hang_is_not_said_to_leave_memory_behind(world):
     assert "may or may not be free" in text and "still held" not in text
 
 
-def test_case_16_with_every_gpu_lost_the_status_is_3(world):
+def test_with_every_gpu_lost_the_status_is_3(world):
     world.gpu.lose()
     assert gpus_are("lost")(world.sample(status=3))
 
@@ -219,7 +219,7 @@ def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(wo
     stream.until(lambda sample: by_pid(sample)[job.pid]["gpu_bytes"] == 9 * GIB)
 
 
-def test_case_17_a_start_that_hangs_gives_an_error_record(world):
+def test_a_start_that_hangs_gives_an_error_record(world):
     job = world.job()
     world.driver.hang(INIT)
     result = world.run("--format", "json", "-n", 5, "-d", 0.02)
@@ -230,7 +230,7 @@ def test_case_17_a_start_that_hangs_gives_an_error_record(world):
     world.wait_gone(helper)
 
 
-def test_case_17_a_call_that_hangs_for_ever_is_left_behind(world):
+def test_a_helper_that_hangs_for_ever_is_replaced_and_host_figures_go_on(world):
     job = world.gpu_job(2 * GIB)
     stream = world.stream()
     stream.next()
@@ -254,7 +254,7 @@ def test_case_17_a_call_that_hangs_for_ever_is_left_behind(world):
     assert world.descendants(stream.pid) == [successor] and not world.status(stuck) and hang.hits > 1
 
 
-def test_case_17_the_text_report_gives_the_age_and_callers_do_not_pile_up(world):
+def test_during_a_hang_the_text_gives_the_age_and_helpers_do_not_pile_up(world):
     process = world.start("-b", "-d", 0.02, "-w", 200)
     process.stdout.wait_for(b"COMMAND")
     stall = world.gpu.stall(MEMORY)
@@ -280,7 +280,7 @@ def test_an_answer_that_comes_late_shows_its_age(world):
         assert sample["driver"]["age_seconds"] > 0 or sample["gpus"][0]["used_bytes"] == 0
 
 
-def test_a_helper_that_hangs_ends_with_us(world):
+def test_a_helper_that_hangs_ends_when_gpumemtop_is_killed(world):
     stream = world.stream()
     stream.next()
     world.gpu.hang(MEMORY)
@@ -297,7 +297,7 @@ def test_a_crash_at_the_start_is_an_error(world, calls, by, words):
     assert driver["state"] == "error" and lines_with([driver["message"]], "crashed", words)
 
 
-def test_a_crash_in_mid_run_leaves_no_old_figures_and_passes(world):
+def test_after_a_crash_figures_are_unknown_until_the_driver_is_back(world):
     job = world.gpu_job()
     stream = world.stream()
     stream.next()

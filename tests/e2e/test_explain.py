@@ -25,7 +25,7 @@ def smaps_total(smaps, key):
 
 
 @pytest.mark.parametrize("capture", sorted(each.name for each in CAPTURES.iterdir()))
-def test_adds_up_on_a_capture(world, capture):
+def test_the_parts_add_up_for_a_captured_process(world, capture):
     truths = world.load_capture(capture)
     pids = [int(folder.name) for folder in (CAPTURES / capture).glob("proc/[0-9]*")]
     assert pids and set(truths) <= set(pids)
@@ -65,14 +65,14 @@ def test_each_kind_of_memory_lands_in_its_part(world):
     assert (explanation["pid"], explanation["gpu_bytes"]) == (job.pid, 3 * GIB)
 
 
-def test_adds_up_while_the_mappings_change(world):
+def test_the_parts_add_up_while_the_mappings_change(world):
     job = world.gpu_job()
     job.start_churn()
     for _ in range(5):
         assert explain(world, job.pid)[1]["uva"]["virt_bytes"] >= job.uva_bytes
 
 
-def test_the_verdict_comes_first(world):
+def test_the_text_starts_with_a_summary(world):
     world.load_capture("torch-dataloader")
     text = world.run("explain", 829).stdout
     assert text.startswith(
@@ -81,7 +81,7 @@ def test_the_verdict_comes_first(world):
     assert re.search(r"total +27\.4GiB +2\.1GiB$", text)
 
 
-def test_needs_neither_cuda_nor_a_driver(world):
+def test_explain_needs_neither_cuda_nor_a_driver(world):
     world.remove_library()
     job = world.job()
     job.reserve(50 * GIB)
@@ -91,7 +91,7 @@ def test_needs_neither_cuda_nor_a_driver(world):
 
 
 @pytest.mark.parametrize("limit, warns", [(13 * GIB, True), (64 * GIB, False)])
-def test_case_20_shows_the_address_space_limit_and_warns_near_it(world, limit, warns):
+def test_explain_shows_the_address_space_limit_and_warns_near_it(world, limit, warns):
     job = world.gpu_job()
     job.limit(resource.RLIMIT_AS, limit)
     assert explain(world, job.pid)[0]["virt_limit_bytes"] == limit
@@ -102,7 +102,7 @@ def test_case_20_shows_the_address_space_limit_and_warns_near_it(world, limit, w
     assert ("address-space limit" in world.run().stdout) == warns
 
 
-def test_warns_when_the_cgroup_nears_its_limit(world):
+def test_explain_warns_when_the_cgroup_nears_its_limit(world):
     world.cgroups({"job/memory.max": f"{10 * GIB}\n", "job/memory.current": f"{10 * GIB - MIB}\n",
                    "job/memory.stat": f"anon {10 * GIB - MIB}\nfile 0\ninactive_file 0\nactive_file 0\n"})
     job = world.job()
@@ -112,7 +112,7 @@ def test_warns_when_the_cgroup_nears_its_limit(world):
     assert explanation["verdict"][-1].startswith("Warning: its cgroup")
 
 
-def test_case_22_pinned_memory_is_ram_and_only_likely_pinned(world):
+def test_pinned_memory_counts_as_ram_and_is_labelled_as_an_estimate(world):
     job = world.gpu_job()
     smaps = f"/proc/{job.pid}/smaps"
     _, before = explain(world, job.pid)
@@ -127,7 +127,7 @@ def test_case_22_pinned_memory_is_ram_and_only_likely_pinned(world):
 
 
 @pytest.mark.parametrize("format", ["text", "json"])
-def test_outside_text_stays_text_and_arguments_can_stay_out(world, format):
+def test_control_bytes_are_cleaned_and_arguments_can_be_left_out(world, format):
     job = world.job(["job", b"hunter2\x1b[2J\xff"])
     file = world.folder / "a\x1b[2J\udcff"
     file.write_bytes(bytes(4096))
@@ -142,21 +142,21 @@ def assert_refused(result, cause):
     assert (result.status, result.stdout, result.stderr.count("\n")) == (1, "", 1) and cause in result.stderr
 
 
-def test_a_missing_process_or_a_zombie_gets_one_line(world):
+def test_a_missing_process_or_a_zombie_is_refused_in_one_line(world):
     zombie = world.job().fork(reaped=False)
     zombie.kill()
     assert_refused(world.run("explain", 99999), "no such process")
     assert_refused(world.run("explain", zombie.pid), "zombie")
 
 
-def test_another_users_process_gets_one_line(world):
+def test_another_users_process_is_refused_in_one_line(world):
     job = world.job()
     assert_refused(world.run("explain", job.pid, user=NOBODY), "no permission")
     world.hide_pids(2)
     assert_refused(world.run("explain", job.pid, user=NOBODY), "hides")
 
 
-def test_a_process_whose_first_thread_has_left(world):
+def test_a_process_whose_main_thread_has_ended_is_still_explained(world):
     job = world.gpu_job()
     job.end_leader()
     assert explain(world, job.pid)[1]["uva"]["virt_bytes"] == job.uva_bytes

@@ -23,7 +23,7 @@ def uuids(*devices):
     return ",".join(device.uuid for device in devices) + "\n" if devices else ""
 
 
-def test_chooses_those_with_most_free(world):
+def test_fit_chooses_the_gpus_with_the_most_free_memory(world):
     a, b, c = gpus_with_free(world, 30, 10, 50)
     assert fit(world, "20G") == fit(world, "50G") == uuids(c)
     assert fit(world, "--count", 2, "20G") == uuids(c, a)
@@ -33,13 +33,13 @@ def test_chooses_those_with_most_free(world):
     assert "context" in world.run("fit", "1G").stderr
 
 
-def test_sizes_as_people_type_them(bare_world):
+def test_sizes_are_accepted_as_people_type_them(bare_world):
     for size in (["20G"], ["20GiB"], ["20 gb"], ["20", "GB"], ["20Gi"], ["20480m"], [" 20.0g "],
                  ["0.01953125t"]):
         assert bare_world.run("fit", "--format", "json", *size).json()["size_bytes"] == 20 * GIB, size
 
 
-def test_chooses_only_among_the_callers_visible_devices(world):
+def test_fit_chooses_only_among_the_callers_visible_devices(world):
     a, b, c = gpus_with_free(world, 30, 10, 50)
     for visible, chosen in {
         "0,1": [a], "1": [b], "1, 0": [a], b.uuid: [b], f"1,{a.uuid[:12]}": [a], "1,-1,2": [b], "1,7,2": [b],
@@ -51,13 +51,13 @@ def test_chooses_only_among_the_callers_visible_devices(world):
 
 
 @pytest.mark.parametrize("order, warns", [(None, True), ("PCI_BUS_ID", False)])
-def test_warns_where_cuda_may_number_unlike_gpus_otherwise(world, order, warns):
+def test_fit_warns_when_cuda_may_number_the_gpus_differently(world, order, warns):
     world.driver.add_gpu(name="NVIDIA T4")
     result = world.run("fit", "1G", env={"CUDA_VISIBLE_DEVICES": "1", "CUDA_DEVICE_ORDER": order})
     assert ("CUDA_DEVICE_ORDER" in result.stderr) == warns
 
 
-def test_judges_mig_by_instance(world):
+def test_under_mig_fit_chooses_among_instances(world):
     busy, idle = (world.gpu.add_instance(id, total=20 * GIB) for id in (3, 5))
     job = world.gpu_job(15 * GIB, on=busy)
     assert fit(world, "10G") == fit(world, "10G", visible="0") == uuids(idle)
@@ -88,13 +88,13 @@ def test_a_miss_says_by_how_much_and_who_holds_it(world):
     assert [process["pid"] for process in answer["gpus"][0]["processes"]] == [live.pid, dead.pid]
 
 
-def test_says_when_there_are_too_few_gpus(world):
+def test_fit_says_when_there_are_too_few_gpus(world):
     gpus_with_free(world, 30, 10)
     assert "only 1 of the 2 GPUs needed" in world.run("fit", "--count", 2, "20G").stderr
     assert "3 needed, 2 usable" in world.run("fit", "--count", 3, "1G").stderr
 
 
-def test_never_chooses_a_lost_gpu(world):
+def test_fit_never_chooses_a_lost_gpu(world):
     healthy, lost = gpus_with_free(world, 10, 80)
     lost.fail(MEMORY, Code.GPU_IS_LOST)
     assert fit(world, "1G") == uuids(healthy)

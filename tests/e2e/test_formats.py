@@ -108,7 +108,7 @@ def test_csv_has_the_chosen_columns_in_bytes(world):
     assert set(table(world, "--columns", "+swap")[0]) == {"swap_bytes", *table(world)[0]}
 
 
-def test_csv_of_gpus_host_and_groups(world):
+def test_csv_has_tables_of_gpus_of_the_host_and_of_groups(world):
     _, lost, split = world.driver.set_gpus(3)
     lost.lose()
     split.add_instance(3, used=GIB)
@@ -190,7 +190,7 @@ def test_prometheus_sums_workloads_by_their_labels(world):
     assert found["driver_up"] == [({}, 1)]
 
 
-def test_prometheus_without_a_driver(bare_world):
+def test_without_a_driver_prometheus_says_so_and_gives_the_host(bare_world):
     bare_world.remove_library()
     result = bare_world.run("--format", "prometheus")
     found = metrics(result.stdout)
@@ -232,7 +232,7 @@ def test_short_command_keeps_arguments_out(world, format):
 
 
 @pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
-def test_case_27_odd_bytes_stay_harmless_text(world, locale):
+def test_odd_bytes_stay_harmless_text(world, locale):
     world.gpu.name = b"GPU\x1b]0;x\x07\xff"
     world.gpu_job(2 * GIB, [ODD_BYTES], name=b'n"\\\n\x1b\xff')
     world.gpu_job(GIB, ["long", "é" * 65000, "x" * 65000])
@@ -260,7 +260,7 @@ def shape(value, path=""):
             yield from shape(item, path)
 
 
-def test_case_28_json_parses_with_the_same_keys_whatever_is_unknown(world):
+def test_json_parses_with_the_same_keys_whatever_is_unknown(world):
     samples = [world.sample()]
     assert samples[0]["processes"] == []
     _, lost, mute, denied, split = world.driver.set_gpus(5)

@@ -45,7 +45,7 @@ def test_uva_follows_virt_at_the_next_sample(world):
 
 
 @pytest.mark.parametrize("gpu_memory_moves, samples", [(True, 1), (False, 10)])
-def test_uva_follows_where_virt_stands_still(world, gpu_memory_moves, samples):
+def test_uva_follows_even_when_virt_does_not_change(world, gpu_memory_moves, samples):
     job = world.gpu_job()
     statm = f"/proc/{job.pid}/statm"
     world.replace_file(statm, world.path(statm).read_bytes())
@@ -108,7 +108,7 @@ def run_samples(world, count, *arguments):
     return world.run("--format", "json", "-d", 0.01, "-n", count, *arguments).samples()[-1]
 
 
-def test_case_23_a_steady_job_is_read_sparingly(world):
+def test_the_mappings_of_a_steady_job_are_seldom_read(world):
     job = world.gpu_job()
     worker, bystander = job.fork(), world.job()
     maps, smaps, command = opens_of(world, job, "maps", "smaps", "cmdline")
@@ -120,7 +120,7 @@ def test_case_23_a_steady_job_is_read_sparingly(world):
     assert [opens.count for opens in never] == [0] * 6
 
 
-def test_case_23_smaps_and_pss_have_a_time_budget(world):
+def test_smaps_and_pss_are_not_read_at_every_change(world):
     job = world.gpu_job()
     smaps, rollup = opens_of(world, job, "smaps", "smaps_rollup")
     stream = started(world, "--columns", "+pss")
@@ -131,20 +131,20 @@ def test_case_23_smaps_and_pss_have_a_time_budget(world):
     assert 1 <= smaps.count <= 3 and 1 <= rollup.count <= 3
 
 
-def test_case_23_above_4_gib_of_rss_maps_has_to_do(world):
+def test_above_4_gib_of_rss_uva_comes_from_maps_alone(world):
     job = world.gpu_job()
     worker = job.fork()
     page = os.sysconf("SC_PAGE_SIZE")
     world.replace_file(f"/proc/{job.pid}/statm",
                        f"{job.virt_bytes // page} {4 * GIB // page + 1} 0 0 0 0 0\n")
-    dear = [*opens_of(world, job, "smaps", "smaps_rollup"), *opens_of(world, worker, "smaps")]
+    slow_files = [*opens_of(world, job, "smaps", "smaps_rollup"), *opens_of(world, worker, "smaps")]
     assert has(by_pid(run_samples(world, 15))[job.pid], uva_bytes=job.uva_bytes, uva_source="maps")
     assert "~12.5GiB" in cells(report(world), job.pid)
-    assert [opens.count for opens in dear] == [0] * 3
-    assert world.run("explain", job.pid).status == 0 and dear[0].count == 1
+    assert [opens.count for opens in slow_files] == [0] * 3
+    assert world.run("explain", job.pid).status == 0 and slow_files[0].count == 1
 
 
 @pytest.mark.parametrize("arguments", [["-F", "other"], ["--format", "prometheus"], ["--columns", "pid,rss"]])
-def test_case_23_smaps_is_not_read_for_what_is_not_shown(world, arguments):
+def test_smaps_is_not_read_for_what_is_not_shown(world, arguments):
     smaps, = opens_of(world, world.gpu_job(), "smaps")
     assert world.run(*arguments).status == 0 and smaps.count == 0

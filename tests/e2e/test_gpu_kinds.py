@@ -12,7 +12,7 @@ TOTAL_KIB, AVAILABLE_KIB = 127600748, 118566368
 @pytest.mark.parametrize("name, total", [
     ("NVIDIA GB10", None), ("NVIDIA GB10", 0), ("NVIDIA GB10", 120 * GIB), ("NVIDIA Thor", None),
     ("NVIDIA Yet To Come", None), ("NVIDIA Yet To Come", 0)])
-def test_case_02_an_integrated_gpu_shares_the_hosts_memory(world, name, total):
+def test_an_integrated_gpu_shares_the_hosts_memory(world, name, total):
     gpu, = world.driver.set_gpus(1, name=name, total=total or 0, reserved=0)
     if total is None:
         gpu.fail(MEMORY, Code.NOT_SUPPORTED)
@@ -27,7 +27,7 @@ def test_case_02_an_integrated_gpu_shares_the_hosts_memory(world, name, total):
     assert lines_with(report(world), "512MiB processes", "8.1GiB other host use (shared memory)")
 
 
-def test_case_02_host_use_is_not_gpu_use_and_the_total_may_change(world):
+def test_host_use_is_not_gpu_use_and_the_total_may_change(world):
     world.gpu.fail(MEMORY, Code.NOT_SUPPORTED)
     set_meminfo(world, TOTAL_KIB, AVAILABLE_KIB)
     stream = world.stream()
@@ -38,18 +38,18 @@ def test_case_02_host_use_is_not_gpu_use_and_the_total_may_change(world):
 
 
 @pytest.mark.parametrize("code, state", [(4, "no_permission"), (15, "lost"), (999, "error")])
-def test_case_02_other_errors_do_not_mean_shared_memory(world, code, state):
+def test_other_errors_do_not_mean_shared_memory(world, code, state):
     world.gpu.name = "NVIDIA GB10"
     world.gpu.fail(MEMORY, code)
     assert has(world.sample(status=3)["gpus"][0], state=state, shared_with_host=False, total_bytes=None)
 
 
-def test_case_02_a_name_like_gb10_has_memory_of_its_own(world):
+def test_a_gb100_is_not_taken_for_a_gb10_with_shared_memory(world):
     world.gpu.name = "NVIDIA GB100"
     assert has(world.sample()["gpus"][0], shared_with_host=False, total_bytes=world.gpu.total)
 
 
-def test_case_03_a_jetson_that_answers_almost_nothing(world):
+def test_a_jetson_that_answers_almost_nothing_is_still_shown(world):
     world.gpu.name = "Orin (nvgpu)"
     assert not lines_with(report(world), "unavailable")
     for calls in MEMORY, PROCESSES, "*PciInfo*", "*Minor*", "*Mig*", "*Utilization*", "*Temp*", "*Power*":
@@ -62,7 +62,7 @@ def test_case_03_a_jetson_that_answers_almost_nothing(world):
 
 @pytest.mark.parametrize("privileged", [False, True])
 @pytest.mark.parametrize("library", ["current", "r450"])
-def test_case_04_mig_has_a_bar_for_each_instance(world, library, privileged):
+def test_mig_has_a_bar_for_each_instance(world, library, privileged):
     world.use_nvml(library)
     used = {3: 14366 * MIB, 5: 9826 * MIB, 6: 9884 * MIB}
     jobs = {id: world.gpu_job(used[id], on=world.gpu.add_instance(id, slot=slot))
@@ -83,14 +83,14 @@ def test_case_04_mig_has_a_bar_for_each_instance(world, library, privileged):
     assert world.run("fit", "11G").status == 1
 
 
-def test_case_04_compute_instances_of_one_instance_count_once(world):
+def test_compute_instances_of_one_instance_count_once(world):
     jobs = [world.gpu_job(on=world.gpu.add_instance(2, used=2 * GIB)) for _ in range(2)]
     sample = world.sample()
     assert [(each["id"], each["used_bytes"]) for each in sample["gpus"][0]["instances"]] == [(2, 2 * GIB)]
     assert column(sample, "gpu_bytes") == {job.pid: GIB for job in jobs}
 
 
-def test_case_04_instances_come_and_go_while_running(world):
+def test_mig_instances_are_followed_as_they_come_and_go(world):
     def instances_are(*ids):
         return lambda sample: tuple(each["id"] for each in sample["gpus"][0]["instances"]) == ids
 
@@ -104,7 +104,7 @@ def test_case_04_instances_come_and_go_while_running(world):
 
 
 @pytest.mark.parametrize("figures, words", [({"used": ALL_ONES}, "above the total"), ({}, "Permissions")])
-def test_case_04_an_instance_without_figures_says_why(world, figures, words):
+def test_an_instance_without_figures_says_why(world, figures, words):
     world.gpu.used = 0
     world.gpu.add_instance(1)
     broken = world.gpu.add_instance(2, **figures)
@@ -115,7 +115,7 @@ def test_case_04_an_instance_without_figures_says_why(world, figures, words):
     assert words in gpu["message"]
 
 
-def test_case_08_wsl_gives_no_figure_for_a_process(world):
+def test_on_wsl_a_process_without_a_figure_is_unknown_and_sorts_last(world):
     world.remove_devices()
     world.path("/dev/dxg").touch()
     world.driver.set_gpus(1, total=16376 * MIB, reserved=0, used=14360 * MIB)
@@ -136,7 +136,7 @@ def test_case_08_wsl_gives_no_figure_for_a_process(world):
 
 
 @pytest.mark.parametrize("variant", ["plain", "in both lists", "no MPS list"])
-def test_case_09_mps_clients_appear_once(world, variant):
+def test_mps_clients_appear_once(world, variant):
     server = world.gpu_job(30 * MIB, ["nvidia-cuda-mps-server"])
     expected = {server.pid: ("compute", 30 * MIB)}
     if variant == "no MPS list":
@@ -164,7 +164,7 @@ def test_memory_adds_up_across_gpus_but_not_across_lists(world):
     assert [share["bytes"] for share in by_pid(sample)[job.pid]["gpus"]] == [GIB, 2 * GIB]
 
 
-def test_sixteen_gpus_and_56_instances(world):
+def test_sixteen_gpus_and_56_instances_are_all_shown(world):
     with world.driver.atomically():
         gpus = world.driver.set_gpus(16)
         instances = [gpu.add_instance(id) for gpu in gpus[:8] for id in range(7, 14)]
@@ -175,7 +175,7 @@ def test_sixteen_gpus_and_56_instances(world):
                                       jobs[1].pid: [{"index": 15, "instance": None, "bytes": GIB}]}
 
 
-def test_gpus_past_the_limit_are_refused_alone(world):
+def test_only_the_gpus_past_the_limit_are_left_out(world):
     world.driver.set_gpus(66)
     sample = world.sample()
     assert [gpu["index"] for gpu in sample["gpus"] if gpu["state"] == "ok"] == list(range(64))

@@ -20,7 +20,7 @@ def ramp(gpu, job, steps):
             gpu.spike(STEP, pid=job.pid, after=reading, times=FOREVER)
 
 
-def test_case_25_only_a_steady_rise_is_growing(world):
+def test_a_steady_rise_is_marked_as_growing_but_a_jump_or_a_sawtooth_is_not(world):
     gpus = world.driver.set_gpus(3)
     jump, rise, saw = (world.gpu_job(on=gpu) for gpu in gpus)
     ramp(gpus[1], rise, RAMP_STEPS)
@@ -46,7 +46,7 @@ def test_case_25_only_a_steady_rise_is_growing(world):
     assert stream.stop().status == 0
 
 
-def test_case_25_the_text_report_says_growing_not_leak(world):
+def test_the_text_report_says_growing_not_leak(world):
     job = world.gpu_job()
     ramp(world.gpu, job, 400)
     process = world.start("-b", "-d", 0.03, "-w", 200)
@@ -85,7 +85,7 @@ def test_growing_rss_is_marked(world):
     assert by_pid(stream.until(is_marked))[job.pid]["gpu_growth_bytes_per_second"] is None
 
 
-def test_a_peak_stays_and_an_interval_peak_passes(world):
+def test_the_peak_stays_while_the_interval_peak_falls_again(world):
     job = world.gpu_job(5 * GIB)
     address = job.touch(32 * MIB)
     rss_peak = job.rss_bytes

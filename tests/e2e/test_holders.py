@@ -27,7 +27,7 @@ def orphan(world, size=GIB, **options):
 
 
 @pytest.mark.parametrize("filters", [[], ["-F", "nothing"], ["-u", "root"]])
-def test_the_sum_closes_whatever_is_filtered(world, filters):
+def test_a_gpus_parts_add_up_to_its_total_whatever_is_filtered(world, filters):
     gpus = world.driver.set_gpus(2, unattributed=9 * MIB)
     gpus[1].list_process(world.gpu_job(GIB).pid, 2 * GIB)
     orphan(world, 4 * GIB)
@@ -38,7 +38,7 @@ def test_the_sum_closes_whatever_is_filtered(world, filters):
     assert lines_with(report(world, *filters), "5.0GiB processes", "9.0MiB unattributed", "480MiB reserved")
 
 
-def test_case_05_managed_memory_is_unattributed_with_a_suspect(world):
+def test_managed_memory_is_unattributed_with_a_suspect(world):
     gpus = world.driver.set_gpus(2, used=23000 * MIB)
     job = world.gpu_job(158 * MIB)
     job.manage(40 * GIB)
@@ -52,7 +52,7 @@ def test_case_05_managed_memory_is_unattributed_with_a_suspect(world):
 
 
 @pytest.mark.parametrize("user", [None, NOBODY])
-def test_case_12_orphans_are_candidates_for_memory_that_nobody_is_listed_for(world, user):
+def test_orphans_are_candidates_for_memory_that_nobody_is_listed_for(world, user):
     world.driver.set_gpus(1, total=12207 * MIB, reserved=0, used=11409 * MIB)
     job = world.job(user=user)
     job.make_context()
@@ -69,7 +69,7 @@ def test_case_12_orphans_are_candidates_for_memory_that_nobody_is_listed_for(wor
     assert len(lines_with(lines, "4 processes could not be inspected")) == (user is not None)
 
 
-def test_case_12_the_forks_of_a_listed_dead_process_hold_for_it(world):
+def test_the_forks_of_a_listed_dead_process_hold_for_it(world):
     job = world.gpu_job(2 * GIB)
     first, second = job.fork(), job.fork()
     grandchild = second.fork()

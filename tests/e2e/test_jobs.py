@@ -29,7 +29,7 @@ def dataloader(world):
     return jobs
 
 
-def test_case_21_a_job_is_totalled_by_pss(world, dataloader):
+def test_a_job_is_totalled_by_pss(world, dataloader):
     sample = world.sample("--group-by", "job")
     group, = sample["groups"]
     assert has(group, pids=[job.pid for job in dataloader], gpu_bytes=9 * GIB, pss_bytes=3533 * MIB)
@@ -37,12 +37,12 @@ def test_case_21_a_job_is_totalled_by_pss(world, dataloader):
     assert set(column(world.sample(), "pss_bytes").values()) == {None}
 
 
-def test_case_21_the_text_report_gives_the_total_by_pss(world, dataloader):
+def test_the_text_report_gives_the_total_by_pss(world, dataloader):
     heading, = lines_with(report(world, "--group-by", "job"), "(5)")
     assert [word for word in heading.split() if word.endswith("iB")] == ["9.0GiB", "3.5GiB"]
 
 
-def test_case_21_real_shared_pages_count_once(world):
+def test_real_shared_pages_count_once(world):
     parent = world.gpu_job()
     parent.touch(64 * MIB)
     for _ in range(4):
@@ -86,7 +86,7 @@ def test_a_job_stays_one_when_its_launcher_and_a_rank_die(world):
     assert sample["groups"][0]["gpu_bytes"] == 2 * GIB and sample["groups"][0]["pss_bytes"] > 0
 
 
-def test_a_users_total_is_unknown_if_a_part_is(world):
+def test_a_users_total_is_unknown_if_one_of_its_parts_is_unknown(world):
     ours = [world.gpu_job(user=NOBODY), world.gpu_job(2 * GIB, user=NOBODY)]
     world.gpu_job()
     sample = world.sample("--group-by", "user", user=NOBODY)
@@ -95,6 +95,6 @@ def test_a_users_total_is_unknown_if_a_part_is(world):
                       "root": (GIB, None)}
 
 
-def test_a_user_without_a_name_is_a_number(world):
+def test_a_user_without_a_name_is_shown_by_number(world):
     job = world.gpu_job(user=54321)
     assert column(world.sample(), "user") == {job.pid: "54321"}

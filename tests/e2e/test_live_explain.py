@@ -24,7 +24,7 @@ def test_a_job_that_has_become_a_zombie_still_shows_its_peak(world):
     screen.wait_for("[zombie", "none of its own; peak 7.0GiB")
 
 
-def test_the_verdict_comes_first_and_a_part_opens_to_its_mappings(world):
+def test_a_summary_comes_first_and_a_part_opens_to_its_mappings(world):
     job = world.gpu_job(9 * GIB)
     mapping = row(f"{job.reserve(20 * GIB):x} ---p", "20.0GiB")
     screen = explain(world, job, size=(120, 50))
@@ -74,7 +74,7 @@ def test_another_users_process_says_what_cannot_be_read(world):
     screen.wait_for(row(job.pid, "12.6GiB", "?"), "could not be inspected")
 
 
-def test_the_verdict_goes_when_the_process_dies(world):
+def test_the_summary_goes_when_the_process_dies(world):
     job = world.gpu_job()
     screen = explain(world, job, size=(200, 30))
     screen.wait_for("The process has")

@@ -21,7 +21,7 @@ def wait_bar(screen, **shares):
     screen.wait_until(fits, f"a bar of {shares}")
 
 
-def test_the_selected_share_is_lit(world):
+def test_the_bar_highlights_the_share_of_the_selected_process(world):
     world.driver.set_gpus(1, total=100 * GIB, reserved=0, unattributed=20 * GIB)
     world.gpu_job(40 * GIB)
     world.gpu_job(10 * GIB)
@@ -117,7 +117,7 @@ def test_without_a_driver_it_shows_the_host_and_all_processes(world):
     world.tmux(size=(120, 40)).wait_for("libnvidia-ml.so.1", row("Host", "avail"), row(job.pid, "editor"))
 
 
-def test_case_17_keys_and_q_work_while_the_driver_hangs_at_start(world):
+def test_keys_and_q_work_while_the_driver_hangs_at_start(world):
     hang = world.driver.hang(INIT)
     screen = world.tmux()
     screen.wait_until(lambda text: hang.hits and "Host" in text)
@@ -128,7 +128,7 @@ def test_case_17_keys_and_q_work_while_the_driver_hangs_at_start(world):
 
 
 @pytest.mark.parametrize("way_on", ["quit", "recover"])
-def test_case_17_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
+def test_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
     job = world.gpu_job(2 * GIB)
     screen = live(world, size=(120, 24))
     wait_pids(screen, [job.pid])
@@ -146,7 +146,7 @@ def test_case_17_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
     assert screen.quit() == 0
 
 
-def test_the_whole_sum_fits_80_columns(world):
+def test_all_parts_of_a_gpus_total_fit_in_80_columns(world):
     world.gpu_job(21 * GIB)
     world.gpu.unattributed = 30 * GIB
     live(world).wait_for("21.0GiB processes", "30.0GiB unattributed", "480MiB reserved")

@@ -27,7 +27,7 @@ def test_a_signal_goes_to_the_selected_process(world, keys, number):
     assert_unharmed(other)
 
 
-def test_only_y_sends(world):
+def test_only_the_key_y_sends_the_signal(world):
     job = world.gpu_job()
     screen = live(world)
     wait_pids(screen, [job.pid])
@@ -72,7 +72,7 @@ def test_space_on_a_dead_process_tags_its_holders(world):
         holder.wait_ended()
 
 
-def test_a_group_heading_stands_for_its_members(world):
+def test_a_signal_to_a_group_heading_goes_to_its_members(world):
     job, other = world.gpu_job(2 * GIB), world.gpu_job(GIB)
     worker = job.fork()
     screen = live(world, "--group-by", "job")
@@ -86,7 +86,7 @@ def test_a_group_heading_stands_for_its_members(world):
 
 
 @pytest.mark.parametrize("before, after", [(["k"], ["y"]), (["Z"], ["k", "y"])], ids=["asking", "paused"])
-def test_a_reused_pid_is_never_hit(world, before, after):
+def test_a_reused_pid_is_never_signalled(world, before, after):
     job = world.gpu_job()
     screen = live(world)
     wait_selected(screen, job.pid)

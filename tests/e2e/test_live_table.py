@@ -11,7 +11,7 @@ from support.common import GIB, MIB, NOBODY
 
 
 @pytest.fixture
-def scene(world):
+def trio(world):
     """Three jobs that each sort key puts in another order."""
     first, second = world.driver.set_gpus(2)
     a = world.gpu_job(2 * GIB, ["alpha", "--secret"], on=first)
@@ -24,7 +24,7 @@ def scene(world):
     b.reserve(20 * GIB, noreserve=True)
     a.reserve(12 * GIB, noreserve=True)
     b.reserve(GIB)
-    return SimpleNamespace(a=a.pid, b=b.pid, c=c.pid, jobs=(a, b, c))
+    return SimpleNamespace(a=a.pid, b=b.pid, c=c.pid)
 
 
 def test_a_row_and_the_bars_show_the_true_figures(world):
@@ -40,8 +40,8 @@ def test_a_row_and_the_bars_show_the_true_figures(world):
                     row("Host", "used", "avail"))
 
 
-def test_sort_keys(world, scene):
-    a, b, c = scene.a, scene.b, scene.c
+def test_each_sort_key_orders_the_rows_and_marks_its_heading(world, trio):
+    a, b, c = trio.a, trio.b, trio.c
     screen = live(world)
     wait_pids(screen, [b, a, c], "GPU-MEM▼")
     for key, heading, order in [("M", "RSS▼", [a, c, b]), ("R", "RSS▲", [b, c, a]), ("V", "VIRT▼", [b, a, c]),
@@ -52,7 +52,7 @@ def test_sort_keys(world, scene):
         wait_pids(screen, order, heading)
 
 
-def test_every_column_sorts(bare_world):
+def test_the_rows_can_be_sorted_by_every_column(bare_world):
     columns = [line.split()[:2] for line in bare_world.run("--list-columns").stdout.splitlines()]
     orders = dict(zip((key for key, _ in columns), itertools.cycle(itertools.permutations(range(3)))))
     orders["trend"] = orders["gpu_growth"]
@@ -82,37 +82,37 @@ def test_every_column_sorts(bare_world):
         wait_pids(screen, [4100 + number for number in orders[key]])
 
 
-def test_filter_as_you_type(world, scene):
-    everything = [scene.b, scene.a, scene.c]
+def test_the_filter_applies_as_it_is_typed(world, trio):
+    everything = [trio.b, trio.a, trio.c]
     screen = live(world)
     for key in "/", "\\", "F4":
         screen.keys(key, "G", "A")
-        wait_pids(screen, [scene.c], "Filter: GA_", "3.0GiB used")
+        wait_pids(screen, [trio.c], "Filter: GA_", "3.0GiB used")
         screen.keys("Escape")
         wait_pids(screen, everything, HINTS)
     screen.type("/üNÏq")
     wait_pids(screen, [], "No process matches")
     screen.keys("BSpace", "Enter")
-    wait_pids(screen, [scene.b], "[filter üNÏ]")
-    screen.keys("/", "C-u", *str(scene.a), "Enter")
-    wait_pids(screen, [scene.a], HINTS)
+    wait_pids(screen, [trio.b], "[filter üNÏ]")
+    screen.keys("/", "C-u", *str(trio.a), "Enter")
+    wait_pids(screen, [trio.a], HINTS)
     screen.keys("Escape")
     wait_pids(screen, everything)
 
 
-def test_filter_by_user_and_gpu(world, scene):
+def test_keys_filter_the_rows_by_user_and_by_gpu(world, trio):
     other = world.gpu_job(4 * GIB, user=NOBODY).pid
     screen = live(world)
     answer(screen, "u", "nobody")
     wait_pids(screen, [other], "[user nobody]")
     answer(screen, "u", "")
     answer(screen, "i", "1")
-    assert "GPU 0" not in wait_pids(screen, [scene.b], "[GPU 1]")
+    assert "GPU 0" not in wait_pids(screen, [trio.b], "[GPU 1]")
     for wrong, cause in ("7", "no such GPU"), ("x y", "expected GPU indices"):
         answer(screen, "i", wrong)
-        wait_pids(screen, [scene.b], cause)
+        wait_pids(screen, [trio.b], cause)
     screen.keys("Escape")
-    wait_pids(screen, [other, scene.b, scene.a, scene.c])
+    wait_pids(screen, [other, trio.b, trio.a, trio.c])
 
 
 def test_all_processes_come_without_waiting_for_the_delay(world):
@@ -125,19 +125,19 @@ def test_all_processes_come_without_waiting_for_the_delay(world):
     wait_pids(screen, [job.pid])
 
 
-def test_the_selection_follows_its_process(world, scene):
+def test_the_selection_follows_its_process(world, trio):
     screen = live(world)
-    wait_selected(screen, scene.b)
+    wait_selected(screen, trio.b)
     screen.keys("Down", "N")
-    wait_pids(screen, [scene.a, scene.b, scene.c])
-    wait_selected(screen, scene.a)
+    wait_pids(screen, [trio.a, trio.b, trio.c])
+    wait_selected(screen, trio.a)
     screen.keys("G")
-    world.gpu.list_process(scene.c, 9 * GIB)
-    wait_pids(screen, [scene.c, scene.b, scene.a])
-    wait_selected(screen, scene.a)
+    world.gpu.list_process(trio.c, 9 * GIB)
+    wait_pids(screen, [trio.c, trio.b, trio.a])
+    wait_selected(screen, trio.a)
 
 
-def test_moving_and_scrolling(bare_world):
+def test_keys_and_the_wheel_move_the_selection_through_a_long_table(bare_world):
     log = bare_world.new_file(log_text(logged_sample(1, [logged_process(4100 + i, MIB) for i in range(60)])))
     screen = bare_world.tmux("replay", log)
     window = len(pids(screen.wait_for("1/60")))
@@ -152,14 +152,14 @@ def test_moving_and_scrolling(bare_world):
     wait_selected(screen, 4103)
 
 
-def test_clicks_select_and_sort(world, scene):
+def test_clicks_select_and_sort(world, trio):
     screen = live(world, "-d", 1000)
     screen.click_on("gamma")
-    wait_selected(screen, scene.c)
+    wait_selected(screen, trio.c)
     screen.click_on("RSS")
-    wait_pids(screen, [scene.a, scene.c, scene.b], "RSS▼")
+    wait_pids(screen, [trio.a, trio.c, trio.b], "RSS▼")
     screen.click_on("RSS")
-    wait_pids(screen, [scene.b, scene.c, scene.a], "RSS▲")
+    wait_pids(screen, [trio.b, trio.c, trio.a], "RSS▲")
     assert not live(world, "--no-mouse").flag("mouse_any_flag")
 
 
@@ -178,7 +178,7 @@ def test_pause_holds_the_figures(world):
     screen.wait_for(row(job.pid, "5.0GiB"))
 
 
-def test_a_new_delay_counts_at_once(world):
+def test_a_new_delay_applies_at_once(world):
     screen = live(world, "-d", 1000)
     job = world.gpu_job()
     answer(screen, "d", "0")
@@ -187,11 +187,11 @@ def test_a_new_delay_counts_at_once(world):
     wait_pids(screen, [job.pid], "every 0.1s")
 
 
-def test_units_and_commands(world, scene):
+def test_keys_change_the_units_and_shorten_the_commands(world, trio):
     screen = live(world, size=(120, 24))
     for size in "2147483648B", "2097152KiB", "2048MiB", "2.0GiB":
         screen.keys("e")
-        screen.wait_for(row(scene.a, size, "alpha --secret"))
+        screen.wait_for(row(trio.a, size, "alpha --secret"))
     screen.keys("c")
     screen.wait_for(re.compile("alpha$", re.MULTILINE))
 
@@ -206,19 +206,19 @@ def test_a_long_command_scrolls(world):
     screen.wait_for("python3")
 
 
-def test_choosing_columns(world, scene):
+def test_the_columns_screen_adds_removes_sorts_and_resets(world, trio):
     screen = live(world)
     screen.keys("f", "Down", "Space")
     screen.wait_for("[x] ppid")
     screen.click_on("[x] rss")
     screen.wait_for("[ ] rss")
     screen.keys("Home", "s", "Enter")
-    assert "RSS" not in wait_pids(screen, [scene.a, scene.b, scene.c], "PID▲", "PPID")
+    assert "RSS" not in wait_pids(screen, [trio.a, trio.b, trio.c], "PID▲", "PPID")
     screen.keys("f", "r", "f")
     assert "PPID" not in screen.wait_for("RSS", "COMMAND")
 
 
-def test_tree_and_groups(world):
+def test_keys_switch_to_the_tree_and_to_each_grouping(world):
     job, other = world.gpu_job(3 * GIB), world.gpu_job(2 * GIB, ["serve"])
     workers = [job.fork().pid, job.fork().pid]
     screen = live(world)
@@ -237,7 +237,7 @@ def test_tree_and_groups(world):
     screen.wait_without("PSS")
 
 
-def test_the_baseline_shows_2_mib_in_70_gib(world):
+def test_the_delta_shows_a_change_of_2_mib_in_70_gib(world):
     job = world.gpu_job(60 * GIB)
     screen = live(world)
     world.gpu.list_process(job.pid, 70 * GIB)

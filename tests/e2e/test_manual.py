@@ -113,7 +113,7 @@ def test_bash_completes_values(words, offered):
     assert bash_offers(*words) == offered
 
 
-def test_zsh_knows_exactly_the_options(bare_world):
+def test_zsh_completion_has_exactly_the_options(bare_world):
     known = set(re.findall(r"--([a-z][a-z-]+)", (COMPLETIONS / "_gpumemtop").read_text()))
     assert known == {name for _, name in options_of(bare_world)}
 

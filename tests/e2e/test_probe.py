@@ -17,7 +17,7 @@ def probe(world, *arguments, status=0):
     return result.json(), result.stderr
 
 
-def test_reports_cuda_beside_nvml_matched_by_uuid(world):
+def test_probe_reports_cuda_beside_nvml_matched_by_uuid(world):
     first, second, hidden = world.driver.set_gpus(3)
     first.cuda_ordinal, second.cuda_ordinal, hidden.cuda_ordinal = 1, 0, -1
     first.unattributed = 10 * GIB
@@ -34,7 +34,7 @@ def test_reports_cuda_beside_nvml_matched_by_uuid(world):
     assert world.pids() == [world.init_pid]
 
 
-def test_the_text_report(world):
+def test_the_text_report_gives_each_figure_from_a_child_process(world):
     process = world.start("probe")
     text = process.wait().stdout
     for line in (rf"^GPU 0 .*{world.gpu.uuid}", r"cuMemGetInfo +78\.7GiB free of 79\.2GiB",
@@ -49,7 +49,7 @@ def test_the_text_report(world):
     pytest.param(lambda world: world.driver.fail(MEMORY, Code.NOT_SUPPORTED), id="unsupported"),
     pytest.param(lambda world: world.driver.crash("nvml*"), id="crashing"),
 ])
-def test_works_without_figures_from_nvml(world, fault):
+def test_probe_works_without_figures_from_nvml(world, fault):
     fault(world)
     gpu, = probe(world)[0]["gpus"]
     assert (gpu["uuid"], gpu["cuda_free_bytes"]) == (world.gpu.uuid, world.gpu.free_bytes - 518 * MIB)
@@ -89,7 +89,7 @@ def test_a_hang_ends_at_the_time_limit(world, call):
     wait_until(lambda: world.pids() == [world.init_pid], "the end of its child")
 
 
-def test_its_child_does_not_outlive_it(world):
+def test_the_child_process_does_not_outlive_probe(world):
     hang = world.driver.hang("cuMemGetInfo*")
     process = world.start("probe")
     wait_until(lambda: hang.hits)

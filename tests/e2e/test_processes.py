@@ -14,7 +14,7 @@ INITIAL_PID_NAMESPACE = 4026531836
 
 @pytest.mark.parametrize("version", ["470.82.01", "535.104.12", "535.43.23"])
 @pytest.mark.parametrize("taken", [False, True])
-def test_case_10_an_old_driver_gives_a_container_the_hosts_pids(world, version, taken):
+def test_in_a_container_an_old_drivers_pids_are_foreign(world, version, taken):
     world.driver.version = version
     if taken:
         world.job(["bystander"], pid=28290).make_context()
@@ -27,7 +27,7 @@ def test_case_10_an_old_driver_gives_a_container_the_hosts_pids(world, version, 
     assert lines_with(lines, "--pid=host") and not lines_with(lines, "dead")
 
 
-def test_case_10_polling_gives_a_hosts_peak_to_no_namesake(world):
+def test_a_foreign_pids_peak_does_not_go_to_our_process_with_that_pid(world):
     world.driver.version = "470.82.01"
     world.job(["bystander"], pid=28290).make_context()
     world.gpu.list_process(28290, GIB)
@@ -37,13 +37,13 @@ def test_case_10_polling_gives_a_hosts_peak_to_no_namesake(world):
 
 
 @pytest.mark.parametrize("version", ["535.113.01", "535.43.24", "545.23.06"])
-def test_case_10_a_newer_driver_gives_our_own_pids(world, version):
+def test_a_newer_driver_gives_our_own_pids(world, version):
     world.driver.version = version
     job = world.gpu_job()
     assert has(by_pid(world.sample())[job.pid], state="alive", kind="compute", rss_bytes=job.rss_bytes)
 
 
-def test_case_10_on_the_host_an_old_drivers_pids_are_ours(make_world):
+def test_on_the_host_an_old_drivers_pids_are_ours(make_world):
     if os.stat("/proc/self/ns/pid").st_ino != INITIAL_PID_NAMESPACE:
         pytest.skip("this is a container")
     world = make_world(private_pids=False)
@@ -52,7 +52,7 @@ def test_case_10_on_the_host_an_old_drivers_pids_are_ours(make_world):
     assert has(by_pid(world.sample("-p", job.pid))[job.pid], state="alive", gpu_bytes=GIB)
 
 
-def test_case_10_an_unrelated_process_lends_nothing_to_a_listed_pid(world):
+def test_a_listed_pid_does_not_take_the_figures_of_an_unrelated_process(world):
     child = world.job(["bystander"], pid=28290).fork()
     world.gpu.list_process(28290, 1012 * MIB)
     row, = world.sample()["processes"]
@@ -63,7 +63,7 @@ def test_case_10_an_unrelated_process_lends_nothing_to_a_listed_pid(world):
     assert not lines_with(report(world), "bystander")
 
 
-def test_case_10_memory_of_other_containers_is_unattributed(world):
+def test_memory_of_other_containers_is_unattributed(world):
     world.gpu.unattributed = 7325 * MIB
     sample = world.sample()
     assert has(sample["gpus"][0], unattributed_bytes=7325 * MIB, unattributed_cause="other_namespace")
@@ -71,7 +71,7 @@ def test_case_10_memory_of_other_containers_is_unattributed(world):
     assert lines_with(report(world), "7.2GiB is unattributed", "another container", "--pid=host")
 
 
-def test_case_11_a_listed_pid_that_was_never_seen(world):
+def test_a_listed_pid_that_was_never_seen_is_gone_and_its_memory_orphaned(world):
     world.gpu.list_process(3999, GIB)
     sample = world.sample()
     assert has(by_pid(sample)[3999], state="gone", gpu_bytes=GIB, **NO_HOST_FIGURES)
@@ -80,7 +80,7 @@ def test_case_11_a_listed_pid_that_was_never_seen(world):
     assert "[gone]" in cells(lines, 3999) and lines_with(lines, "PID 3999 is dead", "no holder was found")
 
 
-def test_case_11_a_row_outlives_its_process_until_the_driver_lets_go(world):
+def test_a_row_outlives_its_process_until_the_driver_lets_go(world):
     job = world.gpu_job()
     stream = world.stream()
     alive = by_pid(stream.next())[job.pid]
@@ -91,14 +91,14 @@ def test_case_11_a_row_outlives_its_process_until_the_driver_lets_go(world):
     assert stream.until(lambda sample: not sample["processes"])["ended"] == [job.pid]
 
 
-def test_case_11_files_that_open_but_give_nothing(world):
+def test_empty_proc_files_give_unknown_figures(world):
     job = world.gpu_job()
     for name in "stat", "statm", "status", "cmdline", "maps":
         world.replace_file(f"/proc/{job.pid}/{name}", "")
     assert has(by_pid(world.sample())[job.pid], gpu_bytes=GIB, rss_bytes=None, uva_bytes=None)
 
 
-def test_case_11_a_reused_pid_is_another_process(world):
+def test_a_reused_pid_is_another_process(world):
     old = world.gpu_job(8 * GIB)
     stream = world.stream()
     started = by_pid(stream.next())[old.pid]["start_time"]
@@ -115,7 +115,7 @@ def test_case_11_a_reused_pid_is_another_process(world):
     assert row["start_time"] > started
 
 
-def test_case_11_processes_that_vanish_in_mid_read(world):
+def test_processes_that_vanish_in_mid_read_leave_no_wrong_row(world):
     job = world.gpu_job()
     churn = world.start("-c", "while :; do /bin/true; done", program="/bin/sh")
     result = world.run("--format", "json", "-a", "-d", 0.01, "-n", 40, "--columns", "+pss")
@@ -127,14 +127,14 @@ def test_case_11_processes_that_vanish_in_mid_read(world):
 
 
 @pytest.mark.parametrize("content", [b"", b"\0", b"\0\0\0\0"])
-def test_case_13_an_empty_command_line_shows_the_name(world, content):
+def test_an_empty_command_line_shows_the_name(world, content):
     job = world.gpu_job()
     world.replace_file(f"/proc/{job.pid}/cmdline", content)
     assert column(world.sample(), "command") == {job.pid: "[python3]"}
     assert cells(report(world), job.pid)[-1] == "[python3]"
 
 
-def test_a_name_that_looks_like_the_rest_of_stat(world):
+def test_a_name_that_looks_like_the_fields_of_stat_is_read_whole(world):
     job = world.gpu_job(name="a) Z 7 (b")
     assert has(by_pid(world.sample())[job.pid], name="a) Z 7 (b", state="alive", ppid=world.init_pid)
 
@@ -149,7 +149,7 @@ def test_an_exec_changes_name_and_figures(world):
                                  for each in sample["processes"]] == [("after", None, 0)])
 
 
-def test_a_listed_zombie(world):
+def test_a_listed_zombie_keeps_its_gpu_memory_as_orphaned(world):
     child = world.job().fork(reaped=False)
     child.make_context()
     world.gpu.list_process(child.pid, GIB)
@@ -172,7 +172,7 @@ def test_a_slow_exit_keeps_the_command_and_is_reported(world):
     assert stream.until(lambda sample: not sample["processes"])["ended"] == [job.pid]
 
 
-def test_a_parent_caught_in_mid_exit_still_orphans_its_child(world):
+def test_a_child_gets_its_new_parent_after_the_old_ones_slow_exit(world):
     launcher = world.job().fork(reaped=False)
     child = launcher.fork()
     child.init_cuda()
@@ -202,7 +202,7 @@ def test_a_zombie_leader_with_live_threads_is_alive(world, watched):
 
 
 @pytest.mark.parametrize("owner", [None, NOBODY], ids=["another user's", "our own, not dumpable"])
-def test_case_24_what_may_not_be_read_is_unknown(world, owner):
+def test_what_may_not_be_read_is_unknown(world, owner):
     ours, closed = world.gpu_job(user=NOBODY), world.gpu_job(user=owner)
     closed.set_dumpable(owner is None)
     worker = closed.fork()
@@ -233,7 +233,7 @@ def test_a_process_behind_hidepid_is_hidden_not_dead(world, level):
     assert by_pid(world.sample(user=NOBODY))[theirs.pid]["state"] == "gone"
 
 
-def test_reads_that_block_hold_up_nobody_else(world):
+def test_blocked_reads_of_one_process_do_not_hold_up_the_others(world):
     stream = world.stream(delay=0.02)
     stream.next()
     stuck = world.job(["python3", "stuck.py"])
@@ -266,7 +266,7 @@ def test_a_figure_behind_a_blocked_read_shows_its_age_and_the_end_is_not_held_up
         assert stream.stop().status == 0
 
 
-def test_torn_maps_count_no_range_twice(world):
+def test_a_range_that_maps_repeats_counts_once(world):
     job = world.gpu_job()
     for name in "maps", "smaps":
         lines = world.path(f"/proc/{job.pid}/{name}").read_text().splitlines(keepends=True)
@@ -275,7 +275,7 @@ def test_torn_maps_count_no_range_twice(world):
     assert column(world.sample(), "uva_bytes") == {job.pid: job.uva_bytes}
 
 
-def test_gvisor_leaves_out_keys_and_files(world):
+def test_what_gvisor_leaves_out_of_proc_is_unknown_and_the_rest_is_shown(world):
     job = world.gpu_job()
     worker = job.fork()
     page_kib = os.sysconf("SC_PAGE_SIZE") // KIB
@@ -297,7 +297,7 @@ def test_gvisor_leaves_out_keys_and_files(world):
     stream.until(lambda sample: late.pid in by_pid(sample))
 
 
-def test_case_19_a_large_reservation_is_uva_and_uses_no_ram(world):
+def test_a_large_reservation_is_uva_and_uses_no_ram(world):
     job = world.gpu_job(63 * MIB)
     job.reserve(44 * GIB - job.uva_bytes)
     job.reserve(100 * GIB, noreserve=True)
@@ -309,7 +309,7 @@ def test_case_19_a_large_reservation_is_uva_and_uses_no_ram(world):
     assert lines_with(world.run("explain", job.pid).stdout.splitlines(), "44.0GiB of the", "no RAM")
 
 
-def test_cpu_time_and_share(world):
+def test_cpu_time_and_percent_follow_the_work_that_a_process_does(world):
     job = world.gpu_job()
     stream = world.stream()
     assert by_pid(stream.next())[job.pid]["cpu_percent"] is None

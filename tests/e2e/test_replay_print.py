@@ -69,7 +69,7 @@ def test_a_user_who_is_in_no_sample_is_noted(bare_world):
 @pytest.mark.parametrize("edit, cause", [
     (lambda sample: sample["gpus"][0].update(index=1), "there is only 1"),
     (lambda sample: sample.update(gpus=[]), "holds none")])
-def test_a_wrong_gpu_is_told_what_the_log_has_and_spares_the_metrics(bare_world, edit, cause):
+def test_a_wrong_gpu_is_refused_and_leaves_the_metrics_file(bare_world, edit, cause):
     metrics = bare_world.new_file("# HELP gpumemtop_kept\n")
     result = replay(bare_world, edited(A, edit), "-i", 0, "--output", metrics, format="prometheus")
     assert result.status == 2 and cause in result.stderr
@@ -84,7 +84,7 @@ def test_a_log_holds_all_that_a_sample_has(world):
 
 @pytest.mark.parametrize("arguments", [["--format", "csv"], ["--table", "gpus"], ["--format", "text"],
                                        ["--format", "prometheus"]])
-def test_prints_what_the_live_run_would_have(world, arguments):
+def test_replay_prints_what_the_live_run_would_have(world, arguments):
     def steady(text):
         return re.sub(r"\d{4}-\S{18}Z|^Host .*|^gpumemtop_(host_memory_av|sample_time).*", "", text,
                       flags=re.M)
@@ -96,7 +96,7 @@ def test_prints_what_the_live_run_would_have(world, arguments):
     assert steady(replayed.stdout) == steady(world.run(*arguments).stdout)
 
 
-def test_sorts_filters_and_shortens(world):
+def test_replay_sorts_filters_and_shortens_commands(world):
     log = record(world)
     first = replay(world, log, "-n", 1, "-o", "pid", "-r").json()
     assert list(by_pid(first)) == sorted(by_pid(first), reverse=True) and len(by_pid(first)) == 6
@@ -109,7 +109,7 @@ def test_sorts_filters_and_shortens(world):
         assert "serve" in text and "hunter2" not in text
 
 
-def test_a_log_of_schema_1_opens_whole_for_good(bare_world):
+def test_the_released_log_of_schema_1_is_read_whole(bare_world):
     samples = [json.loads(line) for line in LINES]
     assert {sample["schema"] for sample in samples} == {1}
     outputs = {format: bare_world.run("replay", RECORDING, "--format", format)
@@ -135,7 +135,7 @@ def test_a_log_of_schema_1_opens_whole_for_good(bare_world):
     assert_kept(samples, bare_world.run("replay", RECORDING, "--format", "json", "-o", "gpu_mem").samples())
 
 
-def test_follows_a_pipe(bare_world):
+def test_replay_prints_each_sample_as_it_comes_from_a_pipe(bare_world):
     reader, writer = os.pipe()
     process = bare_world.start("replay", "-", "--format", "json", stdin=reader)
     os.close(reader)
@@ -148,7 +148,7 @@ def test_follows_a_pipe(bare_world):
     assert (result.status, result.stderr) == (0, "")
 
 
-def test_reads_a_log_that_an_editor_or_tool_has_saved(bare_world):
+def test_replay_reads_a_log_that_an_editor_or_tool_has_saved(bare_world):
     def reformat(line):
         return json.dumps(json.loads(line), sort_keys=True).encode() + b"\n"
 
@@ -203,7 +203,7 @@ def test_a_newer_schema_is_refused_by_name(bare_world):
     assert "line 2: schema 2 is newer" in result.stderr and result.stderr.count("\n") == 1
 
 
-def test_keys_that_it_does_not_know_pass_and_those_missing_are_unknown(bare_world):
+def test_new_keys_are_passed_on_and_missing_keys_are_unknown(bare_world):
     line = b'{"schema":1,"time":"2026-01-02T03:04:05.678Z","later":[1],"gpus":[],"processes":[{"pid":7}]}\n'
     assert replay(bare_world, line).stdout_bytes == line
     result = replay(bare_world, line, "--columns", "pid,gpu_mem,rss", format="csv")
@@ -225,7 +225,7 @@ def test_text_from_a_log_is_cleaned(world, format):
 
 
 @pytest.mark.parametrize("source", ['"$0" replay --format json log', 'cat log | "$0" replay --format json -'])
-def test_an_over_long_line_is_refused_alone(bare_world, source):
+def test_only_the_line_that_is_too_long_is_skipped(bare_world, source):
     with (bare_world.folder / "log").open("wb") as log:
         log.write(A)
         log.seek(67 * MIB)
@@ -235,7 +235,7 @@ def test_an_over_long_line_is_refused_alone(bare_world, source):
     assert result.stderr.endswith("line 2: longer than the limit of 64 MiB; skipped\n")
 
 
-def test_what_is_no_log_is_an_error(bare_world):
+def test_a_file_that_is_not_a_log_is_an_error(bare_world):
     for path, cause in [
         ("missing", "No such file"), ("lib", "Is a directory"), (bare_world.new_file(""), "holds no sample"),
         (bare_world.new_file("time,pid\r\n"), "--format json"),

@@ -26,7 +26,7 @@ def replay(world, log, *arguments, **options):
     ("history", (120, 24), [], ["Home", "Enter"], "Esc back"),
     ("small", (40, 10), [], [], HINTS),
 ])
-def test_saved_screens(bare_world, name, size, arguments, keys, sign):
+def test_a_recording_is_drawn_as_in_the_saved_screen(bare_world, name, size, arguments, keys, sign):
     screen = replay(bare_world, story_log(bare_world), *arguments, size=size)
     answer(screen, "T", "100%")
     wait_sample(screen, SAMPLES, "100/100 paused")
@@ -39,7 +39,7 @@ def test_saved_screens(bare_world, name, size, arguments, keys, sign):
     screen.wait_until(lambda text: text == wanted, f"{saved.name}:\n{wanted}\nbut it shows")
 
 
-def test_step_jump_and_peak(bare_world):
+def test_keys_step_jump_and_go_to_the_peak(bare_world):
     screen = replay(bare_world, story_log(bare_world))
     for keys, number in [(".", 2), ("..,", 3), (",,,,", 1), ("]", 11), ("]]][", 31), ("}", 91), ("]]", 100),
                          ("{", 40), ("P", PEAK_SAMPLE)]:
@@ -48,7 +48,7 @@ def test_step_jump_and_peak(bare_world):
     screen.wait_for("70.0GiB used", row(4100, "64.0GiB"))
 
 
-def test_go_to_a_time(bare_world):
+def test_the_key_t_goes_to_a_time_or_a_percentage(bare_world):
     screen = replay(bare_world, story_log(bare_world))
     for text, number in [("23:59:30", 31), ("00:00:20", DEATH_SAMPLE), ("23:59:10", 11),
                          ("2026-03-02 00:00", 61), ("0%", 1), ("2030-01-01 00:00", SAMPLES), ("23:59", 1)]:
@@ -58,7 +58,7 @@ def test_go_to_a_time(bare_world):
     screen.wait_for("'noon': expected a time")
 
 
-def test_play_pause_and_play_again(bare_world):
+def test_a_recording_pauses_plays_to_its_end_and_starts_again(bare_world):
     screen = replay(bare_world, story_log(bare_world))
     screen.wait_for("1/100 playing")
     screen.keys("Z")
@@ -83,7 +83,7 @@ def test_sort_filter_and_deltas_work_across_a_seek(bare_world):
     wait_pids(screen, [4101, 4100], "+60.0GiB")
 
 
-def test_signals_are_off(world):
+def test_signals_are_off_in_a_recording(world):
     namesake = world.job(pid=4200)
     screen = replay(world, story_log(world))
     screen.keys("Space", "k")
@@ -166,7 +166,7 @@ def test_a_log_with_nothing_to_show_is_refused(bare_world, content, cause):
     screen.wait_for(cause)
 
 
-def test_case_27_text_from_a_log_is_cleaned(bare_world):
+def test_text_from_a_log_is_cleaned(bare_world):
     process = logged_process(4100, GIB, command="a\x1b[2J\nb\x9b\u202e", user="\x07")
     log = bare_world.new_file(log_text(logged_sample(1, [process]) | {"hostname": "\x1b]0;x"}))
     replay(bare_world, log).wait_for("�]0;x", row(4100, "�", "a�[2J b��"))

@@ -57,7 +57,7 @@ def measure(world):
     return Measured(world, "--format", "json")
 
 
-def test_counts_the_whole_tree_and_nobody_else(world):
+def test_run_counts_the_whole_process_tree_and_nobody_else(world):
     gpus = world.driver.set_gpus(3)
     world.gpu_job(30 * GIB).touch(200 * MIB)
     run = measure(world)
@@ -75,7 +75,7 @@ def test_counts_the_whole_tree_and_nobody_else(world):
     assert report["samples"] >= 3
 
 
-def test_the_total_is_of_one_moment(world):
+def test_the_total_peak_is_not_the_sum_of_each_gpus_peak(world):
     world.driver.set_gpus(2)
     run = measure(world)
     run.hold(5 * GIB)
@@ -87,7 +87,7 @@ def test_the_total_is_of_one_moment(world):
 
 
 @pytest.mark.parametrize("slow_exit", [False, True])
-def test_an_orphan_still_counts_and_is_buried(world, slow_exit):
+def test_an_orphan_still_counts_and_is_reaped(world, slow_exit):
     run = measure(world)
     parent = run.job.fork()
     orphan = parent.fork()
@@ -136,7 +136,7 @@ def test_a_child_from_before_the_exec_is_not_the_commands(world):
     assert parse_json(process.wait().stderr)["gpu_peak_bytes"] == GIB
 
 
-def test_catches_a_spike_of_one_reading(world):
+def test_run_catches_a_spike_of_one_reading(world):
     run = measure(world)
     run.hold(GIB)
     world.gpu.spike(4 * GIB, pid=run.job.pid, after=2)
@@ -195,7 +195,7 @@ def test_host_peaks_are_of_the_largest_process_and_of_the_sum(world):
     assert 116 * MIB <= report["rss_sum_peak_bytes"] < 240 * MIB
 
 
-def test_the_text_report(world):
+def test_the_text_report_gives_the_status_the_peaks_and_the_sampling(world):
     run = Measured(world, "--units", "MiB", "--poll", "20ms")
     run.hold(3 * GIB)
     text = run.finish()
@@ -206,7 +206,7 @@ def test_the_text_report(world):
     assert "warning" not in text
 
 
-def test_warns_when_it_saw_no_gpu_process(world):
+def test_run_warns_when_it_saw_no_gpu_process(world):
     world.gpu_job(GIB)
     run = measure(world)
     run.wait_for_readings()
@@ -242,7 +242,7 @@ def test_the_command_runs_whatever_the_driver_does(world, fault):
 
 
 @pytest.mark.parametrize("held", [2 * GIB, 0])
-def test_readings_lost_to_a_crash_are_owned_up_to(world, held):
+def test_a_warning_tells_of_readings_lost_to_a_crash(world, held):
     run = measure(world)
     if held:
         run.hold(held)
@@ -380,7 +380,7 @@ def test_a_dropped_connection_reaches_the_command(world):
 
 
 @pytest.mark.parametrize("typed", [True, False])
-def test_stops_and_goes_on_with_the_command(world, typed):
+def test_run_stops_and_goes_on_with_the_command(world, typed):
     job = Job(world)
     screen = world.tmux("run", "--", *job.command)
     job.attach()
@@ -392,13 +392,13 @@ def test_stops_and_goes_on_with_the_command(world, typed):
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL, signal.SIGSEGV, signal.SIGINT])
-def test_dies_as_the_command_did(bare_world, number):
+def test_run_ends_by_the_signal_that_ended_the_command(bare_world, number):
     result = bare_world.run("run", "--format", "json", "sh", "-c", f"kill -{int(number)} $$")
     report = parse_json(result.stderr)
     assert (result.status, report["exit_status"], report["signal"]) == (-number, 128 + number, number)
 
 
-def test_reports_after_a_schedulers_sigterm(world):
+def test_run_reports_after_a_schedulers_sigterm(world):
     run = measure(world)
     run.hold(2 * GIB)
     world.kill(-run.process.pid, signal.SIGTERM)
@@ -406,7 +406,7 @@ def test_reports_after_a_schedulers_sigterm(world):
     assert (result.status, parse_json(result.stderr)["gpu_peak_bytes"]) == (-signal.SIGTERM, 2 * GIB)
 
 
-def test_reports_before_the_sigkill_when_the_command_outlasts_sigterm(world):
+def test_run_reports_early_when_the_command_outlasts_sigterm(world):
     run = measure(world)
     run.job.ignore(signal.SIGTERM)
     run.hold(2 * GIB)
@@ -416,7 +416,7 @@ def test_reports_before_the_sigkill_when_the_command_outlasts_sigterm(world):
     assert (early["exit_status"], early["gpu_peak_bytes"], final["exit_status"]) == (None, 2 * GIB, 7)
 
 
-def test_our_own_death_spares_the_command(world):
+def test_killing_run_leaves_the_command_running(world):
     run = measure(world)
     run.process.stop(signal.SIGKILL)
     run.job.touch(MIB)
@@ -433,7 +433,7 @@ def test_our_own_death_spares_the_command(world):
     (["--format", "csv", "touch", "ran"], 125, "text and json"),
     (["--output", "missing/report", "touch", "ran"], 125, "cannot write to missing/report"),
 ])
-def test_statuses_of_its_own(bare_world, arguments, status, cause):
+def test_a_command_that_cannot_start_gives_a_status_and_a_cause(bare_world, arguments, status, cause):
     result = bare_world.run("run", *arguments)
     assert (result.status, result.stdout) == (status, "")
     assert cause in result.stderr.splitlines()[0]
@@ -459,7 +459,7 @@ def test_a_report_that_cannot_be_written_goes_to_stderr(bare_world):
 
 
 @pytest.mark.parametrize("format", ["text", "json"])
-def test_the_commands_words_stay_text_or_stay_out(bare_world, format):
+def test_the_commands_arguments_are_cleaned_or_left_out(bare_world, format):
     command = ["true", b"--token=hunter2\x1b[2J\xff"]
     assert "--token=hunter2\ufffd[2J\ufffd" in bare_world.run("run", "--format", format, *command).stderr
     short = bare_world.run("run", "--format", format, "--short-command", *command).stderr

@@ -83,12 +83,12 @@ def test_a_folder_that_cannot_be_made_or_a_device_is_named_as_the_cause(bare_wor
         screen.wait_for(f"Not saved: {cause}")
 
 
-def test_without_xdg_config_home_it_is_under_home(bare_world):
+def test_without_xdg_config_home_the_file_is_under_home(bare_world):
     save(start(bare_world, "-t", env={"XDG_CONFIG_HOME": None}))
     assert (bare_world.folder / ".config/gpumemtop/config").read_text().endswith("\n--tree\n")
 
 
-def test_the_command_line_wins(bare_world, config):
+def test_the_command_line_wins_over_the_settings_file(bare_world, config):
     config.write_text("--delay=5\n--sort=rss\n--units=MiB\n--reverse\n")
     start(bare_world, "-d", 2, "-o", "virt", "--reverse=no").wait_for("every 2s", "VIRT▼", "81559MiB")
 
@@ -111,7 +111,7 @@ def test_scripts_get_the_same_output_whatever_the_settings(bare_world, config, c
     b"\xef\xbb\xbf--sort rss\n--filter python3 tr",
     b"  \t--sort = RSS \t\n   \n\t# note\n filter = 'python3 tr'  # caf\xe9\n",
 ], ids=["crlf", "cr", "bom", "spaces"])
-def test_files_as_people_write_them(bare_world, config, content):
+def test_settings_files_are_accepted_as_people_write_them(bare_world, config, content):
     config.write_bytes(content)
     screen = start(bare_world)
     screen.wait_for("RSS▼", "[filter python3 tr]", "train.py")

@@ -37,7 +37,7 @@ def sweep(terminal):
 
 
 @pytest.mark.parametrize("gpus, instances", [(0, 0), (1, 0), (8, 0), (16, 0), (8, 7)])
-def test_case_26_any_gpus_at_any_size(world, gpus, instances):
+def test_any_number_of_gpus_is_drawn_at_any_size(world, gpus, instances):
     job = set_gpus(world, gpus, instances)
     terminal = world.pty("-d", 0.2)
     terminal.stdout.wait_for(b"train.py")
@@ -54,7 +54,7 @@ def test_case_26_any_gpus_at_any_size(world, gpus, instances):
 @pytest.mark.parametrize("keys, sign", [("h", "this"), ("n", "note"), ("f", "ppid"), ("\r\r", "CUDA"),
                                         ("k", "Send"), ("gt0/train", "Filter")],
                          ids=["help", "notes", "columns", "explain", "signal", "prompt"])
-def test_case_26_every_screen_at_any_size(world, keys, sign):
+def test_every_screen_is_drawn_at_any_size(world, keys, sign):
     world.gpu_job().fork()
     terminal = world.pty("-d", 0.2)
     terminal.stdout.wait_for(b"train.py")
@@ -66,7 +66,7 @@ def test_case_26_every_screen_at_any_size(world, keys, sign):
     assert terminal.wait().status == 0
 
 
-def test_case_26_a_resize_storm_ends_on_the_last_size(world):
+def test_a_resize_storm_ends_on_the_last_size(world):
     set_gpus(world, 8)
     terminal = world.pty("-d", 0.01)
     terminal.stdout.wait_for(b"train.py")
@@ -90,7 +90,7 @@ def test_the_layout_follows_a_resize(world):
 
 
 @pytest.mark.parametrize("arguments, text", [((), "No process uses"), (("-F", "zz"), "No process matches")])
-def test_case_13_every_key_on_an_empty_table(world, arguments, text):
+def test_every_key_is_harmless_on_an_empty_table(world, arguments, text):
     bystander = world.gpu_job() if arguments else world.job()
     screen = live(world, *arguments)
     screen.wait_for(text)
@@ -103,14 +103,14 @@ def test_case_13_every_key_on_an_empty_table(world, arguments, text):
     bystander.touch(4096)
 
 
-def test_case_13_an_empty_command_line_shows_the_name(world):
+def test_an_empty_command_line_shows_the_name(world):
     job = world.gpu_job(name="nameless")
     world.replace_file(f"/proc/{job.pid}/cmdline", b"")
     live(world).wait_for(row(job.pid, "[nameless]"))
 
 
 @pytest.mark.parametrize("locale, shown", [("C.UTF-8", "a�[2J� b c�� 日本é 語"), ("C", "a?[2J? b c?? ??? ?")])
-def test_case_27_odd_bytes_stay_text_in_one_row(world, locale, shown):
+def test_odd_bytes_stay_text_in_one_row(world, locale, shown):
     odd = b"a\x1b[2J\x08\tb\nc\xc2\x9b\xff " + "日本é".encode()
     job = world.gpu_job(2 * GIB, [odd, "語" * 43000], name=b"\x1b]0;x\x07")
     last = world.gpu_job(GIB)
@@ -130,7 +130,7 @@ def test_case_27_odd_bytes_stay_text_in_one_row(world, locale, shown):
 
 @pytest.mark.parametrize("arguments, env", [(["--ascii"], {}), ([], {"LC_ALL": "C"}), ([], {"LANG": None}),
                                             ([], {"LANG": "xx_XX.UTF-8"})])
-def test_ascii_on_every_screen(world, arguments, env):
+def test_every_screen_keeps_to_ascii_when_asked_or_without_utf_8(world, arguments, env):
     world.gpu_job(argv=["größe"]).fork()
     terminal = world.pty("-t", *arguments, size=(200, 50), env=env)
     for keys, sign in ("", b"`-"), ("\r", b"reservation"), ("\rh", b"this help"):
@@ -144,7 +144,7 @@ def test_ascii_on_every_screen(world, arguments, env):
     ([], {}, True), ([], {"TERM": "xterm"}, True), (["--no-color"], {}, False),
     ([], {"NO_COLOR": "1"}, False), ([], {"TERM": "vt100"}, False),
 ])
-def test_colour_only_where_it_is_wanted(world, arguments, env, colored):
+def test_colour_is_used_only_where_it_is_wanted(world, arguments, env, colored):
     world.gpu_job()
     terminal = world.pty(*arguments, env=env)
     terminal.stdout.wait_for(b"train.py")
@@ -157,7 +157,7 @@ def test_colour_only_where_it_is_wanted(world, arguments, env, colored):
 
 @pytest.mark.parametrize("term, cause", [("dumb", "cannot move its cursor"), (None, "TERM is not set"),
                                          ("", "TERM is not set"), ("no-such-terminal", "unknown here")])
-def test_a_useless_terminal_gets_a_text_report(world, term, cause):
+def test_a_terminal_that_cannot_show_the_view_gets_a_text_report(world, term, cause):
     job = world.gpu_job()
     terminal = world.pty(env={"TERM": term})
     result = terminal.wait()
@@ -196,7 +196,7 @@ def test_quitting_restores_the_terminal(world, keys, status):
 
 
 @pytest.mark.parametrize("env", [{}, {"LINES": "10", "COLUMNS": "40"}], ids=["plain", "stale size"])
-def test_ctrl_z_and_back(world, env):
+def test_ctrl_z_restores_the_terminal_and_fg_brings_the_view_back(world, env):
     job = world.gpu_job()
     screen = live(world, env=env)
     for size in 2, 3:
@@ -266,7 +266,7 @@ def test_ctrl_l_repairs_the_screen(world):
 
 
 @pytest.mark.parametrize("ignored", [[], [signal.SIGHUP]], ids=["hangup", "nohup"])
-def test_case_29_a_dropped_connection_ends_it_and_its_helpers(world, ignored):
+def test_a_dropped_connection_ends_it_and_its_helpers(world, ignored):
     terminal = world.pty("-d", 1000, ignore=ignored)
     terminal.stdout.wait_for(b"H100")
     helpers = world.descendants(terminal.pid)

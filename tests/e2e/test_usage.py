@@ -79,14 +79,14 @@ def test_wrong_usage_gets_one_line_with_the_cause(bare_world):
         assert re.fullmatch(r"gpumemtop: .{1,150}\n", result.stderr) and cause in result.stderr, line
 
 
-def test_delays_as_people_type_them(bare_world):
+def test_delays_are_accepted_as_people_type_them(bare_world):
     for line, seconds in {"-d0.5": 0.5, "-d .5": 0.5, "--delay=2": 2, "-d 2s": 2, "-d 250ms": 0.25,
                           "-d '5 min'": 300, "-d 1e-2": 0.01, "-d ' 3 '": 3, "-d 9 -d 4": 4,
                           "-bd 7": 7, "--del 6": 6}.items():
         assert bare_world.sample(*shlex.split(line))["delay_seconds"] == seconds, line
 
 
-def test_lists_as_people_type_them(world):
+def test_lists_are_accepted_as_people_type_them(world):
     gpus = world.driver.set_gpus(3)
     a, b = (world.gpu_job(on=gpu).pid for gpu in (gpus[0], gpus[2]))
     world.gpu_job(on=gpus[1])
@@ -98,7 +98,7 @@ def test_lists_as_people_type_them(world):
         assert list(by_pid(world.sample(*arguments))) == [a, b], arguments
 
 
-def test_names_as_people_type_them(world):
+def test_names_are_accepted_as_people_type_them(world):
     pid = world.gpu_job(2 * GIB).pid
     for columns, units in ("pid,gpu_mem", "MiB"), ("PID, GPU-MEM", "mib"), ("pid gpu_bytes,pid", "MB"):
         result = world.run("-bn1", "--format=TEXT", "--columns", columns, "--units", units, "-o", "RSS")
@@ -114,7 +114,7 @@ def test_help_fits_two_screens_and_ends_with_examples(bare_world, arguments):
     assert len(lines) <= 60 and max(map(len, lines)) <= 80
 
 
-def test_information_needs_no_driver(bare_world):
+def test_the_version_and_the_column_list_do_not_start_the_driver(bare_world):
     assert re.fullmatch(r"gpumemtop \d+\.\d+\.\d+\n", bare_world.run("-V").stdout)
     assert re.search(r"^uva +UVA +\w", bare_world.run("-O").stdout, re.M)
     assert bare_world.driver.init_pids() == []

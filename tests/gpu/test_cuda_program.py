@@ -22,7 +22,7 @@ def test_gpu_figures_equal_nvidia_smi(machine, evidence, size, cost):
     assert (after["kind"], after["state"]) == ("compute", "alive")
 
 
-def test_the_sum_of_a_gpu_closes(machine, evidence):
+def test_a_gpus_parts_add_up_to_its_total(machine, evidence):
     machine.allocator(GIB)
     machine.allocator(2 * GIB)
     sample = machine.sample()
@@ -114,7 +114,7 @@ def test_the_viewer_makes_no_context(machine, evidence):
     assert after == before
 
 
-def test_probe_reports_what_a_program_pays(machine, evidence):
+def test_probe_reports_the_size_of_a_real_programs_context(machine, evidence):
     probed = probe(machine)
     gpu, job = machine.gpu_in(probed), Commanded(machine, ALLOCATOR)
     job.ask("init")
@@ -135,7 +135,7 @@ def test_fit_names_the_gpu_that_has_room(machine):
     assert (result.status, result.stdout.strip()) == (0, machine.uuid), result.stderr
 
 
-def test_fit_names_who_holds_what_is_missing(machine, evidence):
+def test_fit_names_the_process_that_is_in_the_way(machine, evidence):
     job = machine.allocator(2 * GIB)
     result = machine.run("fit", f"{machine.smi_gpu().free + 1024}M")
     evidence.text("fit, for 1 GiB more than is free", result.stderr)

@@ -51,7 +51,7 @@ def add_terminfo(root, folder):
     shutil.copy("/lib/terminfo/t/tmux-256color", root / folder / "t")
 
 
-def test_it_asks_for_glibc_2_28_alone(unpacked):
+def test_the_binary_needs_only_glibc_2_28(unpacked):
     binary = unpacked / "bin/gpumemtop"
     assert "libc.so.6" in needed_libraries(binary) and needed_libraries(binary) <= GLIBC_LIBRARIES
     versions = re.findall(r"Name: (\S+)", run("readelf", "--version-info", binary))

@@ -81,7 +81,7 @@ def test_the_alerts_fire_when_they_should():
     assert "SUCCESS" in run("promtool", "test", "rules", "tests/packaging/alerts_test.yml")
 
 
-def test_prometheus_gathers_two_nodes_and_sees_their_troubles(make_world):
+def test_prometheus_scrapes_two_nodes_and_alerts_on_their_faults(make_world):
     first, second = make_world(), make_world()
     job = first.gpu_job(2 * GIB)
     job.fork()
