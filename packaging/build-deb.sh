@@ -1,6 +1,7 @@
 #!/bin/bash
 # build-deb.sh VERSION BUILD: makes the Debian package in BUILD. Run by `make deb`.
-# dpkg-buildpackage wants debian/ at the top of the tree and writes above it, so it gets a copy.
+# It builds in a copy of the sources, because dpkg-buildpackage needs debian/ at the top of the tree and
+# writes its results to the folder above.
 set -euo pipefail
 
 version=$1
@@ -24,7 +25,7 @@ gpumemtop ($version) unstable; urgency=medium
  -- $(sed -n 's/^Maintainer: //p' packaging/debian/control)  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
 END
 
-# The calling make's variables, BUILD above all, are not meant for the copy.
+# Drop MAKEFLAGS, so that the calling make's variables, especially BUILD, do not apply to the copy.
 (cd "$tree" && env -u MAKEFLAGS dpkg-buildpackage --build=binary --no-sign)
 cp "$build"/deb/gpumemtop_*.deb "$build"
 echo "$build/gpumemtop_${version}_$(dpkg --print-architecture).deb"

@@ -1,11 +1,11 @@
 #!/bin/sh
 # Installs what is missing to build, run and test gpumemtop. Run by `make deps`.
-# It looks for the tools and not for their packages, so a conda environment counts too.
+# It checks for the tools themselves, not for their packages, so it accepts those of a conda environment too.
 set -eu
 
 missing=
 
-# need PACKAGES COMMAND...: the Debian PACKAGES are missing unless COMMAND succeeds.
+# need PACKAGES COMMAND...: if COMMAND fails, adds the Debian PACKAGES to the list of missing ones.
 need() {
     packages=$1
     shift
@@ -20,9 +20,9 @@ can_compile() {
 give_up() {
     cat >&2 <<END
 make deps: $1.
-Missing, by their Debian names:$missing
-Two other routes need neither these packages nor root (see docs/install.md):
-  the tarball  unpack it and run; \`make dist\` on Debian 12 makes it
+These packages are missing. Their Debian names:$missing
+There are two ways to install without these packages or root (see docs/install.md):
+  the tarball  build it on Debian 12 with \`make dist\`, then unpack and run it here
   conda        conda env create -f packaging/environment.yml && conda activate gpumemtop && make
 END
     exit 1
@@ -56,7 +56,8 @@ command -v apt-get >/dev/null || give_up "this system has no apt-get"
 
 echo "make deps: installing$missing"
 as_root true || give_up "sudo refused"
-# One unreachable third-party source fails the update; the check below is the one that counts.
+# The update fails if even one third-party source is unreachable, so ignore that. The simulated install
+# below shows whether our packages are available.
 as_root apt-get update || true
 # shellcheck disable=SC2086 # One word per package.
 apt-get install --simulate $missing >/dev/null ||

@@ -1,4 +1,4 @@
-# conda's pkg-config would look for the libraries there.
+# If PREFIX were in the environment, conda's pkg-config would look for the libraries under it.
 unexport PREFIX
 
 BINDIR ?= $(PREFIX)/bin

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Options and columns are asked of the program, so that they can't go out of date.
+# Bash completion for gpumemtop. It asks the program for its options and columns, so they can't go out of date.
 
 _gpumemtop_offer() {
     mapfile -t COMPREPLY < <(compgen "$@")
@@ -25,9 +25,9 @@ _gpumemtop_takes_value() {
 _gpumemtop_value() {
     local program=$1 command=$2 option=$3 word=$4 formats='text json'
     [[ $command && $command != replay ]] || formats+=' csv prometheus'
-    # What is already typed of a list, up to its last comma or plus.
+    # The items of a list that are already complete: everything up to the last comma or plus.
     local typed=${word%"${word##*[,+]}"}
-    # The last of bundled flags, as in -bu.
+    # In bundled flags such as -bu, the value belongs to the last one.
     [[ $option == --* ]] || option=-${option: -1}
     case $option in
     --format) _gpumemtop_offer -W "$formats" -- "$word" ;;

@@ -2,8 +2,9 @@
 # build.sh VERSION BUILD: makes the tarball in BUILD. Run by `make dist`, on Debian 12.
 #
 # The program is compiled and linked against conda-forge's copy of glibc 2.28, with Debian's static
-# ncurses, libproc2 and jansson. Those ask for nothing newer than stat(), which glibc 2.28 has in
-# libc_nonshared.a, and Debian's ncurses searches the terminfo folders of Debian, Ubuntu and RHEL.
+# ncurses, libproc2 and jansson. These were built for a newer glibc, but the only newer symbol that they
+# need is stat(), which glibc 2.28 provides in libc_nonshared.a. Debian's ncurses also works on other
+# systems, because it searches the terminfo folders of Debian, Ubuntu and RHEL.
 set -euo pipefail
 
 version=$1
@@ -34,7 +35,8 @@ fetch_glibc() {
             "sysroot_linux-${machine/x86_64/64}=2.28"
 }
 
-# /usr/include comes last, so only the three libraries' headers are taken from there.
+# /usr/include is searched last, so glibc's headers come from the 2.28 copy, and only the three libraries'
+# headers come from the system.
 install_program() {
     local compiler="$CC --sysroot=$sysroot -B$sysroot/usr/lib64 -idirafter /usr/include"
     local shim=$work/packaging/dist/no_systemd.o
@@ -45,7 +47,7 @@ install_program() {
     "${make[@]}" install DESTDIR= PREFIX="$stage"
     strip "$stage/bin/gpumemtop"
 
-    # The LGPL asks that users can link the program with a libproc2 of their own.
+    # The LGPL requires that users can relink with their own libproc2, so ship the rest as one object file.
     mkdir -p "$doc"
     "${make[@]}" "$work/libgpumemtop.a"
     ld -r --strip-debug -o "$doc/gpumemtop.o" "$work/src/app/main.o" "$shim" \

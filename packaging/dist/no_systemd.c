@@ -1,5 +1,5 @@
-// Debian's libproc2.a calls libsystemd for columns that gpumemtop never asks for. These answer as
-// libsystemd does on a machine without systemd, so that the tarball's binary needs only glibc.
+// Debian's libproc2.a calls libsystemd for columns that gpumemtop never asks for. These functions replace
+// libsystemd, so that the tarball's binary needs only glibc. They answer as on a machine without systemd.
 #include <errno.h>
 #include <sys/types.h>
 

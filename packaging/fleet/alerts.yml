@@ -1,8 +1,8 @@
 groups:
   - name: gpumemtop
     rules:
-      # A forecast and not a level: many healthy jobs take nearly all of a GPU and stay there.
-      # Free memory must keep falling for longer than a job takes to load its model.
+      # This alerts on the trend, not on how full the GPU is: many healthy jobs take nearly all of a GPU and
+      # stay there. It waits 15 minutes, so that a job that is loading its model does not set it off.
       - alert: GpuMemoryAboutToFill
         expr: |
           gpumemtop_gpu_memory_free_bytes
@@ -42,7 +42,7 @@ groups:
           summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} does not answer
           description: The driver does. Run gpumemtop there to see the error.
 
-      # node_exporter goes on serving the last file, so every other metric looks healthy.
+      # If gpumemtop stops, node_exporter goes on serving its last file, so every other metric looks healthy.
       - alert: GpumemtopFileStale
         expr: time() - gpumemtop_sample_timestamp_seconds > 120
         for: 1m

@@ -25,14 +25,15 @@ spec:
           image: registry.example.com/gpumemtop:latest
           command: [gpumemtop]
           args: [--format, prometheus, --output, /textfile/gpumemtop.prom, --delay, "15"]
-          # NVML and every GPU, without taking a GPU from the scheduler.
+          # These give the container NVML and access to every GPU, without requesting a GPU from the scheduler.
           env:
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
             - {name: NVIDIA_DRIVER_CAPABILITIES, value: utility}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
-            # The default profile hides the descriptors of host processes. Needs Kubernetes 1.30.
+            # The default AppArmor profile hides the open files of host processes.
+            # This field needs Kubernetes 1.30.
             appArmorProfile: {type: Unconfined}
             capabilities:
               drop: [ALL]
