@@ -4,7 +4,6 @@
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/collect/helper.h"
 #include "gpumemtop/collect/nvml_device.h"
-#include "gpumemtop/collect/zero_pages.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -49,7 +48,7 @@ int nvml_helper_main(void)
     Buffer bytes = {0};
     nvml_open(&nvml, &report.driver);
     char request = 0;
-    for (uint64_t answers = 0; read(HELPER_FD, &request, 1) == 1; answers++) {
+    while (read(HELPER_FD, &request, 1) == 1) {
         report.devices.count = report.instances.count = report.usages.count = 0;
         double started = clock_now();
         if (report.driver.state == DRIVER_OK)
@@ -59,9 +58,6 @@ int nvml_helper_main(void)
         gpu_report_encode(&report, &bytes);
         if (file_write_all(HELPER_FD, bytes.bytes, bytes.length) != 0)
             break;
-        // Not after the first answer, which may be the only one.
-        if (answers == 1)
-            zero_pages_give_back("libnvidia-ml.so");
     }
     // Without nvmlShutdown or the library's destructors, which can hang: the kernel releases it all.
     _exit(0);

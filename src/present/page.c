@@ -5,6 +5,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+bool line_equal(const Line *a, const Line *b)
+{
+    return a->selected == b->selected && strcmp(buffer_text(&a->text), buffer_text(&b->text)) == 0 &&
+           memcmp(buffer_text(&a->styles), buffer_text(&b->styles), a->styles.length) == 0;
+}
+
 void page_clear(Page *page)
 {
     page->line_count = 0;

@@ -3,7 +3,6 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/base/thread.h"
-#include "gpumemtop/present/line_changes.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -286,19 +285,19 @@ bool terminal_read(Input *input)
     return kind != ERR;
 }
 
-static void paint_run(const Line *line, Glyph run, int y)
+static void paint_line(int y, const Line *line)
 {
-    attrset((int)(line->selected ? A_REVERSE : terminal.attributes[(size_t)line->styles.bytes[run.start]]));
-    mvaddnstr(y, run.column, line->text.bytes + run.start, (int)run.length);
-}
-
-static void paint_line(int y, const Line *line, const Line *before)
-{
-    static const Line NOTHING = {.width = -1};
-    before = before && before->selected == line->selected ? before : &NOTHING;
-    line_changes(line, before, paint_run, y);
+    const char *styles = line->styles.bytes;
+    move(y, 0);
+    for (size_t start = 0, end = 0; start < line->text.length; start = end) {
+        while (end < line->text.length && styles[end] == styles[start])
+            end++;
+        attrset((int)(line->selected ? A_REVERSE : terminal.attributes[(size_t)styles[start]]));
+        addnstr(line->text.bytes + start, (int)(end - start));
+    }
     attrset(A_NORMAL);
-    if (line->width == before->width || move(y, line->width) != OK)
+    bool has_room_left = move(y, line->width) == OK;
+    if (!has_room_left)
         return;
     clrtoeol();
     if (line->selected)
@@ -311,9 +310,10 @@ void terminal_paint(Page *page)
     const Page *before = &terminal.painted;
     size_t count = MIN(page->line_count, (size_t)LINES);
     for (size_t y = 0; y < count; y++) {
-        const Line *old = y < before->line_count ? &before->storage.items[y] : NULL;
-        if (!old || !line_equal(&page->storage.items[y], old))
-            paint_line((int)y, &page->storage.items[y], old);
+        const Line *line = &page->storage.items[y];
+        bool unchanged = y < before->line_count && line_equal(line, &before->storage.items[y]);
+        if (!unchanged)
+            paint_line((int)y, line);
     }
     if (count < (size_t)LINES && move((int)count, 0) == OK)
         clrtobot();

@@ -27,6 +27,8 @@ typedef struct {
     bool selected;
 } Line;
 
+bool line_equal(const Line *a, const Line *b);
+
 enum { UNLIMITED_WIDTH = 1 << 24 };
 
 typedef struct {
