@@ -7,7 +7,7 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 PROGRAM := $(BUILD)/gpumemtop
-SOURCES := $(sort $(wildcard src/*/*.c))
+SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Everything but main, for the unit tests and the fuzzers.
 ARCHIVE := $(BUILD)/libgpumemtop.a

@@ -5,7 +5,7 @@
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/base/thread.h"
-#include "gpumemtop/collect/collector.h"
+#include "gpumemtop/sample/sampler.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -77,7 +77,7 @@ static bool all_have_ended(const Batch *batch, const Snapshot *snapshot)
     const PidList *pids = &batch->request.filter.pids;
     FOR_EACH (pid, *pids) {
         const Process *then = snapshot_process(batch->first, *pid);
-        const Process *now = then ? snapshot_same_process(snapshot, *pid, then->start_ms) : NULL;
+        const Process *now = then ? snapshot_same_process(snapshot, then) : NULL;
         if (now && !process_is_dead(now))
             return false;
     }
@@ -127,27 +127,27 @@ int command_batch(const Options *options)
                                .needs = needs_of(options, view),
                                .delay_seconds = options->settings.delay_seconds,
                                .poll_seconds = options->poll_seconds,
-                               .patient = true,
+                               .wait_for_driver = true,
                                .all_without_gpu = !prometheus}};
     if (!printer_open(&batch.printer, options, view))
         return STATUS_FAILURE;
     int end = watch_for_end(prometheus ? -1 : batch.printer.output.fd);
-    Collector *collector = collector_new();
+    Sampler *sampler = sampler_new();
     double tick = clock_now();
     for (uint64_t taken = 1;; taken++) {
         batch.request.last |= taken == iterations;
-        const Snapshot *snapshot = collector_sample(collector, &batch.request);
+        const Snapshot *snapshot = sampler_take(sampler, &batch.request);
         bool go_on = take(&batch, snapshot);
         snapshot_release(snapshot);
         tick = clock_next_tick(tick, batch.request.delay_seconds);
         if (!go_on || batch.request.last)
             break;
         // Told to end: one more sample saves what polling has seen since this one.
-        batch.request.last = collector_idle(collector, &batch.request, tick, end);
+        batch.request.last = sampler_wait(sampler, &batch.request, tick, end);
         if (batch.request.last && batch.request.poll_seconds == 0)
             break;
     }
-    collector_free(collector);
+    sampler_free(sampler);
     snapshot_release(batch.first);
     free(batch.reported);
     return printer_close(&batch.printer) ? batch.status : STATUS_FAILURE;

@@ -2,12 +2,12 @@
 
 #include "gpumemtop/app/output.h"
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/json.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/collect/collector.h"
-#include "gpumemtop/collect/explain_reader.h"
-#include "gpumemtop/format/json_values.h"
+#include "gpumemtop/host/explain_reader.h"
 #include "gpumemtop/present/explain.h"
+#include "gpumemtop/sample/sampler.h"
 
 #include <inttypes.h>
 
@@ -92,7 +92,7 @@ static void write_json(const Options *options, const Explanation *explanation, c
 static void write_explanation(const Options *options, const Explanation *explanation, Buffer *out)
 {
     int32_t pid = explanation->pid;
-    const Snapshot *snapshot = collector_sample_once(&(Filter){.pids = {&pid, 1}});
+    const Snapshot *snapshot = sampler_take_once(&(Filter){.pids = {&pid, 1}});
     Process unknown = process_blank(pid);
     const Process *process = snapshot_process(snapshot, pid);
     (options->format == FORMAT_JSON ? write_json : write_text)(options, explanation,

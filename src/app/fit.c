@@ -1,11 +1,11 @@
 #include "gpumemtop/app/commands.h"
 
 #include "gpumemtop/app/output.h"
+#include "gpumemtop/base/json.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/collect/collector.h"
-#include "gpumemtop/format/json_values.h"
 #include "gpumemtop/model/fit.h"
+#include "gpumemtop/sample/sampler.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -200,7 +200,7 @@ int command_fit(const Options *options)
     Fit fit = {.options = options, .count = MAX(options->count, 1)};
     if (!read_size(options->operands, &fit.needed_bytes))
         return STATUS_USAGE;
-    fit.snapshot = collector_sample_once(&(Filter){0});
+    fit.snapshot = sampler_take_once(&(Filter){0});
     int status = command_check_gpu_list(&options->settings.view.filter, fit.snapshot);
     if (status == STATUS_OK) {
         Buffer text = {0};

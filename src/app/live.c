@@ -5,9 +5,9 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/thread.h"
-#include "gpumemtop/collect/collector.h"
-#include "gpumemtop/collect/explain_reader.h"
-#include "gpumemtop/collect/process_signal.h"
+#include "gpumemtop/host/explain_reader.h"
+#include "gpumemtop/host/process_signal.h"
+#include "gpumemtop/sample/sampler.h"
 
 #include <errno.h>
 #include <math.h>
@@ -52,19 +52,19 @@ static bool current_request(SampleRequest *request)
 
 static void *sample(void *unused)
 {
-    Collector *collector = collector_new();
-    mailbox_post(&live.source.mailbox, &(Delivery){collector_glimpse(collector), false}, 1);
+    Sampler *sampler = sampler_new();
+    mailbox_post(&live.source.mailbox, &(Delivery){sampler_take_host_only(sampler), false}, 1);
     SampleRequest request;
     for (double tick = clock_now(); current_request(&request);) {
-        const Snapshot *snapshot = collector_sample(collector, &request);
+        const Snapshot *snapshot = sampler_take(sampler, &request);
         bool starting = snapshot->driver.state == DRIVER_STARTING;
         mailbox_post(&live.source.mailbox, &(Delivery){snapshot, false}, 1);
         tick = clock_next_tick(tick, starting ? fmin(request.delay_seconds, STARTING_DELAY_SECONDS)
                                               : request.delay_seconds);
-        if (collector_idle(collector, &request, tick, live.changed))
+        if (sampler_wait(sampler, &request, tick, live.changed))
             tick = clock_now();
     }
-    collector_free(collector);
+    sampler_free(sampler);
     wakeup_send(live.stopped);
     // libproc2 keeps buffers for each thread and never frees them, so ending this one would leak them.
     while (pause() < 0)

@@ -5,8 +5,8 @@
 #include "gpumemtop/app/signal_witness.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/collect/cuda_helper.h"
-#include "gpumemtop/collect/nvml_helper.h"
+#include "gpumemtop/gpu/nvidia/cuda_helper.h"
+#include "gpumemtop/gpu/vendor.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,7 @@ static int run_helper(const char *role)
     static const struct {
         const char *role;
         int (*main)(void);
-    } HELPERS[] = {{NVML_HELPER_ROLE, nvml_helper_main},
+    } HELPERS[] = {{VENDOR_HELPER_ROLE, vendor_helper_main},
                    {CUDA_HELPER_ROLE, cuda_helper_main},
                    {SIGNAL_WITNESS_ROLE, signal_witness_main}};
     for (size_t i = 0; i < COUNT_OF(HELPERS); i++) {

@@ -87,7 +87,7 @@ static const char *add_pids(Options *options, const char *value)
         if (!text_to_number(item, MAX_PID, &pid) || pid == 0)
             return "expected process IDs, such as 829,854";
         if (!pid_list_has(*pids, (int32_t)pid))
-            *SPAN_PUSH(&options->arena, *pids) = (int32_t)pid;
+            pid_list_add(&options->arena, pids, (int32_t)pid);
     }
     return any ? NULL : "expected process IDs, such as 829,854";
 }

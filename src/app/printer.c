@@ -86,7 +86,7 @@ WriteResult printer_print(Printer *printer, const Snapshot *snapshot)
     Buffer *text = &printer->text;
     history_add(printer->history, snapshot);
     RowList rows = view_rows(&printer->view, snapshot, printer->history, ended_rows(printer));
-    const Report sample = {snapshot, &rows, &printer->view};
+    const Report sample = {snapshot, &rows, &printer->view, printer->previous};
     buffer_truncate(text, 0);
     if (printer->header_due)
         format_csv_header(&printer->view, options->table, text);
@@ -100,12 +100,14 @@ WriteResult printer_print(Printer *printer, const Snapshot *snapshot)
     else
         format_prometheus(&sample, text);
     row_list_free(&rows);
+    snapshot_hold(&printer->previous, snapshot);
     return replaces_file(options) ? replace_file(printer) : output_write(&printer->output, text);
 }
 
 bool printer_close(Printer *printer)
 {
     history_free(printer->history);
+    snapshot_release(printer->previous);
     buffer_free(&printer->text);
     return output_close(&printer->output);
 }

@@ -1,10 +1,11 @@
 #include "gpumemtop/app/commands.h"
 
 #include "gpumemtop/app/output.h"
+#include "gpumemtop/base/json.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/collect/probe.h"
-#include "gpumemtop/format/json_values.h"
+#include "gpumemtop/gpu/nvidia/probe.h"
+#include "gpumemtop/host/explain_reader.h"
 #include "gpumemtop/present/page.h"
 
 static const double DEFAULT_TIMEOUT_SECONDS = 20;
@@ -82,8 +83,8 @@ static void write_json(const Probe *probe, Buffer *out)
 
 int command_probe(const Options *options)
 {
-    Probe probe =
-        probe_run(options->timeout_seconds > 0 ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS);
+    Probe probe = probe_run(options->timeout_seconds > 0 ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS,
+                            explain_read_uva);
     bool failed = probe.error != NULL;
     bool has_figures = false;
     FOR_EACH (gpu, probe.gpus) {

@@ -4,7 +4,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/format/log_file.h"
+#include "gpumemtop/log/log_file.h"
 
 #include <math.h>
 #include <string.h>

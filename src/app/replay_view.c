@@ -1,10 +1,10 @@
 // A log as a source for the live view. A thread does the reading, so that keys never wait for it.
 #include "gpumemtop/app/commands.h"
 
-#include "gpumemtop/app/player.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/thread.h"
+#include "gpumemtop/source/player.h"
 
 #include <errno.h>
 #include <math.h>

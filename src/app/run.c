@@ -5,6 +5,7 @@
 #include "gpumemtop/app/signal_witness.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/sample/run_meter.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -70,10 +71,10 @@ static void let_go_of_streams(void)
     close(nothing);
 }
 
-static void write_report(Run *run)
+static void write_report(Run *run, RunPeaks peaks)
 {
     RunResult *result = &run->result;
-    result->peaks = run_meter_peaks(run->meter);
+    result->peaks = peaks;
     result->peaks.rss_peak_bytes = MAX(result->peaks.rss_peak_bytes, run->largest_rss_bytes);
     result->peaks.rss_sum_peak_bytes = MAX(result->peaks.rss_sum_peak_bytes, result->peaks.rss_peak_bytes);
     Buffer text = {0};
@@ -131,7 +132,7 @@ static void wait_for_command(Run *run, const sigset_t *signals)
     double early_report_at = INFINITY;
     while (!has_finished(run)) {
         if (clock_now() >= early_report_at) {
-            write_report(run);
+            write_report(run, run_meter_peaks(run->meter));
             early_report_at = INFINITY;
         }
         siginfo_t signal;
@@ -167,14 +168,14 @@ int command_run(const Options *options)
         become_command(options->operands, &inheritance);
     if (run.command < 0) {
         report("cannot start '%s': %s", options->operands[0], strerror(errno));
+        run_meter_finish(run.meter);
         return STATUS_RUN_FAILED;
     }
     let_go_of_streams();
     run_meter_start(run.meter, run.command);
     wait_for_command(&run, &signals);
     helper_kill(&run.witness);
-    run_meter_stop(run.meter);
-    write_report(&run);
+    write_report(&run, run_meter_finish(run.meter));
     output_close(&run.output);
     helper_reap(&run.witness, DEFAULT_POLL_SECONDS);
     int wait_status = run.result.wait_status;

@@ -1,9 +1,9 @@
 #include "gpumemtop/app/run_report.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/json.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/format/json_values.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -37,7 +37,7 @@ static const char *warning_of(Arena *arena, const RunResult *result)
                             text_or(problem, RUN_UNEXPLAINED_PROBLEM));
     const char *missed =
         problem ? arena_printf(arena, "some readings of GPU memory were missed: %s", problem) : NULL;
-    if (peaks->saw_gpu_process || status == STATUS_NOT_EXECUTABLE || status == STATUS_NOT_FOUND)
+    if (peaks->gpus.count > 0 || status == STATUS_NOT_EXECUTABLE || status == STATUS_NOT_FOUND)
         return missed;
     return arena_printf(arena, "no GPU process was seen under this command; %s",
                         text_or(missed, "srun, docker run and the like start theirs elsewhere, so put "
@@ -70,9 +70,8 @@ static void write_text(Arena *arena, const Options *options, const RunResult *re
                   peaks->gpu_peak.known && *peaks->problem ? "at least " : "",
                   size(options, peaks->gpu_peak).text);
     FOR_EACH (gpu, peaks->gpus)
-        if (gpu->used)
-            buffer_printf(out, "    GPU %-12d %s on %s\n", gpu->index, size(options, gpu->peak).text,
-                          text_or(arena_cleaned(arena, gpu->name), "?"));
+        buffer_printf(out, "    GPU %-12d %s on %s\n", gpu->index, size(options, gpu->peak).text,
+                      text_or(arena_cleaned(arena, gpu->name), "?"));
     buffer_printf(out, "  peak RSS           %s in the largest process\n",
                   size(options, figure_of(peaks->rss_peak_bytes)).text);
     buffer_printf(out, "  peak RSS, summed   %s, an upper bound: shared pages count in every process\n",
@@ -81,7 +80,7 @@ static void write_text(Arena *arena, const Options *options, const RunResult *re
                   peaks->gpu_samples == 1 ? "" : "s", clock_duration_text(result->poll_seconds).text);
     if (peaks->gpu_samples)
         buffer_printf(out, " (longest gap %s)", clock_duration_text(peaks->longest_gap_seconds).text);
-    buffer_printf(out, "; RSS every %s\n", clock_duration_text(RUN_HOST_POLL_SECONDS).text);
+    buffer_printf(out, "; RSS every %s\n", clock_duration_text(RUN_RSS_POLL_SECONDS).text);
     const char *warning = warning_of(arena, result);
     if (warning)
         buffer_printf(out, "  warning: %s\n", warning);
@@ -92,10 +91,9 @@ static void write_json(Arena *arena, const Options *options, const RunResult *re
     const RunPeaks *peaks = &result->peaks;
     json_t *gpus = json_array();
     FOR_EACH (gpu, peaks->gpus)
-        if (gpu->used)
-            json_array_append_new(gpus, json_pack("{si so so}", "index", gpu->index, "uuid",
-                                                  json_of_text(arena_cleaned(arena, gpu->uuid)), "peak_bytes",
-                                                  json_of_figure(gpu->peak)));
+        json_array_append_new(gpus, json_pack("{si so so}", "index", gpu->index, "uuid",
+                                              json_of_text(arena_cleaned(arena, gpu->uuid)), "peak_bytes",
+                                              json_of_figure(gpu->peak)));
     bool signalled = result->finished && WIFSIGNALED(result->wait_status);
     const JsonMember members[] = {
         {"command", json_of_text(command_text(arena, options))},

@@ -39,3 +39,28 @@ void array_sort(void *items, size_t count, size_t item_size, int (*compare)(cons
     if (count > 1)
         qsort(items, count, item_size, compare);
 }
+
+IndexRange array_find(const void *items, size_t count, size_t item_size, const void *key,
+                      int (*compare)(const void *key, const void *item))
+{
+    const char *bytes = items;
+    size_t first = 0;
+    for (size_t end = count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (compare(key, bytes + middle * item_size) > 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    size_t end = first;
+    while (end < count && compare(key, bytes + end * item_size) == 0)
+        end++;
+    return (IndexRange){first, end - first};
+}
+
+void *array_open_gap(void *items, size_t count, size_t item_size, size_t position)
+{
+    char *gap = (char *)items + position * item_size;
+    memmove(gap + item_size, gap, (count - 1 - position) * item_size);
+    return memset(gap, 0, item_size);
+}

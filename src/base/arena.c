@@ -60,13 +60,20 @@ const char *arena_printf(Arena *arena, const char *format, ...)
     return copy;
 }
 
-void *arena_extend(Arena *arena, void *items, size_t count, size_t item_size)
+void *arena_extend(Arena *arena, const void *items, size_t count, size_t item_size)
 {
     // The capacity is implied: the next power of two.
     if (!powerof2(count))
-        return items;
+        return (void *)items;
     void *grown = arena_zeroed(arena, count ? 2 * count : 1, item_size);
     return count ? memcpy(grown, items, count * item_size) : grown;
+}
+
+void *arena_append(Arena *arena, const void *items, size_t count, const void *item, size_t item_size)
+{
+    char *extended = arena_extend(arena, items, count, item_size);
+    memcpy(extended + count * item_size, item, item_size);
+    return extended;
 }
 
 void arena_free(Arena *arena)

@@ -49,9 +49,10 @@ static void put_text(const Writer *writer, const char *name, const char *text)
     buffer_add(writer->out, quoted ? "\"" : "");
 }
 
+// CSV has no place for an age, so a stale figure is left empty, like an unknown one.
 static void put_figure(const Writer *writer, const char *name, Figure figure)
 {
-    if (start_field(writer, name) && figure.known)
+    if (start_field(writer, name) && figure_current(figure).known)
         buffer_printf(writer->out, "%" PRIu64, figure.bytes);
 }
 
@@ -81,7 +82,6 @@ static void put_gpus(const Writer *writer, const char *name, ShareList shares)
                 buffer_printf(writer->out, "%s%d", share == shares.items ? "" : " ", share->index);
 }
 
-// CSV has no place for an age, so a stale figure is left empty, like an unknown one.
 static void put_cell(const Writer *writer, const Column *column, const Row *row)
 {
     const char *name = column->csv_name;
@@ -113,12 +113,11 @@ static void write_process(const Writer *writer, const ColumnChoice *columns, con
 static void write_group(const Writer *writer, const Group *group)
 {
     const Container *container = group->total.container;
-    bool stale = !writer->naming && snapshot_is_stale(writer->snapshot);
     start_row(writer);
     put_text(writer, "name", group->name);
     put_pids(writer, "pids", group->pids);
     put_gpus(writer, "gpu", group->total.gpus);
-    put_figure(writer, "gpu_bytes", stale ? FIGURE_UNKNOWN : group->total.gpu);
+    put_figure(writer, "gpu_bytes", group->total.gpu);
     put_figure(writer, "pss_bytes", group->total.pss);
     put_figure(writer, "limit_bytes", container ? container->limit : FIGURE_UNKNOWN);
     put_figure(writer, "limit_used_bytes", container ? container->used : FIGURE_UNKNOWN);
@@ -127,28 +126,29 @@ static void write_group(const Writer *writer, const Group *group)
 
 static void write_gpu(const Writer *writer, const Gpu *gpu, int32_t instance)
 {
-    Gpu stale = gpu_blank(gpu->index);
-    const Gpu *figures = !writer->naming && snapshot_is_stale(writer->snapshot) ? &stale : gpu;
+    // What is not a size has no mark of its own for being stale.
+    const Gpu blank = gpu_blank(gpu->index);
+    const Gpu *current = gpu->stale ? &blank : gpu;
     start_row(writer);
     put_id(writer, "index", gpu->index);
     put_id(writer, "instance", instance);
     put_text(writer, "uuid", gpu->uuid);
     put_text(writer, "name", gpu->name);
-    put_text(writer, "state", figures == gpu ? GPU_STATES.items[gpu->state] : "unresponsive");
-    put_figure(writer, "total_bytes", figures->total);
-    put_figure(writer, "reserved_bytes", figures->reserved);
-    put_figure(writer, "used_bytes", figures->used);
-    put_figure(writer, "free_bytes", figures->free);
-    put_figure(writer, "unattributed_bytes", figures->unattributed);
-    put_figure(writer, "orphaned_bytes", figures->orphaned);
-    put_figure(writer, "other_host_bytes", figures->other_host);
-    put_pids(writer, "suspects", figures->suspects);
+    put_text(writer, "state", gpu->stale ? "unresponsive" : GPU_STATES.items[gpu->state]);
+    put_figure(writer, "total_bytes", gpu->total);
+    put_figure(writer, "reserved_bytes", gpu->reserved);
+    put_figure(writer, "used_bytes", gpu->used);
+    put_figure(writer, "free_bytes", gpu->free);
+    put_figure(writer, "unattributed_bytes", gpu->unattributed);
+    put_figure(writer, "orphaned_bytes", gpu->orphaned);
+    put_figure(writer, "other_host_bytes", gpu->other_host);
+    put_pids(writer, "suspects", current->suspects);
     put_figure(writer, "peak_used_bytes", gpu->peak_used);
     put_figure(writer, "interval_peak_used_bytes", gpu->interval_peak_used);
-    put_real(writer, "seconds_to_full", figures->seconds_to_full);
-    put_real(writer, "utilization_percent", figures->utilization_percent);
-    put_real(writer, "temperature_celsius", figures->temperature_celsius);
-    put_real(writer, "power_watts", figures->power_watts);
+    put_real(writer, "seconds_to_full", current->seconds_to_full);
+    put_real(writer, "utilization_percent", current->utilization_percent);
+    put_real(writer, "temperature_celsius", current->temperature_celsius);
+    put_real(writer, "power_watts", current->power_watts);
     end_row(writer);
 }
 
@@ -157,6 +157,7 @@ static void write_gpu_and_instances(const Writer *writer, const Filter *filter, 
     write_gpu(writer, gpu, NO_ID);
     FOR_EACH (instance, gpu->instances) {
         Gpu part = gpu_blank(gpu->index);
+        part.stale = gpu->stale;
         part.uuid = instance->uuid;
         part.name = instance->name;
         part.total = instance->total;

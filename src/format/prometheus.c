@@ -60,10 +60,10 @@ static void start_metric(Buffer *out, const char *name, const char *help)
     buffer_printf(out, "# HELP gpumemtop_%s %s\n# TYPE gpumemtop_%s gauge\n", name, help, name);
 }
 
-// An unknown figure is no sample at all.
+// An unknown or stale figure is no sample at all.
 static void add_sample(Buffer *out, const char *name, const char *labels, Figure value)
 {
-    if (value.known)
+    if (figure_current(value).known)
         buffer_printf(out, "gpumemtop_%s%s%s%s %" PRIu64 "\n", name, *labels ? "{" : "", labels,
                       *labels ? "}" : "", value.bytes);
 }
@@ -75,24 +75,19 @@ static Figure figure_in(const void *record, const Gauge *gauge)
     return figure;
 }
 
-static bool is_current(const Report *report, const Gpu *gpu)
+static Figure gpu_figure(const Gpu *gpu, const Gauge *gauge)
 {
-    return !snapshot_is_stale(report->snapshot) && filter_shows_gpu(&report->view->filter, gpu);
-}
-
-static Figure current_figure(const Report *report, const Gpu *gpu, const Gauge *gauge)
-{
-    return is_current(report, gpu) ? figure_in(gpu, gauge) : FIGURE_UNKNOWN;
+    return figure_in(gpu, gauge);
 }
 
 static void add_gpu_gauge(Buffer *out, const Report *report, const Gauge *gauge,
-                          Figure (*value)(const Report *, const Gpu *, const Gauge *))
+                          Figure (*value)(const Gpu *, const Gauge *))
 {
     start_metric(out, gauge->name, gauge->help);
     FOR_EACH (gpu, report->snapshot->gpus) {
         Buffer labels = gpu_labels(gpu, gpu->uuid);
         if (filter_shows_gpu(&report->view->filter, gpu))
-            add_sample(out, gauge->name, labels.bytes, value(report, gpu, gauge));
+            add_sample(out, gauge->name, labels.bytes, value(gpu, gauge));
         buffer_free(&labels);
     }
 }
@@ -101,7 +96,7 @@ static void add_instance_gauge(Buffer *out, const Report *report, const Gauge *g
 {
     bool started = false;
     FOR_EACH (gpu, report->snapshot->gpus) {
-        for (size_t i = 0; is_current(report, gpu) && i < gpu->instances.count; i++) {
+        for (size_t i = 0; !gpu->stale && i < gpu->instances.count; i++) {
             const MigInstance *instance = &gpu->instances.items[i];
             if (!filter_shows_instance(&report->view->filter, gpu, instance->id))
                 continue;
@@ -117,16 +112,16 @@ static void add_instance_gauge(Buffer *out, const Report *report, const Gauge *g
 }
 
 // Where the driver has dropped the dead process from its list, only its forks tell of it.
-static Figure likely_orphaned(const Report *report, const Gpu *gpu, const Gauge *gauge)
+static Figure likely_orphaned(const Gpu *gpu, const Gauge *gauge)
 {
-    Figure unattributed = current_figure(report, gpu, gauge);
+    Figure unattributed = figure_current(gpu_figure(gpu, gauge));
     return unattributed.known && gpu->cause != CAUSE_HOLDERS ? figure_of(0) : unattributed;
 }
 
-static Figure is_up(const Report *report, const Gpu *gpu, const Gauge *gauge)
+static Figure is_up(const Gpu *gpu, const Gauge *gauge)
 {
     (void)gauge;
-    return figure_of(gpu->state == GPU_OK && is_current(report, gpu));
+    return figure_of(gpu->state == GPU_OK && !gpu->stale);
 }
 
 // No PID, which would make a new series of every run, and no arguments, which may hold secrets.
@@ -154,7 +149,8 @@ static void add_workloads(Buffer *out, const Report *report)
     FOR_EACH (row, report->rows->rows) {
         FOR_EACH (share, row->process->gpus) {
             const Gpu *gpu = snapshot_gpu(report->snapshot, share->index);
-            if (gpu && is_current(report, gpu) && process_is_listed(row->process))
+            if (process_is_listed(row->process) &&
+                filter_shows_share(&report->view->filter, report->snapshot, share))
                 *ARRAY_PUSH(workloads) = (Workload){workload_labels(gpu, row->process), share->bytes};
         }
     }
@@ -181,7 +177,7 @@ void format_prometheus(const Report *report, Buffer *out)
 {
     const Snapshot *snapshot = report->snapshot;
     for (size_t i = 0; i < COUNT_OF(GPU_GAUGES); i++)
-        add_gpu_gauge(out, report, &GPU_GAUGES[i], current_figure);
+        add_gpu_gauge(out, report, &GPU_GAUGES[i], gpu_figure);
     for (size_t i = 0; i < COUNT_OF(INSTANCE_GAUGES); i++)
         add_instance_gauge(out, report, &INSTANCE_GAUGES[i]);
     add_gpu_gauge(out, report, &LIKELY_ORPHANED, likely_orphaned);

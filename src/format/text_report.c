@@ -3,7 +3,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/present/meters.h"
-#include "gpumemtop/present/notes.h"
+#include "gpumemtop/present/note_text.h"
 #include "gpumemtop/present/table.h"
 
 static void flush(Page *page, Buffer *out)
@@ -22,7 +22,7 @@ void format_text(const Report *report, int width, bool ascii, Buffer *out)
     if (snapshot->driver.version)
         page_printf(&page, STYLE_PLAIN, "  driver %s", snapshot->driver.version);
     meters_draw(&page, snapshot, &(MeterOptions){.filter = &report->view->filter, .max_lines = UINT16_MAX});
-    notes_draw(&page, snapshot, report->view);
+    notes_draw(&page, snapshot, &report->view->filter);
     page_line(&page);
     Table table = table_lay_out(&page, report->view, report->rows);
     table_draw_headings(&page, &table, report->view);

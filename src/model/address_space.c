@@ -11,8 +11,6 @@
 #define LARGEST_GUARD (64 * KIB) // one page, of any size in use
 #define SMALLEST_CUINIT_UVA GIB  // cuInit reserves 4 GiB at the least
 
-static const char NVIDIA_DEVICE[] = "/dev/nvidia";
-
 static bool is_unnamed(const Mapping *mapping, const char *permissions)
 {
     return mapping && !*mapping->name && strcmp(mapping->permissions, permissions) == 0;
@@ -23,66 +21,45 @@ static bool is_shared_writable(const Mapping *mapping)
     return strcmp(mapping->permissions, "rw-s") == 0;
 }
 
-static const char *base_name(const char *path)
+static bool has_role(const Mapping *mapping, unsigned role)
 {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static bool is_other_gpu_device(const char *path)
-{
-    return text_starts_with(path, "/dev/dxg") || text_starts_with(path, "/dev/nvgpu") ||
-           text_starts_with(path, "/dev/nvhost") || text_starts_with(path, "/dev/nvmap");
-}
-
-void gpu_signs_note_path(GpuSigns *signs, const char *path)
-{
-    if (!text_starts_with(path, "/dev/"))
-        return;
-    signs->has_device |= is_other_gpu_device(path);
-    if (!text_starts_with(path, NVIDIA_DEVICE))
-        return;
-    signs->has_device = true;
-    const char *number = path + strlen(NVIDIA_DEVICE);
-    unsigned long minor = *number >= '0' && *number <= '9' ? strtoul(number, NULL, 10) : MAX_GPUS;
-    if (minor < MAX_GPUS)
-        signs->minors |= UINT64_C(1) << minor;
+    return mapping->gpu_file.roles & role;
 }
 
 static void find_cuda(AddressSpace *space, const MappingList *mappings)
 {
     GpuSigns *signs = &space->signs;
     GpuSigns of_contexts = {0};
-    bool nvidia_mapped = false;
-    bool other_platform = false;
-    const char *previous_name = "";
+    bool is_unmeasured_platform = false;
     FOR_EACH (mapping, *mappings) {
-        const char *name = mapping->name;
-        if (text_starts_with(name, NVIDIA_DEVICE)) {
-            nvidia_mapped = true;
-            gpu_signs_note_path(signs, name);
-            if (is_shared_writable(mapping))
-                gpu_signs_note_path(&of_contexts, name);
-            signs->context |= is_shared_writable(mapping) && text_starts_with(name, "/dev/nvidiactl");
-            signs->managed_bytes += text_starts_with(name, "/dev/nvidia-uvm") ? mapping_bytes(mapping) : 0;
-        } else if (*name && name != previous_name) {
-            other_platform |= is_other_gpu_device(name) || text_starts_with(name, "/usr/lib/wsl/") ||
-                              text_starts_with(base_name(name), "libnvrm_gpu.so");
-            if (!signs->lineage && text_starts_with(base_name(name), "libcuda.so"))
-                signs->lineage = mapping->start;
+        if (has_role(mapping, GPU_FILE_LIBRARY) && signs->cuda_address == 0)
+            signs->cuda_address = mapping->start;
+        if (has_role(mapping, GPU_FILE_UNMEASURED)) {
+            is_unmeasured_platform = true;
+            continue;
         }
-        previous_name = name;
+        gpu_signs_add_file(signs, mapping->gpu_file);
+        if (has_role(mapping, GPU_FILE_MANAGED))
+            signs->managed_bytes += mapping_bytes(mapping);
+        if (has_role(mapping, GPU_FILE_DEVICE) && is_shared_writable(mapping)) {
+            gpu_signs_add_file(&of_contexts, mapping->gpu_file);
+            signs->context |= has_role(mapping, GPU_FILE_CONTROL);
+        }
     }
-    // cuInit maps every GPU, a context only its own.
+    // cuInit maps the device file of every GPU, but a context maps only its own for writing.
     if (of_contexts.minors)
         signs->minors = of_contexts.minors;
-    if (signs->lineage)
-        space->cuda = other_platform ? CUDA_UNMEASURED : (nvidia_mapped ? CUDA_PRESENT : CUDA_ABSENT);
+    if (signs->cuda_address == 0)
+        space->cuda = CUDA_ABSENT;
+    else if (is_unmeasured_platform)
+        space->cuda = CUDA_UNMEASURED;
+    else
+        space->cuda = signs->has_device ? CUDA_PRESENT : CUDA_ABSENT;
 }
 
 static bool is_library(const char *path)
 {
-    const char *suffix = strstr(base_name(path), ".so");
+    const char *suffix = strstr(text_base_name(path), ".so");
     while (suffix && suffix[3] && suffix[3] != '.' && suffix[3] != ' ')
         suffix = strstr(suffix + 1, ".so");
     return suffix != NULL;
@@ -100,9 +77,9 @@ static PartKind part_of_file(const Mapping *mapping, const char *program, bool c
 {
     const char *name = mapping->name;
     bool shared_anonymous = text_starts_with(name, "/dev/zero");
-    if (text_starts_with(name, "/dev/nvidia-uvm"))
+    if (has_role(mapping, GPU_FILE_MANAGED))
         return PART_MANAGED;
-    if (cuda && is_shared_writable(mapping) && (shared_anonymous || text_starts_with(name, "/dev/nvidiactl")))
+    if (cuda && is_shared_writable(mapping) && (shared_anonymous || has_role(mapping, GPU_FILE_CONTROL)))
         return PART_PINNED;
     if (text_equal(name, program))
         return PART_PROGRAM;

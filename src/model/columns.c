@@ -13,10 +13,10 @@ static Cell id_cell(int64_t id)
     return id == NO_ID ? UNKNOWN : (Cell){.whole = (uint64_t)id};
 }
 
-static Cell size_cell(Figure figure, bool stale)
+static Cell size_cell(Figure figure)
 {
     CellState state = figure.bytes ? CELL_KNOWN : CELL_NONE;
-    return (Cell){.state = figure.known ? state : CELL_UNKNOWN, .whole = figure.bytes, .stale = stale};
+    return (Cell){.state = figure.known ? state : CELL_UNKNOWN, .whole = figure.bytes, .stale = figure.stale};
 }
 
 static Cell real_cell(double number)
@@ -29,15 +29,10 @@ static Cell text_cell(const char *text, Cell otherwise)
     return text ? (Cell){.text = text} : otherwise;
 }
 
-static Cell gpu_cell(const Row *row, Figure figure)
-{
-    return size_cell(figure, snapshot_is_stale(row->snapshot));
-}
-
 // A process that has ended has no host memory; that is not the same as not knowing.
-static Cell host_cell(const Row *row, Figure figure, bool stale)
+static Cell host_cell(const Row *row, Figure figure)
 {
-    return row->ended ? (Cell){.state = CELL_BLANK} : size_cell(figure, stale);
+    return row->ended ? (Cell){.state = CELL_BLANK} : size_cell(figure);
 }
 
 static Cell delta_cell(const Row *row, SeriesKind kind)
@@ -45,7 +40,7 @@ static Cell delta_cell(const Row *row, SeriesKind kind)
     if (row->ended)
         return (Cell){.state = CELL_BLANK};
     Cell cell = real_cell(history_delta(row->history, row->process, kind));
-    cell.stale = kind == SERIES_GPU && snapshot_is_stale(row->snapshot);
+    cell.stale = kind == SERIES_GPU && row->process->gpu.stale;
     return cell.state == CELL_KNOWN && cell.real == 0 && !cell.stale ? NONE : cell;
 }
 
@@ -93,14 +88,17 @@ static Cell get_holds_for(const Row *row)
 
 static Cell get_gpu_mem(const Row *row)
 {
-    Cell cell = row->ended ? NONE : gpu_cell(row, row->process->gpu);
+    Cell cell = row->ended ? NONE : size_cell(row->process->gpu);
     cell.growing = growth_cell(row, row->process->gpu_growth).state == CELL_KNOWN;
     return cell;
 }
 
 static Cell get_gpu_peak(const Row *row)
 {
-    return gpu_cell(row, row->process->gpu_peak);
+    Cell cell = size_cell(row->process->gpu_peak);
+    // There may have been a higher peak since the figure went stale.
+    cell.stale = row->process->gpu.stale;
+    return cell;
 }
 
 static Cell get_gpu_delta(const Row *row)
@@ -123,7 +121,7 @@ static Cell get_trend(const Row *row)
 
 static Cell get_rss(const Row *row)
 {
-    Cell cell = host_cell(row, row->process->rss, false);
+    Cell cell = host_cell(row, row->process->rss);
     cell.growing = growth_cell(row, row->process->rss_growth).state == CELL_KNOWN;
     return cell;
 }
@@ -140,35 +138,29 @@ static Cell get_rss_growth(const Row *row)
 
 static Cell get_pss(const Row *row)
 {
-    return host_cell(row, row->process->pss, false);
+    return host_cell(row, row->process->pss);
 }
 
 static Cell get_swap(const Row *row)
 {
-    return host_cell(row, row->process->swap, false);
+    return host_cell(row, row->process->swap);
 }
 
 static Cell get_virt(const Row *row)
 {
-    return host_cell(row, row->process->virt, false);
-}
-
-// As with the driver, a figure that is a moment late is still worth more than none.
-static bool maps_are_stale(const Row *row)
-{
-    return row->process->uva_age_seconds >= 0.5;
+    return host_cell(row, row->process->virt);
 }
 
 static Cell get_uva(const Row *row)
 {
-    Cell cell = host_cell(row, row->process->uva, maps_are_stale(row));
+    Cell cell = host_cell(row, row->process->uva);
     cell.approximate = row->process->uva_source == UVA_FROM_MAPS;
     return cell;
 }
 
 static Cell get_pinned(const Row *row)
 {
-    return host_cell(row, row->process->pinned, maps_are_stale(row));
+    return host_cell(row, row->process->pinned);
 }
 
 static Cell get_container(const Row *row)

@@ -45,11 +45,11 @@ Footprint footprint_copy(const Footprint *footprint)
     return copy;
 }
 
-void footprint_learn(Footprint *footprint, const Footprint *known)
+bool footprint_learn(Footprint *footprint, const Footprint *known)
 {
     // After an exec the same addresses mean something else.
-    if (footprint->signs.lineage != known->signs.lineage)
-        return;
+    if (footprint->signs.cuda_address != known->signs.cuda_address)
+        return false;
     Footprint learnt = {0};
     size_t next = 0;
     FOR_EACH (range, footprint->reservations) {
@@ -69,6 +69,7 @@ void footprint_learn(Footprint *footprint, const Footprint *known)
     }
     free(footprint->reservations.items);
     footprint->reservations = learnt.reservations;
+    return true;
 }
 
 static uint64_t bytes_of(const Footprint *footprint, RangeClass class)

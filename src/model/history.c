@@ -1,10 +1,16 @@
+// Records each figure's changes, and keeps the last rows of ended processes for a while.
 #include "gpumemtop/model/history.h"
+
+#include "gpumemtop/model/ended.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { LINGER_MS = 5000, MAX_LINGERING = 64, MAX_LINGERING_WITH_NEW_PEAK = 1024 };
+
+// There is room for GPUs that have gone, in case they come back.
+enum { MAX_GPU_PASTS = 2 * MAX_GPUS };
 
 #define NO_VALUE UINT64_MAX
 
@@ -13,14 +19,20 @@ typedef struct {
     uint64_t sample, value;
 } Change;
 
-struct Trail {
+struct Series {
     ARRAY(Change) changes;
 };
 
 typedef struct {
+    GpuId id;
+    Series used;
+    uint64_t last_sample;
+} GpuPast;
+
+typedef struct {
     ProcessKey key;
-    Trail trails[SERIES_COUNT];
-    Figure first_rss; // stands in for the baseline of an old process that was not being read then
+    Series series[SERIES_COUNT];
+    Figure first_rss; // takes the baseline's place if the process was running then, but was not being read
     uint64_t last_sample;
 } ProcessPast;
 
@@ -35,7 +47,8 @@ struct History {
     int32_t kept_pid;
     uint64_t samples;
     int64_t times_ms[HISTORY_SAMPLES];
-    Trail gpus[MAX_GPUS], host;
+    Series host;
+    ARRAY(GpuPast) gpus;
     ARRAY(ProcessPast) processes; // ordered by PID and start time
     ARRAY(Ended) ended;
     const Snapshot *latest, *baseline;
@@ -51,13 +64,14 @@ History *history_new(bool keep_past)
 static void forget(ProcessPast *past)
 {
     for (size_t i = 0; i < SERIES_COUNT; i++)
-        ARRAY_FREE(past->trails[i].changes);
+        ARRAY_FREE(past->series[i].changes);
 }
 
 void history_restart(History *history)
 {
-    for (size_t i = 0; i < MAX_GPUS; i++)
-        ARRAY_FREE(history->gpus[i].changes);
+    FOR_EACH (past, history->gpus)
+        ARRAY_FREE(past->used.changes);
+    ARRAY_FREE(history->gpus);
     ARRAY_FREE(history->host.changes);
     FOR_EACH (past, history->processes)
         forget(past);
@@ -77,18 +91,60 @@ void history_free(History *history)
     free(history);
 }
 
-static void record(const History *history, Trail *trail, Figure figure)
+static void record(const History *history, Series *series, Figure figure)
 {
-    uint64_t value = figure.known ? figure.bytes : NO_VALUE;
-    size_t count = trail->changes.count;
-    Change *changes = trail->changes.items;
-    if (!history->keep_past || value == (count ? changes[count - 1].value : NO_VALUE))
+    uint64_t value = figure_current(figure).known ? figure.bytes : NO_VALUE;
+    size_t count = series->changes.count;
+    Change *changes = series->changes.items;
+    uint64_t last_value = count > 0 ? changes[count - 1].value : NO_VALUE;
+    if (!history->keep_past || value == last_value)
         return;
-    if (count == trail->changes.capacity && count > HISTORY_SAMPLES) {
+    // Rather than grow further, drop the changes that are too old to be read.
+    if (count == series->changes.capacity && count > HISTORY_SAMPLES) {
         memmove(changes, changes + count - HISTORY_SAMPLES, HISTORY_SAMPLES * sizeof *changes);
-        trail->changes.count = HISTORY_SAMPLES;
+        series->changes.count = HISTORY_SAMPLES;
     }
-    *ARRAY_PUSH(trail->changes) = (Change){history->samples, value};
+    *ARRAY_PUSH(series->changes) = (Change){history->samples, value};
+}
+
+static GpuPast *find_gpu_past(const History *history, const Gpu *gpu)
+{
+    GpuId id = gpu_id(gpu);
+    FOR_EACH (past, history->gpus)
+        if (gpu_id_equal(&past->id, &id))
+            return past;
+    return NULL;
+}
+
+// When there is no more room, it takes the place of the GPU that has been away the longest.
+static GpuPast *add_gpu_past(History *history, const Gpu *gpu)
+{
+    GpuPast *added = NULL;
+    if (history->gpus.count < MAX_GPU_PASTS) {
+        added = ARRAY_PUSH(history->gpus);
+    } else {
+        added = history->gpus.items;
+        FOR_EACH (past, history->gpus)
+            if (past->last_sample < added->last_sample)
+                added = past;
+        ARRAY_FREE(added->used.changes);
+    }
+    added->id = gpu_id(gpu);
+    return added;
+}
+
+static void record_gpus(History *history, const Snapshot *snapshot)
+{
+    FOR_EACH (gpu, snapshot->gpus) {
+        GpuPast *past = find_gpu_past(history, gpu);
+        if (!past)
+            past = add_gpu_past(history, gpu);
+        past->last_sample = history->samples;
+        record(history, &past->used, figure_max(gpu->used, gpu->interval_peak_used));
+    }
+    FOR_EACH (past, history->gpus)
+        if (past->last_sample != history->samples)
+            record(history, &past->used, FIGURE_UNKNOWN);
 }
 
 static int past_compare(const void *a, const void *b)
@@ -111,37 +167,45 @@ static Ended last_seen(const History *history, const Process *process, Figure la
     return (Ended){snapshot, copy, ended_ms};
 }
 
-static void keep_ended(History *history, const Snapshot *snapshot)
+static bool lingers(const History *history, ProcessKey key)
+{
+    FOR_EACH (ended, history->ended)
+        if (process_key_compare(process_key(ended->process), key) == 0)
+            return true;
+    return false;
+}
+
+static void drop_old_ended(History *history, int64_t now_ms)
 {
     size_t kept = 0;
     FOR_EACH (ended, history->ended) {
-        if (snapshot->time_ms - ended->ended_ms <= LINGER_MS && snapshot->time_ms >= ended->ended_ms)
+        int64_t age_ms = now_ms - ended->ended_ms;
+        if (age_ms >= 0 && age_ms <= LINGER_MS)
             history->ended.items[kept++] = *ended;
         else
             snapshot_release(ended->snapshot);
     }
     history->ended.count = kept;
-    FOR_EACH (pid, snapshot->ended) {
-        const Process *process = snapshot_process(history->latest, *pid);
-        Figure last_peak = snapshot_ended_peak(snapshot, *pid);
-        size_t most = last_peak.known ? MAX_LINGERING_WITH_NEW_PEAK : MAX_LINGERING;
-        if (process && (history->keep_past || last_peak.known) && history->ended.count < most)
-            *ARRAY_PUSH(history->ended) = last_seen(history, process, last_peak, snapshot->time_ms);
-    }
 }
 
-static bool lingers(const History *history, const ProcessPast *past)
+static void add_ended(History *history, const Snapshot *snapshot, int32_t pid)
 {
-    FOR_EACH (ended, history->ended)
-        if (ended->process->pid == past->key.pid)
-            return true;
-    return false;
+    const Process *process = ended_last_row(history->latest, snapshot, pid);
+    if (!process || lingers(history, process_key(process)))
+        return;
+    // A new peak may be what killed the job, so batch mode wants that row too.
+    Figure last_peak = snapshot_ended_peak(snapshot, pid);
+    if (!last_peak.known && !history->keep_past)
+        return;
+    size_t most = last_peak.known ? MAX_LINGERING_WITH_NEW_PEAK : MAX_LINGERING;
+    if (history->ended.count < most)
+        *ARRAY_PUSH(history->ended) = last_seen(history, process, last_peak, snapshot->time_ms);
 }
 
 static void record_absence(const History *history, ProcessPast *past, Figure last_peak)
 {
     for (size_t i = 0; i < SERIES_COUNT; i++)
-        record(history, &past->trails[i], i == SERIES_GPU ? last_peak : FIGURE_UNKNOWN);
+        record(history, &past->series[i], i == SERIES_GPU ? last_peak : FIGURE_UNKNOWN);
 }
 
 static void record_processes(History *history, const Snapshot *snapshot)
@@ -154,10 +218,9 @@ static void record_processes(History *history, const Snapshot *snapshot)
             *past = (ProcessPast){.key = process_key(process), .first_rss = process->rss};
         }
         past->last_sample = history->samples;
-        Figure gpu = figure_max(process->gpu, process->gpu_interval_peak);
-        record(history, &past->trails[SERIES_GPU], snapshot_is_stale(snapshot) ? FIGURE_UNKNOWN : gpu);
-        record(history, &past->trails[SERIES_RSS], process->rss);
-        record(history, &past->trails[SERIES_UVA], process->uva);
+        record(history, &past->series[SERIES_GPU], figure_max(process->gpu, process->gpu_interval_peak));
+        record(history, &past->series[SERIES_RSS], process->rss);
+        record(history, &past->series[SERIES_UVA], process->uva);
     }
     if (history->processes.count > sorted)
         ARRAY_SORT(history->processes, past_compare);
@@ -167,7 +230,7 @@ static void record_processes(History *history, const Snapshot *snapshot)
         bool present = past->last_sample == history->samples;
         if (!present)
             record_absence(history, past, snapshot_ended_peak(snapshot, past->key.pid));
-        if (present || past->key.pid == history->kept_pid || lingers(history, past))
+        if (present || past->key.pid == history->kept_pid || lingers(history, past->key))
             history->processes.items[kept++] = *past;
         else
             forget(past);
@@ -179,11 +242,14 @@ static void record_processes(History *history, const Snapshot *snapshot)
 static void mark_any_gap(History *history, const Snapshot *snapshot)
 {
     const Snapshot *latest = history->latest;
-    double seconds = latest ? (double)(snapshot->time_ms - latest->time_ms) / 1000 : 0;
-    if (!latest || (seconds >= 0 && seconds <= 2 * fmax(latest->delay_seconds, snapshot->delay_seconds) + 1))
+    if (!latest)
         return;
-    for (size_t index = 0; index < MAX_GPUS; index++)
-        record(history, &history->gpus[index], FIGURE_UNKNOWN);
+    double seconds = (double)(snapshot->time_ms - latest->time_ms) / 1000;
+    double longest_usual = 2 * fmax(latest->delay_seconds, snapshot->delay_seconds) + 1;
+    if (seconds >= 0 && seconds <= longest_usual)
+        return;
+    FOR_EACH (past, history->gpus)
+        record(history, &past->used, FIGURE_UNKNOWN);
     record(history, &history->host, FIGURE_UNKNOWN);
     FOR_EACH (past, history->processes)
         record_absence(history, past, FIGURE_UNKNOWN);
@@ -197,13 +263,11 @@ void history_add(History *history, const Snapshot *snapshot)
     if (!history->baseline || history->baseline->driver.state == DRIVER_STARTING)
         history_set_baseline(history, snapshot);
     history->times_ms[history->samples % HISTORY_SAMPLES] = snapshot->time_ms;
-    for (int32_t index = 0; index < MAX_GPUS; index++) {
-        const Gpu *gpu = snapshot_is_stale(snapshot) ? NULL : snapshot_gpu(snapshot, index);
-        record(history, &history->gpus[index],
-               gpu ? figure_max(gpu->used, gpu->interval_peak_used) : FIGURE_UNKNOWN);
-    }
+    record_gpus(history, snapshot);
     record(history, &history->host, host_used(&snapshot->host));
-    keep_ended(history, snapshot);
+    drop_old_ended(history, snapshot->time_ms);
+    FOR_EACH (pid, snapshot->ended)
+        add_ended(history, snapshot, *pid);
     record_processes(history, snapshot);
     history->samples++;
     snapshot_hold(&history->latest, snapshot);
@@ -214,20 +278,21 @@ void history_set_baseline(History *history, const Snapshot *snapshot)
     snapshot_hold(&history->baseline, snapshot);
 }
 
-const Trail *history_of_gpu(const History *history, int32_t index)
+const Series *history_of_gpu(const History *history, const Gpu *gpu)
 {
-    return index >= 0 && index < MAX_GPUS ? &history->gpus[index] : NULL;
+    const GpuPast *past = find_gpu_past(history, gpu);
+    return past ? &past->used : NULL;
 }
 
-const Trail *history_of_host(const History *history)
+const Series *history_of_host(const History *history)
 {
     return &history->host;
 }
 
-const Trail *history_of_process(const History *history, const Process *process, SeriesKind kind)
+const Series *history_of_process(const History *history, const Process *process, SeriesKind kind)
 {
     const ProcessPast *past = find_past(history, history->processes.count, process);
-    return past ? &past->trails[kind] : NULL;
+    return past ? &past->series[kind] : NULL;
 }
 
 size_t history_length(const History *history)
@@ -240,38 +305,49 @@ int64_t history_time_ms(const History *history, size_t back)
     return history->times_ms[(history->samples - 1 - back) % HISTORY_SAMPLES];
 }
 
-void trail_read(const History *history, const Trail *trail, Figure *values, size_t count)
+void series_read(const History *history, const Series *series, Figure *values, size_t count)
 {
-    size_t after = trail ? trail->changes.count : 0;
+    // The changes up to here happened at or before the sample that is being read.
+    size_t end = series ? series->changes.count : 0;
     for (size_t back = 0; back < count; back++) {
-        while (after && back < history->samples &&
-               trail->changes.items[after - 1].sample >= history->samples - back)
-            after--;
-        uint64_t value =
-            after && back < history_length(history) ? trail->changes.items[after - 1].value : NO_VALUE;
-        values[count - 1 - back] = value == NO_VALUE ? FIGURE_UNKNOWN : figure_of(value);
+        Figure *value = &values[count - 1 - back];
+        *value = FIGURE_UNKNOWN;
+        if (back >= history_length(history))
+            continue;
+        uint64_t sample = history->samples - 1 - back;
+        while (end > 0 && series->changes.items[end - 1].sample > sample)
+            end--;
+        if (end > 0 && series->changes.items[end - 1].value != NO_VALUE)
+            *value = figure_of(series->changes.items[end - 1].value);
     }
 }
 
-static Figure baseline_of(const History *history, const Process *process, SeriesKind kind)
+static Figure figure_in(const Process *process, SeriesKind kind)
+{
+    return kind == SERIES_GPU ? process->gpu : process->rss;
+}
+
+static Figure at_baseline(const History *history, const Process *process, SeriesKind kind)
 {
     const Snapshot *baseline = history->baseline;
-    const Process *then = snapshot_same_process(baseline, process->pid, process->start_ms);
+    if (!baseline)
+        return FIGURE_UNKNOWN;
+    const Process *then = snapshot_same_process(baseline, process);
     if (then)
-        return kind == SERIES_GPU ? then->gpu : then->rss;
-    // It had no row then: it held no GPU memory, and no RAM either unless it had started.
+        return figure_current(figure_in(then, kind));
     if (process->start_ms > baseline->time_ms)
         return figure_of(0);
+    // It was running then, but had no row.
     if (kind == SERIES_GPU)
-        return baseline->gpus.count ? figure_of(0) : FIGURE_UNKNOWN;
+        return figure_current(snapshot_unlisted_gpu_memory(baseline));
     const ProcessPast *past = find_past(history, history->processes.count, process);
     return past ? past->first_rss : FIGURE_UNKNOWN;
 }
 
 double history_delta(const History *history, const Process *process, SeriesKind kind)
 {
-    Figure now = kind == SERIES_GPU ? process->gpu : process->rss;
-    Figure then = history->baseline ? baseline_of(history, process, kind) : FIGURE_UNKNOWN;
+    Figure now = figure_in(process, kind);
+    Figure then = at_baseline(history, process, kind);
     return now.known && then.known ? (double)now.bytes - (double)then.bytes : NAN;
 }
 

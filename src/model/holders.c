@@ -1,261 +1,285 @@
+// Decides what each unlisted process has to do with the GPUs. docs/uva.md has the measurements behind this.
 #include "gpumemtop/model/holders.h"
 
+#include "gpumemtop/model/draft.h"
 #include "gpumemtop/model/ledger.h"
 
 typedef ARRAY(const Process *) ProcessList;
 
 typedef struct {
-    Snapshot *snapshot;
-    ProcessList live, dead; // the listed processes
-    bool lists_whole;       // a process that is not listed surely has no GPU memory
-} Scene;
+    Snapshot *draft;
+    const RuleInput *input;
+    // An owner is a process that has shares of its own, by the driver's account.
+    ProcessList live_owners, dead_owners;
+    bool unlisted_means_empty; // a process that is not listed surely has no GPU memory
+} Search;
 
-static bool uses_gpu(const GpuSigns *signs, const Gpu *gpu)
+static const GpuSigns *signs_of(const Search *search, const Process *process)
 {
-    return !signs->minors || gpu->minor == NO_ID || (signs->minors >> gpu->minor & 1);
+    return &readings_of_row(search->input->readings, process)->signs;
 }
 
-static bool inherited_context(const GpuSigns *signs)
+// True also if we can't tell which GPUs it uses.
+static bool may_use_gpu(const GpuSigns *signs, const Gpu *gpu)
 {
-    return signs->context && signs->managed_bytes == 0;
+    if (signs->minors == 0 || gpu->minor == NO_ID)
+        return true;
+    return signs->minors >> gpu->minor & 1;
 }
 
-static void add_empty_share(Scene *scene, Process *process, int32_t index, int32_t instance)
+// Whether it has started CUDA itself, rather than inherited a context through fork.
+static bool started_cuda_itself(const GpuSigns *signs)
 {
-    share_list_add(&scene->snapshot->arena, &process->gpus, (GpuShare){index, instance, process->gpu});
+    return signs->cuda && !gpu_signs_inherited_context(signs);
 }
 
-static void follow_gpus_of(Scene *scene, Process *process, const Process *owner)
+static bool are_forks_of_one_process(const Process *a, const Process *b)
+{
+    return a->remembered.cuda_address != 0 && a->remembered.cuda_address == b->remembered.cuda_address;
+}
+
+// The share only says where the process is. Its size is that of the process: none, or unknown.
+static void put_on_gpu(Search *search, Process *process, int32_t index, int32_t instance)
+{
+    share_list_add(&search->draft->arena, &process->gpus, (GpuShare){index, instance, process->gpu});
+}
+
+static void put_on_gpus_of(Search *search, Process *process, const Process *owner)
 {
     FOR_EACH (share, owner->gpus)
-        add_empty_share(scene, process, share->index, share->instance);
+        put_on_gpu(search, process, share->index, share->instance);
 }
 
-static void follow_open_gpus(Scene *scene, Process *process)
+static void put_on_gpus_that_it_has_open(Search *search, Process *process)
 {
-    FOR_EACH (gpu, scene->snapshot->gpus)
-        if (uses_gpu(&process->evidence.signs, gpu))
-            add_empty_share(scene, process, gpu->index, NO_ID);
+    const GpuSigns *signs = signs_of(search, process);
+    FOR_EACH (gpu, search->draft->gpus)
+        if (may_use_gpu(signs, gpu))
+            put_on_gpu(search, process, gpu->index, NO_ID);
 }
 
-static bool shares_gpu(const Scene *scene, const Process *process, const Process *owner)
+static bool may_share_a_gpu(const Search *search, const Process *process, const Process *owner)
 {
-    FOR_EACH (gpu, scene->snapshot->gpus)
-        if (process_is_on(owner, gpu->index) && uses_gpu(&process->evidence.signs, gpu))
+    const GpuSigns *signs = signs_of(search, process);
+    FOR_EACH (gpu, search->draft->gpus)
+        if (process_is_on(owner, gpu->index) && may_use_gpu(signs, gpu))
             return true;
     return false;
 }
 
-static bool same_lineage(const Process *a, const Process *b)
+// The nearest ancestor that is a live owner. The reading goes by PIDs alone, and a PID in the driver's list
+// may name another process than the one in /proc, so the search can go on past the first.
+static const Process *find_owning_ancestor(const Search *search, const ProcessReading *reading)
 {
-    return a->evidence.signs.lineage && a->evidence.signs.lineage == b->evidence.signs.lineage;
-}
-
-// The owner may be hidden from us, or missing from the driver's list, yet be alive and have the context.
-static bool has_owning_ancestor(const Scene *scene, const Process *process)
-{
-    for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {
-        process = snapshot_process(scene->snapshot, process->ppid);
-        if (!process || process_is_dead(process) || process->state == STATE_FOREIGN)
-            return false;
-        if (process_is_listed(process) ||
-            (process->evidence.signs.cuda && !inherited_context(&process->evidence.signs)))
-            return true;
+    for (int depth = 0; reading && reading->listed_ancestor && depth < DEEPEST_ANCESTRY; depth++) {
+        FOR_EACH (owner, search->live_owners)
+            if ((*owner)->pid == reading->listed_ancestor && (*owner)->state == STATE_ALIVE)
+                return *owner;
+        reading = readings_process(search->input->readings, reading->listed_ancestor);
     }
-    return false;
-}
-
-static const Process *find_owner(ProcessList owners, const Process *process)
-{
-    FOR_EACH (owner, owners)
-        if ((*owner)->pid == process->evidence.owner && (*owner)->start_ms <= process->start_ms)
-            return *owner;
-    FOR_EACH (owner, owners)
-        if (!process->evidence.owner && same_lineage(*owner, process) &&
-            (*owner)->start_ms <= process->start_ms)
-            return *owner;
     return NULL;
 }
 
-static void make_worker(Scene *scene, Process *process, const Process *owner)
+// The process whose context this one inherited can be alive without being a live owner that we could match:
+// it may be hidden from us, or missing from the driver's list.
+static bool has_living_ancestor_with_context(const Search *search, const Process *process)
+{
+    for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {
+        process = snapshot_process(search->draft, process->ppid);
+        if (!process || process_is_dead(process) || process->state == STATE_FOREIGN)
+            return false;
+        if (process_is_listed(process) || started_cuda_itself(signs_of(search, process)))
+            return true;
+    }
+    return false;
+}
+
+// The owner that this process was forked from: the one that we saw it descend from, or else one that has
+// libcuda at the same address.
+static const Process *find_origin(ProcessList owners, const Process *process)
+{
+    int32_t seen_owner = process->remembered.owner_pid;
+    FOR_EACH (owner, owners) {
+        bool matches = seen_owner ? (*owner)->pid == seen_owner : are_forks_of_one_process(*owner, process);
+        if (matches && (*owner)->start_ms <= process->start_ms)
+            return *owner;
+    }
+    return NULL;
+}
+
+static void make_worker(Search *search, Process *process, const Process *owner)
 {
     process->kind = KIND_WORKER;
-    process->evidence.owner = owner->pid;
-    follow_gpus_of(scene, process, owner);
+    process->remembered.owner_pid = owner->pid;
+    put_on_gpus_of(search, process, owner);
 }
 
-static void hold_for(Scene *scene, Process *process, const Process *dead)
+static void make_holder(Search *search, Process *process, const Process *dead)
 {
     process->kind = KIND_HOLDER;
-    *SPAN_PUSH(&scene->snapshot->arena, process->holds_for) = dead->pid;
-    follow_gpus_of(scene, process, dead);
+    pid_list_add(&search->draft->arena, &process->holds_for, dead->pid);
+    put_on_gpus_of(search, process, dead);
 }
 
-static void hold_unattributed(Scene *scene, Process *process)
+// Nothing ties the process to one dead owner, so it is a candidate for each that it could have come from.
+static void guess_dead_owners(Search *search, Process *process)
 {
-    FOR_EACH (gpu, scene->snapshot->gpus) {
-        if (uses_gpu(&process->evidence.signs, gpu) && ledger_has_excess(scene->snapshot, gpu)) {
+    FOR_EACH (dead, search->dead_owners) {
+        bool forked_from_another =
+            (*dead)->remembered.cuda_address != 0 && !are_forks_of_one_process(*dead, process);
+        if (!forked_from_another && may_share_a_gpu(search, process, *dead))
+            make_holder(search, process, *dead);
+    }
+    // If we saw it descend from an owner, it would have been matched with that one.
+    process->holder_certain = process->holds_for.count == 1 && process->remembered.owner_pid == 0;
+}
+
+// Some drivers drop a dead process from their list, and its memory then shows as unattributed.
+static void hold_unattributed_memory(Search *search, Process *process)
+{
+    const GpuSigns *signs = signs_of(search, process);
+    FOR_EACH (gpu, search->draft->gpus) {
+        if (may_use_gpu(signs, gpu) && ledger_has_excess(search->draft, gpu)) {
             process->kind = KIND_HOLDER;
-            add_empty_share(scene, process, gpu->index, NO_ID);
+            put_on_gpu(search, process, gpu->index, NO_ID);
         }
     }
 }
 
-static void place_orphan(Scene *scene, Process *process)
+// For a process that has inherited a context, but has no live owner among its ancestors.
+static void classify_orphan(Search *search, Process *process)
 {
-    const Process *live = find_owner(scene->live, process);
-    const Process *dead = find_owner(scene->dead, process);
+    const Process *live = find_origin(search->live_owners, process);
     if (live) {
-        make_worker(scene, process, live);
-    } else if (has_owning_ancestor(scene, process)) {
+        make_worker(search, process, live);
+        return;
+    }
+    if (has_living_ancestor_with_context(search, process)) {
         process->kind = KIND_WORKER;
-        follow_open_gpus(scene, process);
-    } else if (dead) {
-        hold_for(scene, process, dead);
+        put_on_gpus_that_it_has_open(search, process);
+        return;
+    }
+    const Process *dead = find_origin(search->dead_owners, process);
+    if (dead) {
+        make_holder(search, process, dead);
         process->holder_certain = true;
-    } else {
-        // A dead process whose own libcuda lay elsewhere was not the one that forked this.
-        FOR_EACH (owner, scene->dead)
-            if (shares_gpu(scene, process, *owner) &&
-                (!(*owner)->evidence.signs.lineage || same_lineage(*owner, process)))
-                hold_for(scene, process, *owner);
-        process->holder_certain = process->holds_for.count == 1 && !process->evidence.owner;
-        if (process->kind == KIND_NONE)
-            hold_unattributed(scene, process);
+        return;
+    }
+    guess_dead_owners(search, process);
+    if (!process_uses_gpu(process))
+        hold_unattributed_memory(search, process);
+}
+
+// For another user's process, whose mappings we can't read: the owner that we saw it descend from is all
+// there is to go by.
+static void classify_uninspected(Search *search, Process *process)
+{
+    const Process *dead = find_origin(search->dead_owners, process);
+    if (dead) {
+        make_holder(search, process, dead);
+        return;
+    }
+    // While its owner's GPU is unread, it may be a holder.
+    KnownShares shares = share_table_of_pid(search->input->shares, process->remembered.owner_pid);
+    FOR_EACH (share, shares) {
+        if (!share->unread)
+            continue;
+        process->kind = KIND_ATTACHED;
+        if (share->gpu_index != NO_ID)
+            put_on_gpu(search, process, share->gpu_index, share->instance);
     }
 }
 
-static void place(Scene *scene, Process *process)
+// The GPU memory of a process that the driver does not list: none, unless the driver may have left it out.
+static Figure unlisted_gpu_memory(const Search *search, const GpuSigns *signs)
 {
-    const GpuSigns *signs = &process->evidence.signs;
-    const Process *ancestor = snapshot_process(scene->snapshot, process->evidence.listed_ancestor);
-    bool may_own_context = signs->inspected ? signs->cuda && !inherited_context(signs)
-                                            : scene->snapshot->driver.state != DRIVER_MISSING;
-    bool owns_context = signs->context && signs->managed_bytes;
-    process->gpu = owns_context || (may_own_context && !scene->lists_whole) ? FIGURE_UNKNOWN : figure_of(0);
+    if (gpu_signs_own_context(signs))
+        return FIGURE_UNKNOWN;
+    if (search->unlisted_means_empty)
+        return figure_of(0);
+    bool has_driver = search->draft->driver.state != DRIVER_MISSING;
+    bool may_own_context = signs->inspected ? started_cuda_itself(signs) : has_driver;
+    return may_own_context ? FIGURE_UNKNOWN : figure_of(0);
+}
+
+// Everything on a desktop descends from its compositor, but only a process with its mappings is its worker.
+static bool is_worker_of(const Search *search, const GpuSigns *signs, const Process *ancestor)
+{
+    KnownShares shares = share_table_of_pid(search->input->shares, ancestor->pid);
+    return !known_shares_are_graphics_only(shares) || gpu_signs_inherited_context(signs);
+}
+
+static void classify(Search *search, Process *process)
+{
+    const ProcessReading *reading = readings_of_row(search->input->readings, process);
+    const GpuSigns *signs = &reading->signs;
+    process->gpu = unlisted_gpu_memory(search, signs);
     if (process->state == STATE_ZOMBIE)
         return;
 
-    // Everything on a desktop descends from a graphics process; only those with its mappings are its workers.
-    if (ancestor && (ancestor->kind != KIND_GRAPHICS || inherited_context(signs))) {
-        make_worker(scene, process, ancestor);
-    } else if (inherited_context(signs) && signs->cuda) {
-        place_orphan(scene, process);
-    } else if (!signs->inspected && process->evidence.owner) {
-        // Another user's process: remembered ancestry is all there is to go by.
-        const Process *dead = find_owner(scene->dead, process);
-        if (dead)
-            hold_for(scene, process, dead);
-    }
-    if (process->kind == KIND_NONE && signs->cuda) {
+    const Process *ancestor = find_owning_ancestor(search, reading);
+    if (ancestor && is_worker_of(search, signs, ancestor))
+        make_worker(search, process, ancestor);
+    else if (signs->cuda && gpu_signs_inherited_context(signs))
+        classify_orphan(search, process);
+    else if (!signs->inspected && process->remembered.owner_pid != 0)
+        classify_uninspected(search, process);
+
+    if (!process_uses_gpu(process) && signs->cuda) {
         process->kind = KIND_ATTACHED;
-        follow_open_gpus(scene, process);
+        put_on_gpus_that_it_has_open(search, process);
     }
 }
 
-static bool is_unread(const Scene *scene, const GpuShare *share)
-{
-    const Gpu *gpu = snapshot_gpu(scene->snapshot, share->index);
-    return gpu && !gpu->processes_listed;
-}
-
-// What the other GPUs list must not pass for all that it holds.
-static void add_unread_share(Scene *scene, Process *process, int32_t index, int32_t instance)
-{
-    // One list of a GPU, or of one of its instances, may answer while another fails.
-    FOR_EACH (share, process->gpus)
-        if (share->index == index && (share->instance == instance || instance == NO_ID))
-            return;
-    process->gpu = FIGURE_UNKNOWN;
-    add_empty_share(scene, process, index, instance);
-    share_list_sort(process->gpus);
-}
-
-static void keep_unread_shares(Scene *scene, Process *process, const Snapshot *earlier)
-{
-    const Process *before = snapshot_same_process(earlier, process->pid, process->start_ms);
-    if (!before || !process_is_listed(before))
-        return;
-    FOR_EACH (share, before->gpus)
-        if (is_unread(scene, share))
-            add_unread_share(scene, process, share->index, share->instance);
-}
-
-static bool has_context_on(const Scene *scene, const GpuSigns *signs, const Gpu *gpu)
-{
-    uint64_t minors = signs->context ? signs->minors : 0;
-    if (gpu->minor != NO_ID)
-        return minors >> gpu->minor & 1;
-    // A lost GPU does not say which device file is its own; it is the one left when all others have said.
-    FOR_EACH (other, scene->snapshot->gpus)
-        if (other != gpu)
-            minors &= other->minor == NO_ID ? 0 : ~(UINT64_C(1) << other->minor);
-    return minors != 0;
-}
-
-static void find_unread_shares(Scene *scene, Process *process)
-{
-    FOR_EACH (gpu, scene->snapshot->gpus)
-        if (!gpu->processes_listed && has_context_on(scene, &process->evidence.signs, gpu))
-            add_unread_share(scene, process, gpu->index, NO_ID);
-}
-
-// Of another user's process only the driver knows, and a list that can't be read is no sign that it has left.
-static void keep_on_unread_gpus(Scene *scene, Process *process, const Process *before)
-{
-    FOR_EACH (share, before->gpus)
-        if (is_unread(scene, share))
-            add_empty_share(scene, process, share->index, share->instance);
-    if (process->gpus.count || (before->kind != KIND_NONE && scene->snapshot->driver.state == DRIVER_ERROR))
-        process->kind = before->kind == KIND_WORKER ? KIND_WORKER : KIND_ATTACHED;
-}
-
-// Forks of one process share its lineage. Where a guess has put two families with one dead process, at least
-// one of them is wrong.
-static void doubt_rival_guesses(Snapshot *snapshot, const Process *dead)
+static bool has_unrelated_holders(const Snapshot *draft, const Process *dead)
 {
     const Process *first = NULL;
-    bool rivals = false;
-    FOR_EACH (process, snapshot->processes) {
-        if (pid_list_has(process->holds_for, dead->pid)) {
-            first = first ? first : process;
-            rivals |= process != first && !same_lineage(first, process);
-        }
+    FOR_EACH (process, draft->processes) {
+        if (!pid_list_has(process->holds_for, dead->pid))
+            continue;
+        if (!first)
+            first = process;
+        else if (!are_forks_of_one_process(first, process))
+            return true;
     }
-    FOR_EACH (process, snapshot->processes)
-        if (rivals && pid_list_has(process->holds_for, dead->pid) && process->evidence.owner != dead->pid &&
-            !same_lineage(dead, process))
-            process->holder_certain = false;
+    return false;
 }
 
-void holders_assign(Snapshot *snapshot, const Snapshot *previous, const Snapshot *last_with_lists)
+// All true holders of a process are its forks. If unrelated processes were matched with it, some guess is
+// wrong, so only those with evidence stay certain.
+static void doubt_conflicting_guesses(Snapshot *draft, const Process *dead)
 {
-    bool has_all_lists = snapshot_has_all_lists(snapshot);
-    Scene scene = {.snapshot = snapshot, .lists_whole = has_all_lists};
-    FOR_EACH (process, snapshot->processes) {
-        scene.lists_whole &= process->state != STATE_FOREIGN;
-        if (!process_is_listed(process))
-            continue;
-        if (!has_all_lists) {
-            keep_unread_shares(&scene, process, previous);
-            keep_unread_shares(&scene, process, last_with_lists);
-            find_unread_shares(&scene, process);
-        }
-        ProcessList *list = process_is_dead(process) ? &scene.dead : &scene.live;
-        *ARRAY_PUSH(*list) = process;
+    if (!has_unrelated_holders(draft, dead))
+        return;
+    FOR_EACH (process, draft_processes(draft)) {
+        bool has_evidence =
+            process->remembered.owner_pid == dead->pid || are_forks_of_one_process(dead, process);
+        if (!has_evidence && pid_list_has(process->holds_for, dead->pid))
+            process->holder_certain = false;
     }
-    FOR_EACH (process, snapshot->processes) {
-        if (process_is_listed(process))
+}
+
+void holders_assign(Snapshot *draft, const RuleInput *input)
+{
+    Search search = {.draft = draft, .input = input};
+    search.unlisted_means_empty = snapshot_unlisted_gpu_memory(draft).known;
+    FOR_EACH (process, draft->processes) {
+        // A foreign PID could stand for any process of ours.
+        if (process->state == STATE_FOREIGN)
+            search.unlisted_means_empty = false;
+        if (!process_uses_gpu(process))
             continue;
-        const Process *before = snapshot_same_process(previous, process->pid, process->start_ms);
-        process->evidence.owner = before ? before->evidence.owner : 0;
-        place(&scene, process);
-        if (before && process->kind == KIND_NONE && process->state == STATE_ALIVE &&
-            !process->evidence.signs.inspected)
-            keep_on_unread_gpus(&scene, process, before);
+        ProcessList *owners = process_is_dead(process) ? &search.dead_owners : &search.live_owners;
+        *ARRAY_PUSH(*owners) = process;
     }
-    FOR_EACH (dead, scene.dead)
-        doubt_rival_guesses(snapshot, *dead);
-    ARRAY_FREE(scene.live);
-    ARRAY_FREE(scene.dead);
+    FOR_EACH (process, draft_processes(draft)) {
+        if (process_uses_gpu(process))
+            process->remembered.owner_pid = 0;
+        else
+            classify(&search, process);
+    }
+    FOR_EACH (dead, search.dead_owners)
+        doubt_conflicting_guesses(draft, *dead);
+    ARRAY_FREE(search.live_owners);
+    ARRAY_FREE(search.dead_owners);
 }

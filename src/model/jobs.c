@@ -1,10 +1,12 @@
+// Names each process's job.
 #include "gpumemtop/model/jobs.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/draft.h"
 
 #include <fnmatch.h>
 
-// These start unrelated commands, so their children are jobs of their own.
+// These start unrelated commands, so each of their children is a job of its own.
 static const char *const NOT_LAUNCHERS[] = {
     "sh",       "bash",   "dash",      "zsh",         "ash",      "ksh",         "mksh",
     "csh",      "tcsh",   "fish",      "nu",          "xonsh",    "busybox",     "tmux*",
@@ -13,69 +15,95 @@ static const char *const NOT_LAUNCHERS[] = {
     "conmon",   "tini",   "dumb-init", "docker-init", "jupyter*", "gpumemtop",
 };
 
-static bool has_launcher(const Snapshot *snapshot, const Process *process)
+// Whether the parent is a launcher such as torchrun, whose children make up one job.
+static bool parent_is_launcher(const Snapshot *draft, const Process *process, const ProcessReading *reading)
 {
-    const Evidence *evidence = &process->evidence;
-    const Process *parent = snapshot_process(snapshot, process->ppid);
-    if (process->ppid <= 1 || !evidence->parent_name || evidence->parent_uid != process->uid ||
-        process->kind == KIND_GRAPHICS || (parent && parent->kind == KIND_GRAPHICS))
+    if (process->ppid <= 1 || !reading->parent_name || reading->parent_uid != process->uid)
+        return false;
+    const Process *parent = snapshot_process(draft, process->ppid);
+    bool is_on_desktop = process->kind == KIND_GRAPHICS || (parent && parent->kind == KIND_GRAPHICS);
+    if (is_on_desktop)
         return false;
     for (size_t i = 0; i < COUNT_OF(NOT_LAUNCHERS); i++)
-        if (fnmatch(NOT_LAUNCHERS[i], evidence->parent_name, 0) == 0)
+        if (fnmatch(NOT_LAUNCHERS[i], reading->parent_name, 0) == 0)
             return false;
     return true;
 }
 
+// NULL unless the container is a Slurm job or part of a pod.
 static const char *scheduled_job(Arena *arena, const Container *container)
 {
-    if (container && text_equal(container->kind, "slurm"))
+    if (!container)
+        return NULL;
+    if (text_equal(container->kind, "slurm"))
         return arena_printf(arena, "slurm %s", container->id);
-    if (container && container->pod && container->pod_namespace)
+    if (container->pod && container->pod_namespace)
         return arena_printf(arena, "pod %s/%s", container->pod_namespace, container->pod);
-    return container && container->pod_uid ? arena_printf(arena, "pod %.13s", container->pod_uid) : NULL;
+    if (container->pod_uid)
+        return arena_printf(arena, "pod %.13s", container->pod_uid);
+    return NULL;
 }
 
-// The GPU process that this one came from, even if that is dead.
-static const Process *gpu_parent(const Snapshot *snapshot, const Process *process)
+// The GPU process that this one came from, even if that is dead. NULL if there is none.
+static const Process *gpu_parent(const Snapshot *draft, const Process *process)
 {
-    int32_t pid = process->evidence.owner ? process->evidence.owner : process->ppid;
+    int32_t pid = process->ppid;
     if (process->holds_for.count == 1)
         pid = process->holds_for.items[0];
-    const Process *parent = snapshot_process(snapshot, pid);
-    return parent && parent->kind != KIND_NONE && parent->kind != KIND_GRAPHICS ? parent : NULL;
+    else if (process->remembered.owner_pid != 0)
+        pid = process->remembered.owner_pid;
+    const Process *parent = snapshot_gpu_process(draft, pid);
+    return parent && parent->kind != KIND_GRAPHICS ? parent : NULL;
 }
 
-static const char *launched_job(Snapshot *snapshot, const Snapshot *previous, const Process *root)
+static const Process *first_process_of_job(const Snapshot *draft, const Process *process)
 {
-    for (int depth = 0; depth < DEEPEST_ANCESTRY && gpu_parent(snapshot, root); depth++)
-        root = gpu_parent(snapshot, root);
-    // A job keeps its name when its launcher, or its first process, dies.
-    const Process *before = snapshot_same_process(previous, root->pid, root->start_ms);
-    if (before && before->job && before->kind != KIND_NONE && text_equal(before->name, root->name))
-        return arena_string(&snapshot->arena, before->job);
-    if (root->kind != KIND_HOLDER && has_launcher(snapshot, root))
-        return arena_printf(&snapshot->arena, "%s %d", root->evidence.parent_name, root->ppid);
-    return arena_printf(&snapshot->arena, "%s %d", text_or(root->name, "process"), root->pid);
+    for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {
+        const Process *parent = gpu_parent(draft, process);
+        if (!parent)
+            break;
+        process = parent;
+    }
+    return process;
 }
 
-static const char *inherited_job(const Snapshot *snapshot, const Process *process)
+static const char *launched_job(Snapshot *draft, const RuleInput *input, const Process *process)
+{
+    const Process *first = first_process_of_job(draft, process);
+    // A job keeps its name when its launcher or its first process dies, but not across an exec.
+    const Process *before = snapshot_same_process(input->previous, first);
+    bool was_in_job = before && before->job && process_uses_gpu(before);
+    if (was_in_job && text_equal(before->name, first->name))
+        return arena_string(&draft->arena, before->job);
+
+    // A holder's parent is only whoever adopted it.
+    const ProcessReading *reading = readings_of_row(input->readings, first);
+    if (first->kind != KIND_HOLDER && parent_is_launcher(draft, first, reading))
+        return arena_printf(&draft->arena, "%s %d", reading->parent_name, first->ppid);
+    return arena_printf(&draft->arena, "%s %d", text_or(first->name, "process"), first->pid);
+}
+
+// A process that uses no GPU is in the job of its nearest ancestor that does.
+static const char *inherited_job(const Snapshot *draft, const Process *process)
 {
     for (int depth = 0; process && depth < DEEPEST_ANCESTRY; depth++) {
-        if (process->kind != KIND_NONE)
-            return process->kind == KIND_GRAPHICS ? NULL : process->job;
-        process = snapshot_process(snapshot, process->ppid);
+        if (process->kind == KIND_GRAPHICS)
+            return NULL;
+        if (process_uses_gpu(process))
+            return process->job;
+        process = snapshot_process(draft, process->ppid);
     }
     return NULL;
 }
 
-void jobs_assign(Snapshot *snapshot, const Snapshot *previous)
+void jobs_assign(Snapshot *draft, const RuleInput *input)
 {
-    FOR_EACH (process, snapshot->processes) {
-        process->job = scheduled_job(&snapshot->arena, process->container);
-        if (!process->job && process->kind != KIND_NONE)
-            process->job = launched_job(snapshot, previous, process);
+    FOR_EACH (process, draft_processes(draft)) {
+        process->job = scheduled_job(&draft->arena, process->container);
+        if (!process->job && process_uses_gpu(process))
+            process->job = launched_job(draft, input, process);
     }
-    FOR_EACH (process, snapshot->processes)
+    FOR_EACH (process, draft_processes(draft))
         if (!process->job)
-            process->job = inherited_job(snapshot, process);
+            process->job = inherited_job(draft, process);
 }

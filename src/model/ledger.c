@@ -1,25 +1,26 @@
+// Compares what each GPU has in use with what the driver lists under processes.
 #include "gpumemtop/model/ledger.h"
 
-#include "gpumemtop/base/size.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/draft.h"
 
-// About 9 MiB goes unattributed for each context; a display takes some more.
+// About 9 MiB is unattributed for each context, and a display takes some more.
 #define NORMAL_BYTES (128 * MIB)
 #define NORMAL_BYTES_PER_PROCESS (16 * MIB)
-// Where the driver does not tell its reservation apart, it was at most this.
+// Old drivers count their own reservation as used. We have never seen one larger than this.
 #define LARGEST_RESERVATION GIB
-// Every context maps 2 MiB of nvidia-uvm for itself.
+// Every context maps 2 MiB of managed memory for itself, so a small amount means nothing.
 #define SUSPECT_MANAGED_BYTES (64 * MIB)
 
 typedef struct {
     uint64_t listed_bytes, orphaned_bytes;
     size_t process_count;
     bool all_known;
-} Listed;
+} ListedSum;
 
-static Listed sum_listed(const Snapshot *snapshot, const Gpu *gpu)
+static ListedSum sum_listed(const Snapshot *snapshot, const Gpu *gpu)
 {
-    Listed sum = {.all_known = gpu->processes_listed};
+    ListedSum sum = {.all_known = gpu->processes_listed};
     FOR_EACH (process, snapshot->processes) {
         FOR_EACH (share, process->gpus) {
             if (share->index != gpu->index || !process_is_listed(process))
@@ -27,82 +28,106 @@ static Listed sum_listed(const Snapshot *snapshot, const Gpu *gpu)
             sum.process_count++;
             sum.all_known &= share->bytes.known;
             sum.listed_bytes += share->bytes.bytes;
-            sum.orphaned_bytes += process_is_dead(process) ? share->bytes.bytes : 0;
+            if (process_is_dead(process))
+                sum.orphaned_bytes += share->bytes.bytes;
         }
     }
     return sum;
 }
 
-static void close_shared(Gpu *gpu, const Host *host, Listed listed)
+// Such a GPU has no memory of its own: its total and free memory are the host's.
+static void close_shared_with_host(Gpu *gpu, const Host *host, ListedSum sum)
 {
     gpu->total = host->total;
     gpu->free = host->available;
     gpu->reserved = figure_of(0);
     gpu->used = gpu->unattributed = FIGURE_UNKNOWN;
-    if (!listed.all_known || !host->total.known || !host->available.known)
+    if (!sum.all_known || !host_used(host).known)
         return;
-    gpu->used = figure_of(listed.listed_bytes);
+    gpu->used = figure_of(sum.listed_bytes);
     gpu->unattributed = figure_of(0);
-    gpu->other_host = figure_of(size_minus(host->total.bytes, host->available.bytes + listed.listed_bytes));
+    gpu->other_host = figure_difference(host_used(host), gpu->used);
 }
 
-void ledger_close(Snapshot *snapshot)
+static void close_with_own_memory(Gpu *gpu, ListedSum sum)
 {
-    FOR_EACH (gpu, snapshot->gpus) {
-        Listed listed = sum_listed(snapshot, gpu);
-        // An old list can't say whether a process that has died since left anything behind.
-        if (gpu->processes_listed && !(snapshot_is_stale(snapshot) && listed.orphaned_bytes))
-            gpu->orphaned = figure_of(listed.orphaned_bytes);
-        if (gpu->shared_with_host) {
-            close_shared(gpu, &snapshot->host, listed);
-            continue;
-        }
-        gpu->other_host = figure_of(0);
-        if (gpu->used.known && listed.listed_bytes <= gpu->used.bytes)
-            gpu->unattributed = figure_of(gpu->used.bytes - listed.listed_bytes);
-        else if (gpu->used.known)
-            gpu->message =
-                text_or(gpu->message, "its processes add up to more than is used; they may share buffers");
+    gpu->other_host = figure_of(0);
+    if (!gpu->used.known)
+        return;
+    if (sum.listed_bytes <= gpu->used.bytes)
+        gpu->unattributed = figure_of(gpu->used.bytes - sum.listed_bytes);
+    else
+        gpu->message =
+            text_or(gpu->message, "its processes add up to more than is used; they may share buffers");
+}
+
+void ledger_close(Snapshot *draft)
+{
+    FOR_EACH (gpu, draft_gpus(draft)) {
+        ListedSum sum = sum_listed(draft, gpu);
+        if (gpu->processes_listed)
+            gpu->orphaned = figure_of(sum.orphaned_bytes);
+        if (gpu->shared_with_host)
+            close_shared_with_host(gpu, &draft->host, sum);
+        else
+            close_with_own_memory(gpu, sum);
     }
 }
 
 bool ledger_has_excess(const Snapshot *snapshot, const Gpu *gpu)
 {
-    uint64_t normal = NORMAL_BYTES + (gpu->reserved.known ? 0 : LARGEST_RESERVATION);
-    return gpu->unattributed.bytes > normal &&
-           gpu->unattributed.bytes >
-               normal + NORMAL_BYTES_PER_PROCESS * sum_listed(snapshot, gpu).process_count;
-}
-
-static bool is_suspect(const Process *process, const Gpu *gpu, UnattributedCause cause)
-{
-    if (!process_is_on(process, gpu->index))
+    uint64_t normal = NORMAL_BYTES;
+    if (!gpu->reserved.known)
+        normal += LARGEST_RESERVATION;
+    // The usual case needs no count of the processes.
+    if (gpu->unattributed.bytes <= normal)
         return false;
-    if (cause == CAUSE_HOLDERS)
-        return process->kind == KIND_HOLDER && process->holds_for.count == 0;
-    if (cause == CAUSE_MANAGED)
-        return process->evidence.signs.managed_bytes >= SUSPECT_MANAGED_BYTES;
-    return !process->gpu.known;
+    normal += NORMAL_BYTES_PER_PROCESS * sum_listed(snapshot, gpu).process_count;
+    return gpu->unattributed.bytes > normal;
 }
 
-void ledger_find_suspects(Snapshot *snapshot)
+static bool is_suspect(const Readings *readings, const Process *process, UnattributedCause cause)
 {
-    static const UnattributedCause BY_LIKELIHOOD[] = {CAUSE_HOLDERS, CAUSE_MANAGED, CAUSE_UNREPORTED};
-    FOR_EACH (gpu, snapshot->gpus) {
-        if (!ledger_has_excess(snapshot, gpu))
+    switch (cause) {
+    case CAUSE_HOLDERS:
+        return process->kind == KIND_HOLDER && process->holds_for.count == 0;
+    case CAUSE_MANAGED:
+        return readings_of_row(readings, process)->signs.managed_bytes >= SUSPECT_MANAGED_BYTES;
+    default:
+        return !process->gpu.known;
+    }
+}
+
+static void add_suspects(Snapshot *draft, const Readings *readings, Gpu *gpu, UnattributedCause cause)
+{
+    FOR_EACH (process, draft->processes) {
+        if (!process_is_on(process, gpu->index) || pid_list_has(gpu->suspects, process->pid))
             continue;
-        for (size_t i = 0; i < COUNT_OF(BY_LIKELIHOOD); i++) {
-            FOR_EACH (process, snapshot->processes) {
-                if (!is_suspect(process, gpu, BY_LIKELIHOOD[i]) || pid_list_has(gpu->suspects, process->pid))
-                    continue;
-                *SPAN_PUSH(&snapshot->arena, gpu->suspects) = process->pid;
-                if (gpu->cause == CAUSE_NONE)
-                    gpu->cause = BY_LIKELIHOOD[i];
-            }
-        }
-        if (gpu->cause == CAUSE_NONE && !gpu->processes_listed)
-            gpu->cause = CAUSE_UNREPORTED;
+        if (!is_suspect(readings, process, cause))
+            continue;
+        pid_list_add(&draft->arena, &gpu->suspects, process->pid);
         if (gpu->cause == CAUSE_NONE)
-            gpu->cause = snapshot->in_pid_namespace ? CAUSE_OTHER_NAMESPACE : CAUSE_UNKNOWN;
+            gpu->cause = cause;
+    }
+}
+
+static UnattributedCause cause_without_suspects(const Readings *readings, const Gpu *gpu)
+{
+    if (!gpu->processes_listed)
+        return CAUSE_UNREPORTED;
+    return readings->host.in_pid_namespace ? CAUSE_OTHER_NAMESPACE : CAUSE_UNKNOWN;
+}
+
+void ledger_find_suspects(Snapshot *draft, const Readings *readings)
+{
+    FOR_EACH (gpu, draft_gpus(draft)) {
+        if (!ledger_has_excess(draft, gpu))
+            continue;
+        // The likeliest cause comes first. The first that has a suspect is the one that we name.
+        add_suspects(draft, readings, gpu, CAUSE_HOLDERS);
+        add_suspects(draft, readings, gpu, CAUSE_MANAGED);
+        add_suspects(draft, readings, gpu, CAUSE_UNREPORTED);
+        if (gpu->cause == CAUSE_NONE)
+            gpu->cause = cause_without_suspects(readings, gpu);
     }
 }

@@ -129,7 +129,7 @@ static int by_group(const void *a, const void *b, void *context)
 static void add_to_group(Arena *arena, Group *group, const Process *process)
 {
     Process *total = &group->total;
-    *SPAN_PUSH(arena, group->pids) = process->pid;
+    pid_list_add(arena, &group->pids, process->pid);
     total->gpu = figure_sum(total->gpu, process->gpu);
     FOR_EACH (share, process->gpus)
         share_list_add(arena, &total->gpus, *share);
@@ -159,7 +159,6 @@ static Node *new_heading(Arena *arena, const View *view, NodeList members)
             !(process->container && text_equal(process->container->id, total->container->id)))
             total->container = NULL;
     }
-    share_list_sort(total->gpus);
     Row row = {
         .process = total, .snapshot = first->row.snapshot, .history = first->row.history, .heads = group};
     Node *heading = new_node(arena, view, row);
@@ -219,8 +218,7 @@ RowList view_rows(const View *view, const Snapshot *snapshot, const History *his
         if (row.ended && ended == ENDED_WITH_NEW_PEAK && !snapshot_ended_peak(snapshot, process->pid).known)
             continue;
         // An ended process may still have a row, as a zombie, or have one again once the driver is back.
-        const Process *same =
-            row.ended ? snapshot_same_process(snapshot, process->pid, process->start_ms) : NULL;
+        const Process *same = row.ended ? snapshot_same_process(snapshot, process) : NULL;
         if (filter_shows_process(&view->filter, snapshot, process) &&
             !(same && filter_shows_process(&view->filter, snapshot, same)))
             nodes.items[nodes.count++] = new_node(arena, view, row);

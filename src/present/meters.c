@@ -1,6 +1,7 @@
 #include "gpumemtop/present/meters.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/gpu/vendor.h"
 #include "gpumemtop/present/bar.h"
 
 #include <math.h>
@@ -31,15 +32,6 @@ typedef struct {
     size_t ledgers;
 } Panel;
 
-const char *gpu_short_name(const Gpu *gpu)
-{
-    const char *name = text_or(gpu->name, "");
-    static const char *const PREFIXES[] = {"NVIDIA ", "GeForce ", "Tesla "};
-    for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
-        name += text_starts_with(name, PREFIXES[i]) ? strlen(PREFIXES[i]) : 0;
-    return name;
-}
-
 static Meter *add_meter(Panel *panel, const char *label, Figure total, Figure used, Figure free)
 {
     Meter *meter = SPAN_PUSH(&panel->arena, panel->meters);
@@ -48,7 +40,8 @@ static Meter *add_meter(Panel *panel, const char *label, Figure total, Figure us
                      .free_word = "free",
                      .total = total,
                      .used = used,
-                     .free = free};
+                     .free = free,
+                     .bar.stale = free.stale};
     if (total.known && free.known) {
         meter->bar.bytes[BAR_USED] = size_minus(total.bytes, free.bytes);
         meter->bar.bytes[BAR_FREE] = free.bytes;
@@ -88,7 +81,7 @@ static void add_gpu(Panel *panel, const Gpu *gpu, const MeterOptions *options)
 {
     Arena *arena = &panel->arena;
     const char *label = arena_printf(arena, "GPU %d %s%s", gpu->index, gpu->shared_with_host ? "shared " : "",
-                                     gpu_short_name(gpu));
+                                     vendor_short_name(text_or(gpu->name, "")));
     Meter *meter = add_meter(panel, label, gpu->total, gpu->used, gpu->free);
     meter->short_label = arena_printf(arena, "%d", gpu->index);
     meter->gpu = gpu;
@@ -294,8 +287,6 @@ void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *optio
         if (filter_shows_gpu(options->filter, gpu))
             add_gpu(&panel, gpu, options);
     panel.gpu_meters = panel.meters.count;
-    FOR_EACH (meter, panel.meters)
-        meter->bar.stale = snapshot_is_stale(snapshot);
     add_host(&panel, &snapshot->host);
     if (options->max_lines > 0 && !draw_all_full(page, &panel, options->max_lines))
         draw_all_compact(page, &panel, options);

@@ -69,7 +69,7 @@ static Canvas trace(const History *history, const Plot *plot, int width, int hei
     canvas.cells = alloc_zeroed((size_t)canvas.columns, (size_t)canvas.rows);
     int count = canvas.columns * DOTS_ACROSS;
     Figure values[HISTORY_SAMPLES];
-    trail_read(history, plot->trail, values, (size_t)count);
+    series_read(history, plot->series, values, (size_t)count);
     for (int x = 0; x < count; x++)
         canvas.has_scale |= plot->ceiling.known || values[x].known;
     canvas.range =
@@ -212,13 +212,13 @@ void plots_draw(Page *page, const History *history, const Plot *plots, size_t co
                   plot_height);
 }
 
-void sparkline_draw(Page *page, Style style, const History *history, const Trail *trail, int width)
+void sparkline_draw(Page *page, Style style, const History *history, const Series *series, int width)
 {
     static const char *const BLOCKS[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇"};
     static const char *const ASCII[COUNT_OF(BLOCKS)] = {"_", ".", ",", "-", "=", "*", "#"};
     Figure values[LONGEST_SPARKLINE];
     size_t count = (size_t)MIN(width, LONGEST_SPARKLINE);
-    trail_read(history, trail, values, count);
+    series_read(history, series, values, count);
     Range range = range_of(values, count);
     range.high = MAX(range.high, range.low + 2 * MIB);
     for (size_t i = 0; i < count; i++) {

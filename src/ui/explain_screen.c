@@ -67,8 +67,7 @@ static void hold_ended_row(History *history)
 
 static void catch_up(Session *session)
 {
-    const Process *now =
-        snapshot_same_process(session->snapshot, subject.process->pid, subject.process->start_ms);
+    const Process *now = snapshot_same_process(session->snapshot, subject.process);
     subject.ended = !now;
     if (now)
         hold(session->snapshot, now);
@@ -109,7 +108,7 @@ static void draw_head(Session *session, size_t height)
     if (height >= ROOMY_HEIGHT || !subject.explanation)
         chrome_draw_title(session);
     explain_draw_identity(page, subject.process, session->settings.view.short_command);
-    if (subject.ended || snapshot_is_stale(session->snapshot)) {
+    if (subject.ended || subject.process->gpu.stale) {
         page_line(page);
         page_put(page, STYLE_WARN,
                  subject.ended ? "It is not in this sample; these are its last figures."
@@ -157,7 +156,7 @@ static void draw_plots(const Session *session, Page *list, size_t lines)
         {.title = "RSS", .now = process->rss, .peak = process->rss_peak, .style = STYLE_WARN},
         {.title = "UVA", .now = process->uva, .style = STYLE_ACCENT}};
     for (size_t kind = 0; kind < SERIES_COUNT; kind++)
-        plots[kind].trail = history_of_process(session->history, process, (SeriesKind)kind);
+        plots[kind].series = history_of_process(session->history, process, (SeriesKind)kind);
     if (lines > SMALLEST_PLOT_HEIGHT) {
         page_line(list);
         lines--;

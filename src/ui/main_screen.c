@@ -1,7 +1,7 @@
 #include "gpumemtop/ui/screens.h"
 
 #include "gpumemtop/present/meters.h"
-#include "gpumemtop/present/notes.h"
+#include "gpumemtop/present/note_text.h"
 #include "gpumemtop/present/plot.h"
 #include "gpumemtop/ui/keys.h"
 
@@ -20,7 +20,7 @@ static void draw_notes(Session *session, size_t max_lines)
 {
     Page *page = &session->page;
     Page notes = chrome_scratch_page(session);
-    notes_draw(&notes, session->snapshot, &session->settings.view);
+    notes_draw(&notes, session->snapshot, &session->settings.view.filter);
     bool cut = notes.line_count > max_lines && max_lines > 1;
     size_t shown = max_lines - cut;
     // Rather no start of a note than half of one; its later lines are indented.
@@ -48,7 +48,7 @@ static void draw_empty_table(Session *session)
         text = "No process matches. Esc clears the filter.";
     else if (snapshot->driver.state == DRIVER_STARTING)
         text = "The driver has not listed its processes yet.";
-    else if (!snapshot_has_all_lists(snapshot))
+    else if (!snapshot_unlisted_gpu_memory(snapshot).known)
         text = "The driver's process list is unavailable.";
     page_line(&session->page);
     page_printf(&session->page, STYLE_DIM, "  %s", text);
@@ -88,9 +88,9 @@ static void draw_plots(Session *session, size_t lines)
         if (!filter_shows_gpu(&session->settings.view.filter, gpu) || !gpu->peak_used.known)
             continue;
         Plot *plot = &plots[count++];
-        *plot = (Plot){.now = snapshot_is_stale(snapshot) ? FIGURE_UNKNOWN : gpu->used,
+        *plot = (Plot){.now = figure_current(gpu->used),
                        .peak = gpu->peak_used,
-                       .trail = history_of_gpu(session->history, gpu->index),
+                       .series = history_of_gpu(session->history, gpu),
                        .ceiling = gpu->total,
                        .style = plot_style(gpu->free, gpu->total)};
         snprintf(plot->title, sizeof plot->title, "GPU %d", gpu->index);
@@ -98,7 +98,7 @@ static void draw_plots(Session *session, size_t lines)
     const Host *host = &snapshot->host;
     plots[count++] = (Plot){.title = "Host",
                             .now = host_used(host),
-                            .trail = history_of_host(session->history),
+                            .series = history_of_host(session->history),
                             .ceiling = host->total,
                             .style = plot_style(host->available, host->total)};
     // Where they don't all fit, the host keeps its place and the GPUs take turns.

@@ -2,7 +2,7 @@
 #include "gpumemtop/ui/screens.h"
 
 #include "gpumemtop/present/bar.h"
-#include "gpumemtop/present/notes.h"
+#include "gpumemtop/present/note_text.h"
 #include "gpumemtop/ui/keys.h"
 
 static void draw_legend(Page *page)
@@ -40,7 +40,7 @@ static void draw_notes(Session *session, size_t height)
     Page content = chrome_scratch_page(session);
     chrome_draw_title(session);
     if (session->snapshot)
-        notes_draw(&content, session->snapshot, &session->settings.view);
+        notes_draw(&content, session->snapshot, &session->settings.view.filter);
     if (content.line_count == 0) {
         page_line(&content);
         page_put(&content, STYLE_DIM, "Nothing to note.");

@@ -4,7 +4,7 @@ set -eu
 
 toolkit=$1
 shift
-ours=gpumemtop/collect
+ours=gpumemtop/gpu/nvidia
 
 fail() {
     echo "check-abi: $1" >&2

@@ -1,5 +1,5 @@
 // Compiles only if cuda_abi.h agrees with cuda.h.
-#include "gpumemtop/collect/cuda_abi.h"
+#include "gpumemtop/gpu/nvidia/cuda_abi.h"
 
 #include "same.h"
 

@@ -1,5 +1,5 @@
 // Compiles only if nvml_abi.h agrees with nvml.h.
-#include "gpumemtop/collect/nvml_abi.h"
+#include "gpumemtop/gpu/nvidia/nvml_abi.h"
 
 #include "same.h"
 

@@ -68,7 +68,7 @@ def test_memory_of_other_containers_is_unattributed(world):
     sample = world.sample()
     assert has(sample["gpus"][0], unattributed_bytes=7325 * MIB, unattributed_cause="other_namespace")
     assert sample["processes"] == []
-    assert lines_with(report(world), "7.2GiB is unattributed", "another container", "--pid=host")
+    assert lines_with(report(world), "7.2GiB is unattributed", "outside this container", "--pid=host")
 
 
 def test_a_listed_pid_that_was_never_seen_is_gone_and_its_memory_orphaned(world):

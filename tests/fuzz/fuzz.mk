@@ -5,7 +5,8 @@ FUZZ_SECONDS ?= 600
 FUZZ := $(BUILD)/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(sort $(wildcard tests/fuzz/fuzz_*.c)))
 FUZZ_RUNS := $(FUZZ_NAMES:%=fuzz-%)
-FUZZ_SOURCES := $(filter $(addprefix src/,base/% model/% present/% format/%),$(SOURCES)) \
+FUZZ_SOURCES := $(filter $(addprefix src/,base/% model/% log/% present/% format/%),$(SOURCES)) \
+	src/host/maps_parser.c src/gpu/nvidia/names.c \
 	$(wildcard tests/unit/invariants_*.c) tests/unit/json_mutation.c
 FUZZ_OBJECTS := $(FUZZ_SOURCES:%.c=$(FUZZ)/%.o)
 FUZZ_CFLAGS := -std=c11 -pthread $(WARNINGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all

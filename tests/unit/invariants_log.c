@@ -4,7 +4,7 @@
 
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/format/format.h"
-#include "gpumemtop/format/log_read.h"
+#include "gpumemtop/log/log_read.h"
 #include "gpumemtop/present/explain.h"
 #include "gpumemtop/present/meters.h"
 #include "gpumemtop/present/plot.h"
@@ -51,7 +51,7 @@ static Buffer json_of(const Snapshot *snapshot, const View *view, const History 
 {
     RowList rows = view_rows(view, snapshot, history, ENDED_NONE);
     Buffer json = {0};
-    format_json(&(Report){snapshot, &rows, view}, &json);
+    format_json(&(Report){snapshot, &rows, view, NULL}, &json);
     row_list_free(&rows);
     return json;
 }
@@ -90,16 +90,16 @@ static void check_screen(const Report *report, const History *history, Random *r
 {
     const Snapshot *snapshot = report->snapshot;
     Page page = {.width = 1 + (int)random_below(random, 160), .ascii = random_below(random, 2)};
-    Plot plots[3] = {{.title = "host", .trail = history_of_host(history), .ceiling = snapshot->host.total}};
+    Plot plots[3] = {{.title = "host", .series = history_of_host(history), .ceiling = snapshot->host.total}};
     size_t count = 1;
     const Process *process = snapshot->processes.count ? snapshot->processes.items : NULL;
     const Gpu *gpu = snapshot->gpus.count ? snapshot->gpus.items : NULL;
     if (gpu)
         plots[count++] =
-            (Plot){.title = "GPU", .trail = history_of_gpu(history, gpu->index), .ceiling = gpu->total};
+            (Plot){.title = "GPU", .series = history_of_gpu(history, gpu), .ceiling = gpu->total};
     if (process) {
         SeriesKind kind = (SeriesKind)random_below(random, SERIES_COUNT);
-        plots[count++] = (Plot){.title = "process", .trail = history_of_process(history, process, kind)};
+        plots[count++] = (Plot){.title = "process", .series = history_of_process(history, process, kind)};
         explain_draw_identity(&page, process, false);
     }
     meters_draw(&page, snapshot,
@@ -125,7 +125,7 @@ static void check_sample(const Snapshot *snapshot, Buffer *verbatim, History *hi
     json = json_of(snapshot, &view, history);
     check_reads_back(&json, history, NULL);
     RowList rows = view_rows(&view, snapshot, history, ENDED_ALL);
-    const Report report = {snapshot, &rows, &view};
+    const Report report = {snapshot, &rows, &view, NULL};
     for (CsvTable table = 0; table < TABLE_KIND_COUNT; table++)
         check_csv(&report, table);
     Buffer text = {0};

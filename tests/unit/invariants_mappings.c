@@ -1,6 +1,7 @@
 #include "invariants.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/host/maps_parser.h"
 #include "gpumemtop/model/explanation.h"
 #include "gpumemtop/model/footprint.h"
 #include "gpumemtop/present/explain.h"
@@ -89,7 +90,7 @@ static void check_drawing(const Explanation *explanation, int width)
     page_free(&page);
 }
 
-// As the collector does: maps, which lacks the flags, and then the verdicts of smaps.
+// As the sampler does: maps, which lacks the flags, and then the verdicts of smaps.
 static void check_footprint(MappingList *list, const Explanation *explanation)
 {
     Footprint known = footprint_of(list, true);

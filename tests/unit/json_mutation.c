@@ -1,6 +1,6 @@
 #include "json_mutation.h"
 
-#include "gpumemtop/format/json_values.h"
+#include "gpumemtop/base/json.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "gpumemtop/collect/nvml_library.h"
+#include "gpumemtop/gpu/nvidia/nvml_library.h"
 
 static void drivers_before_the_translation_give_host_pids(void **state)
 {

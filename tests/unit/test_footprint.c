@@ -11,7 +11,7 @@ static const char SMAPS[] =
 static void expect_after_learning(const char *maps, uint64_t uva_bytes, bool needs_smaps)
 {
     Footprint known = footprint_in(SMAPS, true);
-    // Twice, since the collector hands what it learnt on from sample to sample.
+    // Twice, since the sampler hands what it learnt on from sample to sample.
     for (int sample = 0; sample < 2; sample++) {
         Footprint later = footprint_in(maps, false);
         footprint_learn(&later, &known);

@@ -11,16 +11,16 @@ static const Snapshot *sample_at(int32_t number)
 {
     Snapshot *snapshot = snapshot_new();
     snapshot->time_ms = number * INT64_C(100);
-    Gpu *gpu = SPAN_PUSH(&snapshot->arena, snapshot->gpus);
-    *gpu = gpu_blank(0);
-    gpu->used = figure_of((uint64_t)number / 3);
+    Gpu gpu = gpu_blank(0);
+    gpu.used = figure_of((uint64_t)number / 3);
+    SPAN_APPEND(&snapshot->arena, snapshot->gpus, gpu);
     for (int32_t i = 0; i <= PASSING; i++) {
-        Process *process = SPAN_PUSH(&snapshot->arena, snapshot->processes);
-        *process = process_blank(i ? LASTING_PID + number + i : LASTING_PID);
-        process->gpu = process->rss = number % 10 == 9 ? FIGURE_UNKNOWN : figure_of((uint64_t)number);
+        Process process = process_blank(i ? LASTING_PID + number + i : LASTING_PID);
+        process.gpu = process.rss = number % 10 == 9 ? FIGURE_UNKNOWN : figure_of((uint64_t)number);
+        SPAN_APPEND(&snapshot->arena, snapshot->processes, process);
     }
     if (number)
-        *SPAN_PUSH(&snapshot->arena, snapshot->ended) = LASTING_PID + number;
+        pid_list_add(&snapshot->arena, &snapshot->ended, LASTING_PID + number);
     return snapshot;
 }
 
@@ -42,8 +42,8 @@ static void the_newest_samples_read_back_at_any_age(void **state)
         add_samples(history, added, end);
         Figure used[HISTORY_SAMPLES];
         Figure rss[HISTORY_SAMPLES];
-        trail_read(history, history_of_gpu(history, 0), used, HISTORY_SAMPLES);
-        trail_read(history, history_of_process(history, &lasting, SERIES_RSS), rss, HISTORY_SAMPLES);
+        series_read(history, history_of_gpu(history, &(Gpu){.index = 0}), used, HISTORY_SAMPLES);
+        series_read(history, history_of_process(history, &lasting, SERIES_RSS), rss, HISTORY_SAMPLES);
         for (int32_t i = 0, number = end - HISTORY_SAMPLES; number < end; i++, number++) {
             assert_int_equal(used[i].known, number >= 0);
             assert_int_equal(rss[i].known, number >= 0 && number % 10 != 9);
@@ -63,7 +63,7 @@ static void a_jump_in_time_breaks_the_line(void **state)
     add_samples(history, 0, 2);
     add_samples(history, 100, 101);
     Figure values[3];
-    trail_read(history, history_of_gpu(history, 0), values, 3);
+    series_read(history, history_of_gpu(history, &(Gpu){.index = 0}), values, 3);
     assert_true(values[0].known && !values[1].known && values[2].known);
     history_free(history);
 }

@@ -5,7 +5,7 @@
 
 #include "gpumemtop/base/size.h"
 #include "gpumemtop/format/format.h"
-#include "gpumemtop/format/log_read.h"
+#include "gpumemtop/log/log_read.h"
 
 #include <jansson.h>
 #include <math.h>
@@ -53,7 +53,7 @@ static void every_key_survives_a_round_trip(void **state)
     const View view = {.filter.all = true};
     RowList rows = view_rows(&view, snapshot, NULL, ENDED_NONE);
     Buffer written = {0};
-    format_json(&(Report){snapshot, &rows, &view}, &written);
+    format_json(&(Report){snapshot, &rows, &view, NULL}, &written);
     json_t *expected = json_loads(text.bytes, 0, NULL);
     json_t *actual = json_loads(written.bytes, 0, NULL);
     assert_non_null(expected);

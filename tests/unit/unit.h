@@ -9,6 +9,7 @@
 #include <cmocka.h>
 
 #include "gpumemtop/base/buffer.h"
+#include "gpumemtop/host/maps_parser.h"
 #include "gpumemtop/model/explanation.h"
 #include "gpumemtop/model/footprint.h"
 

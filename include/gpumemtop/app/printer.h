@@ -8,6 +8,7 @@ typedef struct {
     View view;
     Output output;
     History *history;
+    const Snapshot *previous;
     Buffer text;
     bool header_due;
 } Printer;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpumemtop/app/options.h"
-#include "gpumemtop/collect/run_meter.h"
+#include "gpumemtop/model/run_peaks.h"
 
 typedef struct {
     RunPeaks peaks;

@@ -3,7 +3,7 @@
 // checkpoint.
 #pragma once
 
-#include "gpumemtop/collect/helper.h"
+#include "gpumemtop/base/helper.h"
 
 // Without our name, so that `pkill gpumemtop` counts as a signal to us alone.
 #define SIGNAL_WITNESS_ROLE "signal-witness"

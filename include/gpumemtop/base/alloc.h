@@ -14,6 +14,18 @@ void *array_extend(void *items, size_t count, size_t *capacity, size_t item_size
 // qsort that accepts the null pointer of an empty array.
 void array_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
 
+typedef struct {
+    size_t first, count;
+} IndexRange;
+
+// In a sorted array, the items for which `compare(key, item)` gives 0. If there are none, `first` is the
+// place where one would be inserted.
+IndexRange array_find(const void *items, size_t count, size_t item_size, const void *key,
+                      int (*compare)(const void *key, const void *item));
+
+// Moves the items from `position` on up by one, over the last. Returns the gap that this leaves, zeroed.
+void *array_open_gap(void *items, size_t count, size_t item_size, size_t position);
+
 #define ARRAY(Type)                                                                                          \
     struct {                                                                                                 \
         __typeof__(Type) *items;                                                                             \
@@ -26,6 +38,14 @@ void array_sort(void *items, size_t count, size_t item_size, int (*compare)(cons
 #define ARRAY_PUSH(array)                                                                                    \
     ((array).items = array_extend((array).items, (array).count, &(array).capacity, ITEM_SIZE(array)),        \
      &(array).items[(array).count++])
+
+// The same, but the new item is at `position`.
+#define ARRAY_INSERT(array, position)                                                                        \
+    ((void)ARRAY_PUSH(array),                                                                                \
+     (__typeof__((array).items))array_open_gap((array).items, (array).count, ITEM_SIZE(array), position))
+
+#define ARRAY_FIND(array, key, compare)                                                                      \
+    array_find((array).items, (array).count, ITEM_SIZE(array), key, compare)
 
 #define ARRAY_SORT(array, compare) array_sort((array).items, (array).count, ITEM_SIZE(array), compare)
 

@@ -13,7 +13,10 @@ const char *arena_string(Arena *arena, const char *text);
 // Outside text, cleaned. Empty text becomes NULL too.
 const char *arena_cleaned(Arena *arena, const char *raw);
 const char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void *arena_extend(Arena *arena, void *items, size_t count, size_t item_size);
+// Returns `items`, or a larger copy of them, with room for one more, which is zeroed.
+void *arena_extend(Arena *arena, const void *items, size_t count, size_t item_size);
+// The same, and copies `item` into that room.
+void *arena_append(Arena *arena, const void *items, size_t count, const void *item, size_t item_size);
 void arena_free(Arena *arena);
 
 // An array that lives in an arena.
@@ -27,3 +30,11 @@ void arena_free(Arena *arena);
 #define SPAN_PUSH(arena, span)                                                                               \
     ((span).items = arena_extend(arena, (span).items, (span).count, ITEM_SIZE(span)),                        \
      &(span).items[(span).count++])
+
+// Appends a copy of a variable. Unlike SPAN_PUSH, it also works for a span of const items.
+#define SPAN_APPEND(arena, span, item)                                                                       \
+    do {                                                                                                     \
+        __typeof__((span).items) appended = &(item);                                                         \
+        (span).items = arena_append(arena, (span).items, (span).count, appended, ITEM_SIZE(span));           \
+        (span).count++;                                                                                      \
+    } while (0)

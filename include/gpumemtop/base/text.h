@@ -25,6 +25,8 @@ int text_width(const char *text);
 bool text_contains(const char *text, const char *sought);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+// What follows the last slash of a path.
+const char *text_base_name(const char *path);
 // Null pointers are equal only to each other.
 bool text_equal(const char *a, const char *b);
 // Cuts white space off both ends, in place.

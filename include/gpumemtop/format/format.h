@@ -10,6 +10,7 @@ typedef struct {
     const Snapshot *snapshot;
     const RowList *rows;
     const View *view;
+    const Snapshot *previous; // may be NULL
 } Report;
 
 // `width` may be UNLIMITED_WIDTH.

@@ -1,8 +1,8 @@
 // The rules that say what each stretch of a process's address space is for.
 #pragma once
 
+#include "gpumemtop/base/figure.h"
 #include "gpumemtop/model/mappings.h"
-#include "gpumemtop/model/snapshot.h"
 
 typedef enum {
     PART_UVA,
@@ -42,6 +42,3 @@ typedef struct {
 // `program` is the path of the executable, or NULL to take the first executable file mapped.
 AddressSpace address_space_classify(const MappingList *mappings, const char *program);
 void address_space_free(AddressSpace *space);
-
-// Notes in `signs` what an open or mapped file says of GPU use.
-void gpu_signs_note_path(GpuSigns *signs, const char *path);

@@ -22,7 +22,8 @@ typedef struct {
 Footprint footprint_of(const MappingList *mappings, bool from_smaps);
 Footprint footprint_copy(const Footprint *footprint);
 // Classes what it can from an earlier footprint of the process, or from that of the process it forked from.
-void footprint_learn(Footprint *footprint, const Footprint *known);
+// Returns false, and does nothing, if `known` is neither.
+bool footprint_learn(Footprint *footprint, const Footprint *known);
 // Enough is unclassed to matter to the figure.
 bool footprint_needs_smaps(const Footprint *footprint);
 Figure footprint_uva(const Footprint *footprint);

@@ -1,5 +1,5 @@
 // The recent past of a stream of snapshots, for plots, deltas and the rows of ended processes.
-// Its size is bounded by the number of processes, however long it runs.
+// Its size depends on the number of GPUs and processes, not on how long it runs.
 #pragma once
 
 #include "gpumemtop/model/snapshot.h"
@@ -9,35 +9,36 @@ enum { HISTORY_SAMPLES = 600 };
 typedef enum { SERIES_GPU, SERIES_RSS, SERIES_UVA, SERIES_COUNT } SeriesKind;
 
 typedef struct History History;
-typedef struct Trail Trail; // the past of one figure
+typedef struct Series Series; // the past values of one figure
 
-// Without `keep_past` it has only what deltas need.
+// Without `keep_past`, it keeps only what deltas need.
 History *history_new(bool keep_past);
 void history_free(History *history);
 void history_add(History *history, const Snapshot *snapshot);
-// Forgets the past, but not the baseline; for a seek in a recording.
+// Forgets the past, but not the baseline. It is for a jump in a recording.
 void history_restart(History *history);
-// Deltas count from this snapshot; until then, from the first one added.
+// Deltas count from this snapshot. Until this is called, they count from the first snapshot added.
 void history_set_baseline(History *history, const Snapshot *snapshot);
 
-// These give NULL where nothing is recorded, which trail_read accepts.
-const Trail *history_of_gpu(const History *history, int32_t index);
-const Trail *history_of_host(const History *history);
-const Trail *history_of_process(const History *history, const Process *process, SeriesKind kind);
+// These return NULL if nothing is recorded, which series_read accepts.
+const Series *history_of_gpu(const History *history, const Gpu *gpu);
+const Series *history_of_host(const History *history);
+const Series *history_of_process(const History *history, const Process *process, SeriesKind kind);
 
-// How many samples are held, and the time of the one that is `back` samples before the newest.
+// How many samples it holds.
 size_t history_length(const History *history);
+// The time of the sample that is `back` samples before the newest.
 int64_t history_time_ms(const History *history, size_t back);
 // The newest `count` values, oldest first.
-void trail_read(const History *history, const Trail *trail, Figure *values, size_t count);
+void series_read(const History *history, const Series *series, Figure *values, size_t count);
 
 // The change of GPU memory or RSS since the baseline; NAN if unknown.
 double history_delta(const History *history, const Process *process, SeriesKind kind);
 
-// Keeps the past of this one process, present or ended, after it has gone. Returns the snapshot that it is
-// in.
+// Keeps the past of this one process even after it has gone. It may be a current or an ended one.
+// Returns the snapshot that its row is in.
 const Snapshot *history_keep(History *history, const Process *process);
 
-// GPU processes that ended in the last few seconds, as they were last seen.
+// The GPU processes that ended in the last few seconds, as they were last seen.
 size_t history_ended_count(const History *history);
 const Process *history_ended(const History *history, size_t position);

@@ -1,7 +1,7 @@
-// Says which job each process belongs to: its Slurm job or pod, or else the launcher of its GPU processes.
+// Says which job each process belongs to: its Slurm job or its pod, or else the process that launched it.
 #pragma once
 
-#include "gpumemtop/model/snapshot.h"
+#include "gpumemtop/model/rule_input.h"
 
-// Kinds must have been assigned. `previous` may be NULL.
-void jobs_assign(Snapshot *snapshot, const Snapshot *previous);
+// Holders must be assigned.
+void jobs_assign(Snapshot *draft, const RuleInput *input);

@@ -1,11 +1,11 @@
-// Closes each GPU's sum: total = free + reserved + processes + unattributed.
+// Accounts for all of each GPU's memory: total = free + reserved + processes + unattributed.
 #pragma once
 
-#include "gpumemtop/model/snapshot.h"
+#include "gpumemtop/model/readings.h"
 
-// Sets what is unattributed and orphaned, from the listed processes.
-void ledger_close(Snapshot *snapshot);
-// More is unattributed than the driver's own bookkeeping explains.
+// Works out from the listed processes how much of each GPU is unattributed, and how much is orphaned.
+void ledger_close(Snapshot *draft);
+// Whether more is unattributed than the driver's own bookkeeping explains.
 bool ledger_has_excess(const Snapshot *snapshot, const Gpu *gpu);
-// Sets the cause and the suspects of an excess. Holders must have been named.
-void ledger_find_suspects(Snapshot *snapshot);
+// Sets the likely cause of each excess, and the processes that it may belong to. Holders must be assigned.
+void ledger_find_suspects(Snapshot *draft, const Readings *readings);

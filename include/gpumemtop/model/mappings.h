@@ -1,8 +1,9 @@
-// The one parser of /proc/PID/maps and smaps. It takes text, in pieces of any size.
+// A process's mappings, as read from /proc/PID/maps or smaps.
 #pragma once
 
 #include "gpumemtop/base/arena.h"
 #include "gpumemtop/base/buffer.h"
+#include "gpumemtop/model/gpu_signs.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -16,6 +17,7 @@ typedef struct {
     const char *name;               // as the kernel wrote it, not cleaned; "" when there is none
     char permissions[5];
     bool noreserve; // from smaps only
+    GpuFile gpu_file;
 } Mapping;
 
 // In address order and without overlaps. A zeroed MappingList is empty.
@@ -24,14 +26,10 @@ typedef struct {
     size_t count, capacity;
     bool too_many;
     Arena names;
+    // The parser's place in the text:
     Buffer line;
-    bool in_entry; // the last mapping owns the detail lines that follow
+    bool in_entry; // the detail lines that follow belong to the last mapping
 } MappingList;
-
-void mappings_feed(MappingList *list, const char *text, size_t length);
-// Takes a last line that has no newline.
-void mappings_finish(MappingList *list);
-void mappings_free(MappingList *list);
 
 static inline uint64_t mapping_bytes(const Mapping *mapping)
 {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/process.h"
 #include "gpumemtop/present/page.h"
 
 // Who it is, and what it holds of the GPUs.

@@ -12,5 +12,3 @@ typedef struct {
 } MeterOptions;
 
 void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *options);
-// Without the maker's name.
-const char *gpu_short_name(const Gpu *gpu);

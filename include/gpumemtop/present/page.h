@@ -3,8 +3,8 @@
 
 #include "gpumemtop/base/alloc.h"
 #include "gpumemtop/base/buffer.h"
+#include "gpumemtop/base/figure.h"
 #include "gpumemtop/base/size.h"
-#include "gpumemtop/model/figure.h"
 
 typedef enum {
     STYLE_PLAIN,

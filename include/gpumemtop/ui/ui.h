@@ -1,7 +1,7 @@
 // The live view.
 #pragma once
 
-#include "gpumemtop/ui/source.h"
+#include "gpumemtop/source/source.h"
 
 #define DEFAULT_DELAY_SECONDS 1.0
 

@@ -1,0 +1,19 @@
+// All that the rest of the program needs from a GPU vendor. The folder gpu/nvidia implements it.
+#pragma once
+
+#include "gpumemtop/model/gpu_signs.h"
+
+// As it appears in messages.
+extern const char VENDOR_NAME[];
+
+// The helper process that answers each request of wire.h with a GpuReport. Only it loads the vendor's
+// library.
+extern const char VENDOR_HELPER_ROLE[];
+int vendor_helper_main(void);
+
+// What an open or mapped file has to do with a GPU.
+GpuFile vendor_file_of(const char *path);
+// Whether programs on this machine use the GPUs through device files.
+bool vendor_has_device_files(void);
+// A GPU's name without the vendor's and the brand's.
+const char *vendor_short_name(const char *name);

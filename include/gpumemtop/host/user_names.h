@@ -1,0 +1,17 @@
+// User names by uid. The look-up can block on a directory server, so it runs in the task pool.
+#pragma once
+
+#include "gpumemtop/base/alloc.h"
+#include "gpumemtop/base/task_pool.h"
+
+#include <stdint.h>
+
+// Set `pool`, and leave the rest zeroed.
+typedef struct {
+    TaskPool *pool;
+    ARRAY(struct NameLookup *) lookups;
+} UserNames;
+
+// The number stands in until the name has arrived, or if there is none. Valid until user_names_free.
+const char *user_names_get(UserNames *names, int64_t uid);
+void user_names_free(UserNames *names);

@@ -1,0 +1,52 @@
+// One answer of a GPU driver. It is the same for every vendor.
+#pragma once
+
+#include "gpumemtop/model/snapshot.h"
+
+enum { GPU_MESSAGE_BYTES = 512 };
+
+// The driver's lists that a process is in.
+enum { LIST_COMPUTE = 1, LIST_GRAPHICS = 2, LIST_MPS = 4 };
+
+// In these records a string is empty if it is unknown, and has not been cleaned.
+typedef struct {
+    int32_t index, minor;
+    GpuState state;
+    bool shared_with_host, mig_enabled, processes_listed;
+    Figure total, reserved, used, free;
+    double utilization_percent, temperature_celsius, power_watts;
+    char uuid[GPU_NAME_BYTES], name[GPU_NAME_BYTES], pci_bus_id[32], message[160];
+} DeviceRecord;
+
+typedef struct {
+    int32_t gpu_index, id;
+    Figure total, used, free;
+    char uuid[GPU_NAME_BYTES], name[GPU_NAME_BYTES];
+} InstanceRecord;
+
+// One line of the process lists: there is one for each PID, GPU and MIG instance.
+typedef struct {
+    int32_t pid, gpu_index, instance;
+    unsigned lists;
+    Figure bytes;
+} UsageRecord;
+
+typedef struct {
+    DriverState state;
+    bool gives_host_pids;   // even to a caller in a container
+    double reading_seconds; // how long the driver took to answer
+    char version[80], message[GPU_MESSAGE_BYTES];
+} DriverRecord;
+
+typedef struct {
+    DriverRecord driver;
+    ARRAY(DeviceRecord) devices;
+    ARRAY(InstanceRecord) instances;
+    ARRAY(UsageRecord) usages;
+} GpuReport;
+
+void gpu_report_free(GpuReport *report);
+
+GpuId device_record_id(const DeviceRecord *device);
+// Takes away every figure of a device and keeps what identifies it.
+void device_record_fail(DeviceRecord *device, GpuState state, const char *message);

@@ -1,0 +1,31 @@
+// The pipeline behind every sample: read the machine, apply the rules, and return the snapshot.
+// One thread uses a sampler. No call waits long for the driver or for /proc, whatever state they are in.
+#pragma once
+
+#include "gpumemtop/model/filter.h"
+
+typedef struct Sampler Sampler;
+
+typedef struct {
+    Filter filter;
+    unsigned needs; // NEED_ bits
+    double delay_seconds;
+    double poll_seconds;  // how often to read GPU memory between samples; 0 for never
+    bool wait_for_driver; // the first sample waits for the driver to start
+    bool all_without_gpu; // where there is no GPU, read every process
+    bool last;            // no sample follows, so the driver's helper can end early
+} SampleRequest;
+
+Sampler *sampler_new(void);
+void sampler_free(Sampler *sampler);
+
+// The caller releases the snapshots of these three.
+const Snapshot *sampler_take(Sampler *sampler, const SampleRequest *request);
+// Only the host's memory, which can be had at once. It is for the first screen.
+const Snapshot *sampler_take_host_only(Sampler *sampler);
+// One sample without smaps or PSS, by a sampler of its own.
+const Snapshot *sampler_take_once(const Filter *filter);
+
+// Waits until a monotonic deadline, and polls GPU memory meanwhile if the request says so. Returns true, and
+// early, if `wakeup` becomes readable.
+bool sampler_wait(Sampler *sampler, const SampleRequest *request, double deadline, int wakeup);

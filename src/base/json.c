@@ -1,0 +1,55 @@
+#include "gpumemtop/base/json.h"
+
+#include "gpumemtop/base/alloc.h"
+
+#include <math.h>
+
+json_t *json_of_bytes(uint64_t bytes)
+{
+    return bytes <= INT64_MAX ? json_integer((json_int_t)bytes) : json_null();
+}
+
+json_t *json_of_figure(Figure figure)
+{
+    return figure.known ? json_of_bytes(figure.bytes) : json_null();
+}
+
+json_t *json_of_real(double number)
+{
+    if (!(fabs(number) < 0x1p62))
+        return json_null();
+    double rounded = round(number * 1000) / 1000;
+    return rounded == floor(rounded) || fabs(rounded) >= 1e11 ? json_integer(llround(rounded))
+                                                              : json_real(rounded);
+}
+
+json_t *json_of_text(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
+json_t *json_of_id(int64_t id)
+{
+    return id < 0 ? json_null() : json_integer(id);
+}
+
+json_t *json_of_members(const JsonMember *members, size_t count)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+    return object;
+}
+
+static int append(const char *bytes, size_t length, void *out)
+{
+    buffer_append(out, bytes, length);
+    return 0;
+}
+
+void json_write_line(json_t *value, Buffer *out)
+{
+    json_dump_callback(alloc_checked(value), append, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    buffer_add(out, "\n");
+    json_decref(value);
+}

@@ -1,0 +1,59 @@
+// A sample as one line of JSON, with only what the view shows.
+#include "gpumemtop/format/format.h"
+
+#include "gpumemtop/log/log_write.h"
+
+static json_t *write_group(const Group *group)
+{
+    const Process *total = &group->total;
+    const Container *container = total->container;
+    const JsonMember members[] = {
+        {"name", json_of_text(group->name)},
+        {"pids", log_write_pids(group->pids)},
+        {"gpus", log_write_shares(total->gpus)},
+        {"gpu_bytes", json_of_figure(total->gpu)},
+        {"pss_bytes", json_of_figure(total->pss)},
+        {"limit_bytes", json_of_figure(container ? container->limit : FIGURE_UNKNOWN)},
+        {"limit_used_bytes", json_of_figure(container ? container->used : FIGURE_UNKNOWN)},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+// The processes are left out, because the view's rows give their order.
+static json_t *write_sample_without_processes(const Report *report)
+{
+    const Snapshot *whole = report->snapshot;
+    const Filter *filter = &report->view->filter;
+    Snapshot *shown = snapshot_borrow(whole);
+    shown->processes.count = shown->gpus.count = shown->ended.count = shown->ended_peaks.count = 0;
+    FOR_EACH (gpu, whole->gpus)
+        if (filter_shows_gpu(filter, gpu))
+            SPAN_APPEND(&shown->arena, shown->gpus, *gpu);
+    FOR_EACH (pid, whole->ended)
+        if (filter_shows_ended(filter, report->previous, whole, *pid))
+            pid_list_add(&shown->arena, &shown->ended, *pid);
+    FOR_EACH (peak, whole->ended_peaks)
+        if (filter_shows_ended(filter, report->previous, whole, peak->pid))
+            SPAN_APPEND(&shown->arena, shown->ended_peaks, *peak);
+    json_t *sample = log_write_sample(shown);
+    snapshot_release(shown);
+    return sample;
+}
+
+void format_json(const Report *report, Buffer *out)
+{
+    json_t *sample = write_sample_without_processes(report);
+    if (report->view->group_by != GROUP_NONE)
+        json_object_set_new(sample, "groups", json_array());
+    FOR_EACH (row, report->rows->rows) {
+        if (row->heads) {
+            json_array_append_new(json_object_get(sample, "groups"), write_group(row->heads));
+            continue;
+        }
+        Process process = *row->process;
+        if (row->short_command)
+            process.command = process.name;
+        json_array_append_new(json_object_get(sample, "processes"), log_write_process(&process));
+    }
+    json_write_line(sample, out);
+}

@@ -1,0 +1,112 @@
+// Parses a list of GPUs, and matches it with real ones.
+#include "gpumemtop/model/gpu_list.h"
+
+#include "gpumemtop/base/buffer.h"
+
+#include <string.h>
+
+enum { UUID_PREFIX_LENGTH = 4, LONGEST_INDEX = 4, SHORTEST_BARE_UUID = 8 };
+
+typedef struct {
+    const char *text;
+    size_t length;
+} Item;
+
+// Advances to the next item of a list; start with the list itself and length 0.
+static bool next_item(Item *item)
+{
+    item->text += item->length;
+    item->text += strspn(item->text, ", ");
+    item->length = strcspn(item->text, ", ");
+    return item->length > 0;
+}
+
+static bool is_index(Item item)
+{
+    return item.length <= LONGEST_INDEX && strspn(item.text, "0123456789") == item.length;
+}
+
+static bool has_uuid_prefix(const char *text)
+{
+    return strncasecmp(text, "GPU-", UUID_PREFIX_LENGTH) == 0 ||
+           strncasecmp(text, "MIG-", UUID_PREFIX_LENGTH) == 0;
+}
+
+bool uuid_matches(const char *uuid, const char *typed, size_t length)
+{
+    if (uuid && has_uuid_prefix(uuid) && !has_uuid_prefix(typed))
+        uuid += UUID_PREFIX_LENGTH;
+    return uuid && length > UUID_PREFIX_LENGTH && strncasecmp(uuid, typed, length) == 0;
+}
+
+// With NO_ID for the instance, any of the GPU's instances will do.
+static bool item_names(Item item, const Gpu *gpu, int32_t instance_id)
+{
+    if (is_index(item))
+        return strtol(item.text, NULL, 10) == gpu->index;
+    FOR_EACH (instance, gpu->instances)
+        if ((instance_id == NO_ID || instance_id == instance->id) &&
+            uuid_matches(instance->uuid, item.text, item.length))
+            return true;
+    return uuid_matches(gpu->uuid, item.text, item.length);
+}
+
+bool gpu_list_names(const char *list, const Gpu *gpu, int32_t instance_id)
+{
+    for (Item item = {list, 0}; next_item(&item);)
+        if (item_names(item, gpu, instance_id))
+            return true;
+    return false;
+}
+
+static bool is_uuid(Item item)
+{
+    if (has_uuid_prefix(item.text))
+        return item.length > UUID_PREFIX_LENGTH;
+    return item.length >= SHORTEST_BARE_UUID && strspn(item.text, "0123456789abcdefABCDEF-") == item.length;
+}
+
+bool gpu_list_is_valid(const char *list)
+{
+    size_t count = 0;
+    for (Item item = {list, 0}; next_item(&item); count++)
+        if (!is_index(item) && !is_uuid(item))
+            return false;
+    return count > 0;
+}
+
+static bool names_any_gpu(Item item, const Snapshot *snapshot)
+{
+    FOR_EACH (gpu, snapshot->gpus)
+        if (item_names(item, gpu, NO_ID))
+            return true;
+    return false;
+}
+
+// An item of length 0 if there is none.
+static Item first_unmatched(const char *list, const Snapshot *snapshot)
+{
+    Item item = {list, 0};
+    while (next_item(&item) && names_any_gpu(item, snapshot))
+        continue;
+    return item;
+}
+
+bool gpu_list_is_found(const char *list, const Snapshot *snapshot)
+{
+    return first_unmatched(list, snapshot).length == 0;
+}
+
+// The message lists the GPUs one by one, because a recording may hold only some of a machine's.
+char *gpu_list_complaint(const char *list, const Snapshot *snapshot)
+{
+    Item item = first_unmatched(list, snapshot);
+    if (item.length == 0 || snapshot->gpus.count == 0)
+        return NULL;
+    Buffer text = {0};
+    buffer_printf(&text, "'%.*s': no such GPU; there %s only", (int)item.length, item.text,
+                  snapshot->gpus.count > 1 ? "are" : "is");
+    FOR_EACH (gpu, snapshot->gpus)
+        buffer_printf(&text, "%s %d", gpu == snapshot->gpus.items ? "" : ",", gpu->index);
+    return buffer_take(&text);
+}
