@@ -2,21 +2,24 @@
 C_FILES := $(SOURCES) $(sort $(wildcard tests/*/*.c tests/*/*/*.c packaging/*/*.c))
 C_HEADERS := $(wildcard include/gpumemtop/*/*.h include/gpumemtop/*/*/*.h src/*/*.h src/*/*/*.h \
 	tests/*/*.h tests/*/*/*.h)
-SHELL_FILES := $(wildcard .ci/* packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*/*.sh)
+SHELL_FILES := $(wildcard .ci/* packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*.sh tests/*/*.sh)
 TIDY_RUNS := $(C_FILES:%=tidy-%)
 ANALYZER_RUNS := $(C_FILES:%=analyze-%)
 # Without carets, clang does not print a count of the warnings that it hid in system headers.
 TIDY_FLAGS = -std=c11 $(ALL_CPPFLAGS) $(WARNINGS) -isystem $(CUDA_INCLUDE) -fno-caret-diagnostics
 
-.PHONY: format lint lint-format lint-scripts lint-manual analyze $(TIDY_RUNS) $(ANALYZER_RUNS)
+.PHONY: format lint lint-format lint-layers lint-scripts lint-manual analyze $(TIDY_RUNS) $(ANALYZER_RUNS)
 
 format:
 	@clang-format -i $(C_FILES) $(C_HEADERS)
 
-lint: lint-format lint-scripts lint-manual $(TIDY_RUNS)
+lint: lint-format lint-layers lint-scripts lint-manual $(TIDY_RUNS)
 
 lint-format:
 	@clang-format --dry-run --Werror $(C_FILES) $(C_HEADERS)
+
+lint-layers:
+	tests/layers.sh
 
 lint-scripts:
 	shellcheck $(SHELL_FILES)

@@ -1,0 +1,30 @@
+#!/bin/sh
+# Checks that the folders of the source depend on each other in one direction only, as docs/architecture.md
+# says. Run it from the repository's root.
+set -eu
+
+status=0
+
+# check FOLDER ALLOWED...: the files of FOLDER may include the headers of FOLDER and of ALLOWED, and no others.
+check() {
+    folder=$1
+    allowed=$(echo "$@" | tr ' ' '|')
+    if grep -HnE '^#include "gpumemtop/' "src/$folder"/*.c "include/gpumemtop/$folder"/*.h |
+        grep -vE "\"gpumemtop/($allowed)/[a-z_]+\.h\""; then
+        echo "layers: $folder may use only: $*" >&2
+        status=1
+    fi
+}
+
+check base
+check model base
+check gpu base model
+check gpu/nvidia base model gpu
+check host base model gpu
+check sample base model gpu host
+check log base model
+check source base model host sample log
+check present base model gpu
+check format base model log present
+check ui base model present source
+exit $status
