@@ -5,6 +5,7 @@ import io
 
 from support.common import GIB, NOBODY
 from support.driver import ALL_ONES, HANDLE, INIT, MEMORY, Code
+from support.on_time import stop_with_a_last_sample
 from support.process import by_pid
 
 CONTAINER_ID = "ab" * 32
@@ -129,4 +130,4 @@ def end_at_a_new_peak(world, *arguments):
     world.gpu.wait_for_readings()
     world.gpu.unlist_process(job.pid)
     job.kill()
-    return process.stop()
+    return stop_with_a_last_sample(world, process)

@@ -11,6 +11,7 @@ import pytest
 
 from support.common import GIB, MIB, NOBODY, PRODUCT, wait_until
 from support.driver import ALL_ONES, INIT, MEMORY, Code
+from support.on_time import repeat_if_late, require_no_stall
 from support.process import by_pid, parse_json
 
 STREAM_FORMATS = ["text", "csv", "json"]
@@ -196,13 +197,14 @@ def test_the_status_is_that_of_the_last_sample(world):
     assert stream.next()["driver"]["state"] == "error"
     fault.lift()
     stream.until(lambda sample: sample["gpus"])
-    assert stream.stop().status == 0
+    stream.assert_stops_cleanly()
     world.driver.set_gpus(2)[0].lose()
     world.sample(status=0)
     world.driver.fail(MEMORY, Code.GPU_IS_LOST)
     world.sample(status=3)
 
 
+@repeat_if_late
 def test_batch_mode_ends_when_all_the_named_processes_have_ended(world):
     first, parent = world.gpu_job(), world.job()
     zombie = parent.fork(reaped=False)
@@ -212,9 +214,11 @@ def test_batch_mode_ends_when_all_the_named_processes_have_ended(world):
     assert by_pid(stream.fresh())[zombie.pid]["state"] == "alive"
     zombie.kill()
     result = stream.wait()
+    require_no_stall(result.stderr)
     assert (result.status, result.stderr) == (0, "")
 
 
+@repeat_if_late
 def test_a_reused_pid_does_not_keep_batch_mode_going(world):
     job = world.job()
     stream = world.stream("-p", job.pid)
@@ -226,7 +230,9 @@ def test_a_reused_pid_does_not_keep_batch_mode_going(world):
                > parse_json(stream.stdout.data.splitlines()[0])["processes"][0]["start_time"])
     world.job(pid=job.pid)
     stream.signal(signal.SIGCONT)
-    assert stream.wait().status == 0
+    result = stream.wait()
+    require_no_stall(result.stderr)
+    assert result.status == 0
 
 
 def test_a_pid_that_does_not_exist_is_an_error(world):
@@ -245,18 +251,26 @@ def test_polling_keeps_a_spike_between_samples(world):
     assert gpu["peak_used_bytes"] == 5 * GIB
 
 
-@pytest.mark.parametrize("job_dies", [False, True])
-def test_with_polling_a_last_sample_saves_the_last_peak(world, job_dies):
-    job = world.gpu_job(GIB)
-    stream = world.stream("--poll", 0.01, "-p", job.pid, delay=2 if job_dies else 600)
+def stream_past_a_spike(world, job, delay):
+    stream = world.stream("--poll", 0.01, "-p", job.pid, delay=delay)
     stream.next()
     spike = world.gpu.spike(4 * GIB, pid=job.pid, after=1)
     wait_until(lambda: spike.hits > 5)
-    if job_dies:
-        job.kill()
-    last = (stream.wait() if job_dies else stream.stop()).samples()[-1]
+    return stream
+
+
+def test_with_polling_a_last_sample_saves_the_peak_when_it_is_told_to_stop(world):
+    last = stream_past_a_spike(world, world.gpu_job(GIB), delay=600).stop().samples()[-1]
     assert last["gpus"][0]["peak_used_bytes"] == 5 * GIB
-    assert not job_dies or all(row["state"] != "alive" for row in last["processes"])
+
+
+def test_with_polling_a_last_sample_saves_the_peak_when_the_named_process_dies(world):
+    job = world.gpu_job(GIB)
+    stream = stream_past_a_spike(world, job, delay=2)
+    job.kill()
+    last = stream.wait().samples()[-1]
+    assert last["gpus"][0]["peak_used_bytes"] == 5 * GIB
+    assert [row["state"] for row in last["processes"]] == ["gone"]
 
 
 def test_the_status_is_3_when_the_chosen_gpu_has_no_figures(world):

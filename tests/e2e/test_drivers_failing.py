@@ -7,6 +7,7 @@ import pytest
 from support.collected import column, has, lines_with, report
 from support.common import GIB, MIB, NOBODY, wait_until
 from support.driver import HANDLE, INIT, MEMORY, MPS_PROCESSES, PROCESSES, Code
+from support.on_time import repeat_if_late, stop_with_a_last_sample
 from support.process import by_pid
 
 NO_FIGURES = dict.fromkeys(["total_bytes", "used_bytes", "free_bytes", "unattributed_bytes", "power_watts"])
@@ -57,7 +58,7 @@ def test_a_gpu_that_is_lost_has_no_figures_until_it_comes_back(world, calls):
     assert by_pid(sample)[worker.pid]["kind"] == "worker"
     fault.lift()
     assert column(stream.until(gpus_are("ok", "ok")), "gpu_bytes")[struck.pid] == GIB
-    assert stream.stop().status == 0
+    stream.assert_stops_cleanly()
 
 
 def test_another_users_job_keeps_its_row_while_its_gpu_is_lost(world):
@@ -160,6 +161,7 @@ def test_a_context_on_a_gpu_that_was_never_read_makes_the_sum_unknown(world, fau
 
 
 @pytest.mark.parametrize("ends", [True, False])
+@repeat_if_late
 def test_a_spike_on_one_gpu_is_not_the_peak_of_a_job_that_was_never_read_whole(world, ends):
     first, job = job_on_two_gpus(world)
     first.fail(PROCESSES, Code.UNKNOWN)
@@ -171,7 +173,7 @@ def test_a_spike_on_one_gpu_is_not_the_peak_of_a_job_that_was_never_read_whole(w
     if ends:
         second.unlist_process(job.pid)
         job.kill()
-    last = stream.stop().samples()[-1]
+    last = stop_with_a_last_sample(world, stream).samples()[-1]
     assert last["gpus"][1]["peak_used_bytes"] == 2 * GIB
     assert (last["ended_peaks"], column(last, "gpu_peak_bytes")) == ([], {} if ends else {job.pid: None})
 
@@ -211,9 +213,12 @@ def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(wo
     stream = world.stream("--poll", 0.01)
     assert by_pid(stream.next())[job.pid]["gpu_bytes"] == 9 * GIB
     fault = first.fail(PROCESSES, Code.UNKNOWN)
-    for _ in range(3):
-        row = by_pid(stream.until(lists_only_the_second))[job.pid]
-        assert row["gpu_bytes"] is None and row["gpu_interval_peak_bytes"] in (None, 9 * GIB)
+    rows = [by_pid(stream.until(lists_only_the_second))[job.pid] for _ in range(3)]
+    # The first interval may have begun with whole readings.
+    assert rows[0]["gpu_interval_peak_bytes"] in (None, 9 * GIB)
+    assert [row["gpu_interval_peak_bytes"] for row in rows[1:]] == [None, None]
+    for row in rows:
+        assert row["gpu_bytes"] is None
         assert [(share["index"], share["bytes"]) for share in row["gpus"]] == [(0, None), (1, GIB)]
     fault.lift()
     stream.until(lambda sample: by_pid(sample)[job.pid]["gpu_bytes"] == 9 * GIB)
@@ -234,14 +239,20 @@ def test_a_helper_that_hangs_for_ever_is_replaced_and_host_figures_go_on(world):
     job = world.gpu_job(2 * GIB)
     stream = world.stream()
     stream.next()
-    hang = world.gpu.hang(MEMORY, times=1)
+    with world.driver.atomically():
+        hang = world.gpu.hang(MEMORY, times=1)
+        # Holds back the next helper too, until the stale figures have been checked.
+        stall = world.gpu.stall(MEMORY, after=1)
+    wait_until(lambda: hang.hits)
+    stream.nth_from_now(1)
     first = stream.until(driver_is("unresponsive"))
     job.touch(8 * MIB)
     world.gpu.list_process(job.pid, 3 * GIB)
-    later = stream.fresh()
-    if later["driver"]["state"] == "unresponsive":
-        assert later["driver"]["age_seconds"] > first["driver"]["age_seconds"] > 0
-        assert has(by_pid(later)[job.pid], rss_bytes=job.rss_bytes, gpu_bytes=2 * GIB)
+    later = stream.nth_from_now(1)
+    stall.lift()
+    assert later["driver"]["state"] == "unresponsive"
+    assert later["driver"]["age_seconds"] > first["driver"]["age_seconds"] > 0
+    assert has(by_pid(later)[job.pid], rss_bytes=job.rss_bytes, gpu_bytes=2 * GIB)
     assert by_pid(first)[job.pid]["age_seconds"] >= first["driver"]["age_seconds"]
     assert first["gpus"][0]["interval_peak_used_bytes"] is None
 
@@ -266,7 +277,8 @@ def test_during_a_hang_the_text_gives_the_age_and_helpers_do_not_pile_up(world):
 
 
 def test_a_driver_that_is_slow_but_answers_is_not_called_unresponsive(world):
-    world.gpu.delay(MEMORY, 600)
+    # It may take twice as long as the time before, which leaves a busy machine 1.5 s to spare.
+    world.gpu.delay(MEMORY, 1500)
     stream = world.stream(delay=0.1)
     stream.next()
     world.gpu.unattributed = GIB
@@ -276,8 +288,10 @@ def test_a_driver_that_is_slow_but_answers_is_not_called_unresponsive(world):
 def test_an_answer_that_comes_late_shows_its_age(world):
     world.gpu.spike(GIB, after=1)
     world.gpu.delay("*Temperature*", 450, after=1, times=1)
-    for sample in world.run("--format", "json", "-d", 0.4, "-n", 3).samples()[1:]:
-        assert sample["driver"]["age_seconds"] > 0 or sample["gpus"][0]["used_bytes"] == 0
+    # No newer answer can take its place.
+    world.gpu.stall(MEMORY, after=2)
+    late = world.stream(delay=0.4).until(lambda sample: sample["gpus"][0]["used_bytes"] == GIB)
+    assert late["driver"]["age_seconds"] > 0
 
 
 def test_a_helper_that_hangs_ends_when_gpumemtop_is_killed(world):
@@ -306,7 +320,7 @@ def test_after_a_crash_figures_are_unknown_until_the_driver_is_back(world):
     assert has(sample["gpus"][0], state="error", **NO_FIGURES)
     assert has(by_pid(sample)[job.pid], gpu_bytes=None, rss_bytes=job.rss_bytes)
     assert column(stream.until(driver_is("ok")), "gpu_bytes") == {job.pid: GIB}
-    assert stream.stop().status == 0
+    stream.assert_stops_cleanly()
 
 
 @pytest.mark.parametrize("state", ["missing", "error"])

@@ -1,28 +1,29 @@
 """How soon a change shows, counted in samples, and how little is read to get there."""
 
 import os
-from itertools import islice
 
 import pytest
-from support.collected import Opens, cells, column, has, report, samples_from_now
+from support.collected import Opens, cells, column, has, report
 from support.common import GIB, MIB
+from support.on_time import on_time, repeat_if_late
 from support.process import by_pid
 
 
-def started(world, *arguments):
-    stream = world.stream(*arguments, delay=0.03)
+def started(world, *arguments, delay=0.03):
+    stream = world.stream(*arguments, delay=delay)
     stream.next()
     return stream
 
 
 def nth_from_now(stream, count):
-    return next(islice(samples_from_now(stream), count - 1, None))
+    return on_time(stream.nth_from_now(count))
 
 
-def test_gpu_memory_rss_and_virt_are_read_at_every_sample(world):
+@repeat_if_late
+def test_gpu_memory_rss_and_virt_are_read_at_every_sample(world, delay):
     listed = world.gpu_job()
     jobs = [listed, listed.fork(), world.job()]
-    stream = started(world, "-a")
+    stream = started(world, "-a", delay=delay)
     for step in range(1, 6):
         world.gpu.list_process(listed.pid, GIB + step * 2 * MIB)
         for job in jobs:
@@ -34,9 +35,10 @@ def test_gpu_memory_rss_and_virt_are_read_at_every_sample(world):
             assert has(by_pid(sample)[job.pid], rss_bytes=job.rss_bytes, virt_bytes=job.virt_bytes)
 
 
-def test_uva_follows_virt_at_the_next_sample(world):
+@repeat_if_late
+def test_uva_follows_virt_at_the_next_sample(world, delay):
     job = world.gpu_job()
-    stream = started(world)
+    stream = started(world, delay=delay)
     for size in GIB, 2 * MIB, 20 * GIB:
         address = job.reserve(size)
         assert column(nth_from_now(stream, 1), "uva_bytes") == {job.pid: job.uva_bytes}
@@ -45,11 +47,12 @@ def test_uva_follows_virt_at_the_next_sample(world):
 
 
 @pytest.mark.parametrize("gpu_memory_moves, samples", [(True, 1), (False, 10)])
-def test_uva_follows_even_when_virt_does_not_change(world, gpu_memory_moves, samples):
+@repeat_if_late
+def test_uva_follows_even_when_virt_does_not_change(world, delay, gpu_memory_moves, samples):
     job = world.gpu_job()
     statm = f"/proc/{job.pid}/statm"
     world.replace_file(statm, world.path(statm).read_bytes())
-    stream = started(world)
+    stream = started(world, delay=delay)
     for step in range(2, 4):
         job.reserve(GIB)
         if gpu_memory_moves:
@@ -57,10 +60,11 @@ def test_uva_follows_even_when_virt_does_not_change(world, gpu_memory_moves, sam
         assert column(nth_from_now(stream, samples), "uva_bytes") == {job.pid: job.uva_bytes}
 
 
-def test_uva_and_pinned_follow_changes_that_cancel_out_in_virt(world):
+@repeat_if_late
+def test_uva_and_pinned_follow_changes_that_cancel_out_in_virt(world, delay):
     job = world.gpu_job()
     address = job.reserve(64 * MIB)
-    stream = started(world)
+    stream = started(world, delay=delay)
     for replace in job.pin, job.touch, job.reserve, job.pin:
         job.unmap(address)
         address = replace(64 * MIB)
@@ -68,8 +72,9 @@ def test_uva_and_pinned_follow_changes_that_cancel_out_in_virt(world):
         assert has(row, uva_bytes=job.uva_bytes, pinned_bytes=job.pinned_bytes)
 
 
-def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world):
-    stream = started(world)
+@repeat_if_late
+def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world, delay):
+    stream = started(world, delay=delay)
     for _ in range(3):
         job = world.gpu_job()
         worker = job.fork()
@@ -80,15 +85,14 @@ def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world):
 
 @pytest.mark.parametrize("old", [False, True])
 def test_an_unlisted_process_shows_within_five_samples(world, old):
-    # No sample can say that it is late for a row that it lacks, so the reads get ample time.
-    stream = world.stream(delay=0.5)
-    stream.next()
+    # A sample can't mark a row that it lacks as late. With a delay of 1, reads get the most time there is.
+    stream = started(world, delay=1)
     jobs = [world.job() for _ in range(4)]
     if old:
-        nth_from_now(stream, 2)
+        stream.nth_from_now(2)
     for job in jobs:
         job.init_cuda()
-    assert column(nth_from_now(stream, 5), "kind") == {job.pid: "attached" for job in jobs}
+    assert column(stream.nth_from_now(5), "kind") == {job.pid: "attached" for job in jobs}
 
 
 def test_a_process_shows_after_the_pids_have_wrapped(world):

@@ -1,11 +1,10 @@
 """Growth and peaks, as the log gives them."""
 
-from itertools import islice
-
 import pytest
-from support.collected import column, has, is_late, samples_from_now
-from support.common import GIB, MIB
+from support.collected import column, has
+from support.common import GIB, MIB, TIMEOUT_SECONDS
 from support.driver import FOREVER, MEMORY
+from support.on_time import on_time, repeat_if_late, stop_with_a_last_sample
 from support.process import by_pid
 
 STEP = 16 * MIB
@@ -20,7 +19,8 @@ def ramp(gpu, job, steps):
             gpu.spike(STEP, pid=job.pid, after=reading, times=FOREVER)
 
 
-def test_a_steady_rise_is_marked_as_growing_but_a_jump_or_a_sawtooth_is_not(world):
+@repeat_if_late
+def test_a_steady_rise_is_marked_as_growing_but_a_jump_or_a_sawtooth_is_not(world, delay):
     gpus = world.driver.set_gpus(3)
     jump, rise, saw = (world.gpu_job(on=gpu) for gpu in gpus)
     ramp(gpus[1], rise, RAMP_STEPS)
@@ -28,10 +28,11 @@ def test_a_steady_rise_is_marked_as_growing_but_a_jump_or_a_sawtooth_is_not(worl
         gpus[0].spike(4 * GIB, pid=jump.pid, after=5, times=1000)
         for reading in range(1, 60):
             gpus[2].spike(STEP * (reading % TOOTH), pid=saw.pid, after=reading)
-    stream = world.stream(delay=0.03)
-    samples = []
-    stream.until(lambda each: samples.append(each) or each["gpus"][1]["seconds_to_full"])
-    assert samples[-1]["gpus"][1]["used_bytes"] <= GIB + 30 * STEP or any(map(is_late, samples))
+    stream = world.stream(delay=delay)
+    samples = [on_time(stream.next())]
+    while samples[-1]["gpus"][1]["seconds_to_full"] is None:
+        samples.append(on_time(stream.next()))
+        assert samples[-1]["gpus"][1]["used_bytes"] <= GIB + 30 * STEP, "not marked within 30 samples"
     for job in jump, saw:
         assert {by_pid(sample)[job.pid]["gpu_growth_bytes_per_second"] for sample in samples} == {None}
     row, gpu = by_pid(samples[-1])[rise.pid], samples[-1]["gpus"][1]
@@ -40,10 +41,11 @@ def test_a_steady_rise_is_marked_as_growing_but_a_jump_or_a_sawtooth_is_not(worl
     assert [each["seconds_to_full"] for each in samples[-1]["gpus"][::2]] == [None, None]
     assert column(samples[-1], "gpu_peak_bytes") == {
         jump.pid: 5 * GIB, rise.pid: row["gpu_bytes"], saw.pid: GIB + (TOOTH - 1) * STEP}
-    stream.until(lambda sample: sample["gpus"][1]["used_bytes"] == GIB + RAMP_STEPS * STEP)
-    *_, level = islice(samples_from_now(stream), 30)
-    assert by_pid(level)[rise.pid]["gpu_growth_bytes_per_second"] is None
-    assert stream.stop().status == 0
+    stream.until(lambda sample: sample["gpus"][1]["used_bytes"] == GIB + RAMP_STEPS * STEP,
+                 timeout=RAMP_STEPS * delay + TIMEOUT_SECONDS)
+    level = [on_time(stream.next()) for _ in range(30)]
+    assert by_pid(level[-1])[rise.pid]["gpu_growth_bytes_per_second"] is None
+    stream.assert_stops_cleanly()
 
 
 def test_the_text_report_says_growing_not_leak(world):
@@ -131,9 +133,10 @@ def last_interval(world, happen, *options):
     process = world.start("-b", "-d", 3600, "--poll", 0.01, *options)
     process.stdout.wait_for(b"python3")
     happen(world, job)
-    return job, process.stop()
+    return job, stop_with_a_last_sample(world, process)
 
 
+@repeat_if_late
 def test_the_spike_that_ends_a_job_is_logged_and_replayed(world):
     job, result = last_interval(world, spike_and_die, "--format", "json")
     first, last = result.samples()
@@ -148,25 +151,29 @@ def test_the_spike_that_ends_a_job_is_logged_and_replayed(world):
     (["--format", "csv", "--columns", "state,gpu_peak,command"], f",ended,{5 * GIB},python3 train.py"),
     (["--format", "csv", "--columns", "state,gpu_mem,command"], f",alive,{GIB},python3 train.py"),
 ])
+@repeat_if_late
 def test_the_spike_that_ends_a_job_gets_a_row_where_peaks_show(world, options, last_row):
     _, result = last_interval(world, spike_and_die, *options)
     assert [line for line in result.stdout.splitlines() if "train.py" in line][-1].endswith(last_row)
 
 
+@repeat_if_late
 def test_the_spike_that_ends_a_job_makes_no_empty_group(world):
     _, result = last_interval(world, spike_and_die, "--table", "groups", "--columns", "+gpu_peak")
     assert result.stdout.count("python3") == 1
 
 
 @pytest.mark.parametrize("reaped, tag", [(True, "ended"), (False, "zombie")])
+@repeat_if_late
 def test_a_named_process_that_starts_cuda_and_ends_between_two_samples_keeps_its_peak(world, reaped, tag):
     job = world.job().fork(reaped=reaped)
     process = world.start("-b", "-d", 3600, "--poll", 0.01, "-w", 200, "-p", job.pid)
     process.stdout.wait_for(f" {job.pid} ".encode())
     spike_and_die(world, job)
-    assert f"[{tag}, peak 5.0GiB]" in process.stop().stdout
+    assert f"[{tag}, peak 5.0GiB]" in stop_with_a_last_sample(world, process).stdout
 
 
+@repeat_if_late
 def test_a_named_process_that_dies_and_is_still_listed_does_not_count_as_ended_too(world):
     job = world.job()
     stream = world.stream("--poll", 0.01, "-p", job.pid, delay=3600)
@@ -174,10 +181,11 @@ def test_a_named_process_that_dies_and_is_still_listed_does_not_count_as_ended_t
     world.gpu.list_process(job.pid, 5 * GIB)
     world.gpu.wait_for_readings()
     job.kill()
-    last = stream.stop().samples()[-1]
+    last = stop_with_a_last_sample(world, stream).samples()[-1]
     assert (last["ended"], column(last, "state")) == ([], {job.pid: "gone"})
 
 
+@repeat_if_late
 def test_a_polled_peak_does_not_go_to_the_next_owner_of_the_pid(world):
     def reuse(world, job):
         spike_and_die(world, job)

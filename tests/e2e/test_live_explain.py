@@ -27,7 +27,8 @@ def test_a_job_that_has_become_a_zombie_still_shows_its_peak(world):
 def test_a_summary_comes_first_and_a_part_opens_to_its_mappings(world):
     job = world.gpu_job(9 * GIB)
     mapping = row(f"{job.reserve(20 * GIB):x} ---p", "20.0GiB")
-    screen = explain(world, job, size=(120, 50))
+    # No later sample can add a note, which would move the rows just before the click.
+    screen = explain(world, job, "-d", 1000, size=(120, 50))
     virt = f"{job.virt_bytes / GIB:.1f}GiB"
     screen.wait_for(f"32.5GiB of the {virt} of VIRT is address space that CUDA reserved; it uses no RAM",
                     "9.0GiB on GPU 0", row("▸ CUDA reservation (UVA)", "32.5GiB", "-"), row("total", virt),

@@ -133,10 +133,11 @@ def test_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
     screen = live(world, size=(120, 24))
     wait_pids(screen, [job.pid])
     stall = world.driver.stall(MEMORY)
+    screen.wait_until(lambda _: stall.hits, "the driver to stall")
     age = re.compile(r"GPU figures are (\S+) old")
     first_age = age.search(screen.wait_for(age, row(job.pid, "2.0GiB")))[1]
     screen.wait_until(lambda text: set(age.findall(text)) - {first_age}, "the age to advance")
-    assert re.search(r"38;5;244m[^\x1b]*2\.0GiB used", screen.screen(colors=True))
+    screen.wait_until(re.compile(r"38;5;244m[^\x1b]*2\.0GiB used").search, "a dimmed figure", colors=True)
     job.touch(200 * MIB)
     screen.keys("M")
     screen.wait_for("RSS▼", row(job.pid, f"{round(job.rss_bytes / MIB)}MiB"), HINTS)

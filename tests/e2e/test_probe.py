@@ -7,6 +7,7 @@ import pytest
 from support.common import GIB, MIB, wait_until
 from support.driver import MEMORY, Code
 from support.job import INIT_UVA_BYTES
+from support.on_time import Late, probe_on_time, repeat_if_late
 
 MAKE_CONTEXT = "cuDevicePrimaryCtxRetain"
 
@@ -17,12 +18,13 @@ def probe(world, *arguments, status=0):
     return result.json(), result.stderr
 
 
+@repeat_if_late
 def test_probe_reports_cuda_beside_nvml_matched_by_uuid(world):
     first, second, hidden = world.driver.set_gpus(3)
     first.cuda_ordinal, second.cuda_ordinal, hidden.cuda_ordinal = 1, 0, -1
     first.unattributed = 10 * GIB
     world.driver.context_bytes = 300 * MIB
-    answer, _ = probe(world)
+    answer = probe_on_time(probe(world)[0])
     assert (answer["uva_bytes"], answer["error"]) == (INIT_UVA_BYTES, None)
     assert answer["gpus"] == [{
         "index": gpu.index, "cuda_index": gpu.cuda_ordinal, "uuid": gpu.uuid, "name": gpu.name,
@@ -34,9 +36,12 @@ def test_probe_reports_cuda_beside_nvml_matched_by_uuid(world):
     assert world.pids() == [world.init_pid]
 
 
+@repeat_if_late
 def test_the_text_report_gives_each_figure_from_a_child_process(world):
     process = world.start("probe")
     text = process.wait().stdout
+    if "?" in text:
+        raise Late(text)
     for line in (rf"^GPU 0 .*{world.gpu.uuid}", r"cuMemGetInfo +78\.7GiB free of 79\.2GiB",
                  r"NVML +78\.7GiB free of 79\.6GiB", r"context +518MiB", r"granularity +2\.0MiB",
                  r"cuInit reserves 12\.0GiB"):
@@ -44,25 +49,37 @@ def test_the_text_report_gives_each_figure_from_a_child_process(world):
     assert world.driver.calls("cuInit")[0].pid != process.pid
 
 
-@pytest.mark.parametrize("fault", [
-    pytest.param(lambda world: world.remove_library(), id="missing"),
-    pytest.param(lambda world: world.driver.fail(MEMORY, Code.NOT_SUPPORTED), id="unsupported"),
-    pytest.param(lambda world: world.driver.crash("nvml*"), id="crashing"),
-])
-def test_probe_works_without_figures_from_nvml(world, fault):
-    fault(world)
-    gpu, = probe(world)[0]["gpus"]
+def assert_only_cuda_has_figures(world, gpu):
     assert (gpu["uuid"], gpu["cuda_free_bytes"]) == (world.gpu.uuid, world.gpu.free_bytes - 518 * MIB)
     assert (gpu["nvml_free_bytes"], gpu["nvml_total_bytes"]) == (None, None)
-    assert gpu["context_bytes"] in (None, 518 * MIB)
     assert re.search(r"NVML +\? free of \?", world.run("probe").stdout)
 
 
+@pytest.mark.parametrize("fault", [
+    pytest.param(lambda world: world.remove_library(), id="missing"),
+    pytest.param(lambda world: world.driver.crash("nvml*"), id="crashing"),
+])
+def test_probe_works_without_nvml(world, fault):
+    fault(world)
+    gpu, = probe(world)[0]["gpus"]
+    assert_only_cuda_has_figures(world, gpu)
+    assert gpu["context_bytes"] is None
+
+
+@repeat_if_late
+def test_the_context_is_measured_where_nvml_only_lists_processes(world):
+    world.driver.fail(MEMORY, Code.NOT_SUPPORTED)
+    gpu, = probe_on_time(probe(world)[0])["gpus"]
+    assert_only_cuda_has_figures(world, gpu)
+    assert gpu["context_bytes"] == 518 * MIB
+
+
+@repeat_if_late
 def test_a_full_gpu_is_named_and_the_others_are_probed(world):
     world.driver.add_gpu()
     world.gpu.unattributed = world.gpu.free_bytes - 100 * MIB
     answer, errors = probe(world, status=1)
-    full, other = answer["gpus"]
+    full, other = probe_on_time(answer)["gpus"]
     assert "device 0: the GPU is too full for a context" in errors
     assert (full["cuda_free_bytes"], full["context_bytes"]) == (None, None)
     assert (full["nvml_free_bytes"], other["context_bytes"]) == (100 * MIB, 518 * MIB)

@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 from support.collected import cells, column, has, lines_with, report
 from support.common import GIB, KIB, MIB, NOBODY
+from support.on_time import repeat_if_late, require_no_stall
 from support.process import by_pid
 
 NO_HOST_FIGURES = dict.fromkeys(["rss_bytes", "virt_bytes", "uva_bytes", "name", "command", "user"])
@@ -115,11 +116,13 @@ def test_a_reused_pid_is_another_process(world):
     assert row["start_time"] > started
 
 
+@repeat_if_late
 def test_processes_that_vanish_in_mid_read_leave_no_wrong_row(world):
     job = world.gpu_job()
     churn = world.start("-c", "while :; do /bin/true; done", program="/bin/sh")
     result = world.run("--format", "json", "-a", "-d", 0.01, "-n", 40, "--columns", "+pss")
     churn.stop()
+    require_no_stall(result.stderr)
     assert result.status == 0 and len(result.samples()) == 40
     for sample in result.samples():
         assert len(by_pid(sample)) == len(sample["processes"])
@@ -246,7 +249,7 @@ def test_blocked_reads_of_one_process_do_not_hold_up_the_others(world):
         stream.until(lambda sample: column(sample, "uva_bytes").get(free.pid) == free.uva_bytes)
         for _ in range(15):
             stuck.touch(MIB)
-            stream.next()
+            stream.fresh()
         assert has(by_pid(stream.fresh())[stuck.pid], state="alive", name="python3", command=None,
                    gpu_bytes=GIB, rss_bytes=stuck.rss_bytes, uva_bytes=None)
         assert int(world.status(stream.pid)["Threads"]) < 10
@@ -263,7 +266,7 @@ def test_a_figure_behind_a_blocked_read_shows_its_age_and_the_end_is_not_held_up
         row = by_pid(stream.fresh())[job.pid]
         assert has(row, uva_bytes=known, virt_bytes=job.virt_bytes)
         assert row["age_seconds"] >= row["uva_age_seconds"] > 0
-        assert stream.stop().status == 0
+        stream.assert_stops_cleanly()
 
 
 def test_a_range_that_maps_repeats_counts_once(world):

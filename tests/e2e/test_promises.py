@@ -11,6 +11,7 @@ import situations
 from support.common import GIB, MIB, wait_until
 from support.driver import FOREVER, INIT, Code
 from support.job import Job
+from support.on_time import probe_on_time, repeat_if_late
 from support.process import by_pid, parse_json
 
 RELEASED = tomllib.loads((Path(__file__).parent / "interface-0.1.toml").read_text())
@@ -187,11 +188,15 @@ def sample_of_trouble(world, *arguments):
     return world.sample(*arguments)
 
 
+@repeat_if_late
+def sample_of_an_end(world, arguments):
+    return situations.end_at_a_new_peak(world, "--format", "json", *arguments).samples()[-1]
+
+
 def test_a_sample_keeps_its_keys_and_their_types(make_world, world, job):
     grouped = "--group-by", "container"
     samples = [world.sample(*grouped), sample_of_growth(make_world(), *grouped),
-               sample_of_trouble(make_world(), *grouped),
-               *situations.end_at_a_new_peak(make_world(), "--format", "json", *grouped).samples()]
+               sample_of_trouble(make_world(), *grouped), sample_of_an_end(arguments=grouped)]
     world.driver.fail(INIT, Code.VERSION_MISMATCH)
     samples.append(world.sample(*grouped, status=3))
     assert_keys_and_types(samples, "Sample")
@@ -208,12 +213,13 @@ def test_fit_keeps_its_keys_and_their_types(world, job):
     assert_keys_and_types([world.run("fit", "1G", "--format", "json").json()], "Fit")
 
 
-def test_probe_keeps_its_keys_and_their_types(bare_world):
-    too_full_for_a_context = bare_world.driver.add_gpu()
+@repeat_if_late
+def test_probe_keeps_its_keys_and_their_types(world):
+    too_full_for_a_context = world.driver.add_gpu()
     too_full_for_a_context.unattributed = too_full_for_a_context.free_bytes
-    with_figures = bare_world.run("probe", "--format", "json").json()
-    bare_world.driver.set_gpus(0)
-    with_error = bare_world.run("probe", "--format", "json").json()
+    with_figures = probe_on_time(world.run("probe", "--format", "json").json())
+    world.driver.set_gpus(0)
+    with_error = world.run("probe", "--format", "json").json()
     assert_keys_and_types([with_figures, with_error], "Probe")
 
 
@@ -229,6 +235,7 @@ def test_run_keeps_its_keys_and_their_types(world):
 
 @pytest.mark.parametrize("subject, word", [(subject, word) for subject, words in RELEASED["words"].items()
                                            for word in words if subject != "explain_part"])
+@repeat_if_late
 def test_a_situation_keeps_its_word(world, subject, word):
     assert getattr(situations, subject)(world, word) == word
 
@@ -263,7 +270,7 @@ def test_having_no_gpu_figures_keeps_its_exit_status(bare_world, arguments):
 
 
 def test_the_ends_of_batch_mode_keep_their_exit_statuses(bare_world):
-    terminated, abandoned = bare_world.stream(), bare_world.stream()
+    terminated, abandoned = bare_world.stream(delay=3600), bare_world.stream(delay=3600)
     terminated.next()
     assert terminated.stop(signal.SIGTERM).status == STATUSES["batch_mode_is_terminated"]
     abandoned.next()

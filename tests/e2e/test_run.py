@@ -11,6 +11,7 @@ import pytest
 from support.common import GIB, MIB, PRODUCT, TIMEOUT_SECONDS, wait_until
 from support.driver import ALL_ONES, COMPUTE_PROCESSES, INIT, MEMORY, Code
 from support.job import Job
+from support.on_time import repeat_if_late, require_no_stall
 from support.process import parse_json
 
 # Prints each signal's name as it comes. A signal that has been relayed before the last one prints before it.
@@ -52,11 +53,18 @@ class Measured:
     def report(self):
         return parse_json(self.finish())
 
+    def finish_on_time(self):
+        """For a test of the warning, which a stall of the driver would replace."""
+        stderr = self.finish()
+        require_no_stall(stderr)
+        return stderr
+
 
 def measure(world):
     return Measured(world, "--format", "json")
 
 
+@repeat_if_late
 def test_run_counts_the_whole_process_tree_and_nobody_else(world):
     gpus = world.driver.set_gpus(3)
     world.gpu_job(30 * GIB).touch(200 * MIB)
@@ -67,7 +75,7 @@ def test_run_counts_the_whole_process_tree_and_nobody_else(world):
     run.hold(1 * GIB)
     run.hold(2 * GIB, grandchild)
     run.hold(4 * GIB, grandchild, gpu=2)
-    report = run.report()
+    report = parse_json(run.finish_on_time())
     assert report["gpus"] == [{"index": 0, "uuid": gpus[0].uuid, "peak_bytes": 3 * GIB},
                               {"index": 2, "uuid": gpus[2].uuid, "peak_bytes": 4 * GIB}]
     assert (report["gpu_peak_bytes"], report["exit_status"], report["warning"]) == (7 * GIB, 7, None)
@@ -195,10 +203,11 @@ def test_host_peaks_are_of_the_largest_process_and_of_the_sum(world):
     assert 116 * MIB <= report["rss_sum_peak_bytes"] < 240 * MIB
 
 
+@repeat_if_late
 def test_the_text_report_gives_the_status_the_peaks_and_the_sampling(world):
     run = Measured(world, "--units", "MiB", "--poll", "20ms")
     run.hold(3 * GIB)
-    text = run.finish()
+    text = run.finish_on_time()
     for line in (r"exit status +7$", r"peak GPU memory +3072MiB$", r"GPU 0 +3072MiB on NVIDIA H100",
                  r"peak RSS +\d+MiB in the largest", r"summed +\d+MiB, an upper bound",
                  r"sampled +GPU memory \d+ times, every 0\.02s"):
@@ -206,11 +215,12 @@ def test_the_text_report_gives_the_status_the_peaks_and_the_sampling(world):
     assert "warning" not in text
 
 
+@repeat_if_late
 def test_run_warns_when_it_saw_no_gpu_process(world):
     world.gpu_job(GIB)
     run = measure(world)
     run.wait_for_readings()
-    report = run.report()
+    report = parse_json(run.finish_on_time())
     assert (report["gpu_peak_bytes"], report["gpus"]) == (0, [])
     assert "no GPU process" in report["warning"] and "srun" in report["warning"]
 
@@ -242,6 +252,7 @@ def test_the_command_runs_whatever_the_driver_does(world, fault):
 
 
 @pytest.mark.parametrize("held", [2 * GIB, 0])
+@repeat_if_late
 def test_a_warning_tells_of_readings_lost_to_a_crash(world, held):
     run = measure(world)
     if held:
@@ -249,16 +260,17 @@ def test_a_warning_tells_of_readings_lost_to_a_crash(world, held):
     run.wait_for_readings()
     crash = world.driver.crash(MEMORY, times=1)
     wait_until(lambda: crash.hits > 1, "the driver's return")
-    report = run.report()
+    report = parse_json(run.finish_on_time())
     assert report["gpu_peak_bytes"] == (held or None)
     assert ("missed" if held else "not measured") in report["warning"] and "crashed" in report["warning"]
 
 
+@repeat_if_late
 def test_with_one_gpu_unread_the_peak_is_a_lower_bound(world):
     world.driver.add_gpu().fail(COMPUTE_PROCESSES, Code.UNKNOWN)
     run = Measured(world)
     run.hold(GIB)
-    report = run.finish()
+    report = run.finish_on_time()
     assert "at least 1.0GiB" in report and "GPU 1: process list unavailable" in report
 
 

@@ -1,3 +1,4 @@
+/* Answers the stand-in libraries' calls from the scenario, and applies its rules to them. */
 #include "driver.h"
 
 #include <fcntl.h>
@@ -86,7 +87,7 @@ static bool is_due(const struct rule *rule, uint64_t hits)
     return hits > rule->after && hits - rule->after <= rule->times;
 }
 
-/* Of one process, or with PID 0 of the whole device. */
+/* What the active spikes add to one process, or with PID 0 to the whole device. */
 static uint64_t spike_bytes(struct place place, unsigned pid)
 {
     uint64_t bytes = 0;
@@ -128,7 +129,7 @@ static void sleep_milliseconds(uint64_t milliseconds)
     }
 }
 
-static bool rule_stands(unsigned id)
+static bool rule_exists(unsigned id)
 {
     bool found = false;
     lock_current_scenario();
@@ -147,12 +148,12 @@ static void block(const struct rule *rule)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     if (rule->action == DELAY)
         sleep_milliseconds(rule->value);
-    while (rule->action == HANG || (rule->action == STALL && rule_stands(rule->id)))
+    while (rule->action == HANG || (rule->action == STALL && rule_exists(rule->id)))
         sleep_milliseconds(10);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
-/* Without the caller's handler: a sanitizer would report the crash as the product's own. */
+/* Removes the caller's handler first, or a sanitizer would report the crash as a fault in gpumemtop. */
 static void crash(int signal_number)
 {
     sigset_t only;

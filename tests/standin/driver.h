@@ -23,10 +23,10 @@ struct answer driver_call(const char *name, struct place place);
 typedef void process_visitor(const struct process *process, unsigned index, void *context);
 unsigned driver_each_process(struct place place, enum list list, process_visitor *visit, void *context);
 
-/* The device that CUDA numbers so, or NOWHERE. */
+/* The device with this CUDA ordinal, or NOWHERE. */
 struct place driver_cuda_device(int ordinal);
 
-/* A context takes memory that NVML sees, from any process, until its release or its owner's end. */
+/* NVML shows a context's memory to every process, until the context is released or its owner ends. */
 void driver_set_context(int gpu, bool held);
 
 #endif

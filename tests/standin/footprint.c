@@ -1,3 +1,4 @@
+/* Opens and maps what CUDA would, so that a process looks like a CUDA program in /proc. */
 #include "footprint.h"
 
 #include <errno.h>
@@ -19,7 +20,7 @@ static char *low_range;
 static void *context_range;
 static void *context_pinned;
 
-/* Only a hint: a sanitizer may own the address. */
+/* The address is only a hint, because a sanitizer may have taken it. */
 static void *map_near(uint64_t address, uint64_t bytes, int protection, int flags, int descriptor)
 {
     void *hint = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)

@@ -1,4 +1,4 @@
-/* The descriptors and mappings that CUDA leaves in a process, after captures 02 and 03.
+/* The descriptors and mappings that CUDA leaves in a process, as seen in captures 02 and 03.
  * The sizes are repeated in tests/support/job.py. Failure leaves errno set. */
 #ifndef STANDIN_FOOTPRINT_H
 #define STANDIN_FOOTPRINT_H
@@ -9,7 +9,7 @@
 /* Maps at a place apart from every other range, so that none merges with it. NULL on failure. */
 void *map_apart(uint64_t bytes, int protection, int flags, int descriptor);
 
-/* Descriptors alone, as a monitor has them. */
+/* Only opens the device files, as a monitor such as nvidia-smi does. */
 bool footprint_open(unsigned minor);
 
 /* The address space that cuInit reserves; it needs no device file. */

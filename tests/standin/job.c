@@ -110,7 +110,7 @@ static int64_t manage(struct request request)
     return address_of(footprint_manage(request.first));
 }
 
-/* In small pages, which are what makes smaps slow. */
+/* Uses small pages, because they are what makes smaps slow to read. */
 static int64_t touch(struct request request)
 {
     char *start = map_apart(request.first, READ_WRITE, PRIVATE, -1);
@@ -230,7 +230,7 @@ static int64_t exec_again(struct request request)
     return execv("/proc/self/exe", (char *[]){request.text, NULL});
 }
 
-/* So is the new thread's. */
+/* The new thread's greeting is the answer. */
 static int64_t end_leader(struct request request)
 {
     (void)request;
@@ -314,7 +314,7 @@ static const struct {
     {"exit", end},
 };
 
-static int64_t obey(char *line)
+static int64_t run_command(char *line)
 {
     line[strcspn(line, "\n")] = '\0';
     size_t length = strcspn(line, " ");
@@ -336,7 +336,7 @@ static void *serve(void *unused)
     char line[PATH_MAX];
     dprintf(STDOUT_FILENO, "ok %d\n", getpid());
     while (fgets(line, sizeof line, stdin)) {
-        int64_t result = obey(line);
+        int64_t result = run_command(line);
         if (result == FAILED)
             dprintf(STDOUT_FILENO, "error %s\n", strerror(errno));
         else
@@ -347,7 +347,7 @@ static void *serve(void *unused)
 
 int main(void)
 {
-    /* Beside a real driver, a listed process with no NVIDIA descriptor passes for another namespace's. */
+    /* On a machine with a driver, gpumemtop calls a listed process foreign if it has no device open. */
     struct stat status;
     if (stat("/dev/nvidiactl", &status) == 0 && S_ISCHR(status.st_mode))
         (void)open("/dev/nvidiactl", O_RDWR | O_CLOEXEC);

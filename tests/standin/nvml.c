@@ -1,4 +1,4 @@
-/* A stand-in libnvidia-ml.so.1. Its declarations are its own, so that a mistake in the product's shows. */
+/* A stand-in libnvidia-ml.so.1. It has its own declarations, so that a mistake in gpumemtop's shows. */
 #include "driver.h"
 
 #include <fcntl.h>
@@ -82,7 +82,7 @@ static struct answer device_call(const char *name, handle device)
     return answer;
 }
 
-/* For what only a whole GPU answers, or only a MIG instance. */
+/* For a call that works only on a whole GPU, or only on a MIG instance. */
 static struct answer call_for(bool instance, const char *name, handle device)
 {
     struct answer answer = device_call(name, device);

@@ -1,3 +1,4 @@
+/* Parses the scenario file. */
 #include "scenario.h"
 
 #include <stdio.h>

@@ -1,19 +1,18 @@
-"""Ways to look at what gpumemtop collected."""
+"""Helpers to check gpumemtop's samples and text reports, and to count the files that it opens."""
 
 import ctypes
 import os
 import struct
-import time
-from typing import Any, Iterator
+from typing import Any
 
-from .process import Json, Process, begun_at
+from .process import Json
 from .world import Argument, World
 
 IN_CLOSE_NOWRITE, IN_OPEN = 0x10, 0x20
 
 
 def has(record: Json, **expected: Any) -> bool:
-    """For `assert has(...)`: fails by itself, to name the keys that differ."""
+    """Use as `assert has(record, key=value)`. On a mismatch it raises, to show the values that differ."""
     found = {key: record[key] for key in expected}
     assert found == expected, f"{found} is not {expected}, in {record}"
     return True
@@ -39,35 +38,13 @@ def cells(lines: list[str], pid: int) -> list[str]:
     return row.split()
 
 
-def is_late(sample: Json) -> bool:
-    """It says so itself; on a busy machine any sample can be."""
-    return bool(sample["driver"]["age_seconds"] or any(column(sample, "uva_age_seconds").values()))
-
-
-def samples_from_now(stream: Process) -> Iterator[Json]:
-    """Those begun after this call, less the late ones and the one after each, which takes its answers."""
-    now = time.time()
-
-    def select() -> Iterator[Json]:
-        was_late = True
-        while True:
-            sample = stream.next()
-            begun = begun_at(sample)
-            assert begun < now + 60, f"every sample is late, such as {sample}"
-            if begun > now and not was_late and not is_late(sample):
-                yield sample
-            was_late = is_late(sample)
-
-    return select()
-
-
 def set_meminfo(world: World, total_kib: int, available_kib: int) -> None:
     world.replace_file("/proc/meminfo", f"MemTotal: {total_kib:12} kB\nMemFree: {available_kib // 2:12} kB\n"
                                         f"MemAvailable: {available_kib:12} kB\n")
 
 
 class Opens:
-    """Counts the opens of a file, which it replaces with a copy."""
+    """Counts how often a file is opened. To do so it replaces the file with a copy."""
 
     def __init__(self, world: World, path: str) -> None:
         world.replace_file(path, world.path(path).read_bytes())

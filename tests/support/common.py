@@ -1,4 +1,4 @@
-"""Sizes, paths and waiting."""
+"""The sizes, the paths and the wait for a condition that all tests use."""
 
 import os
 import time
@@ -35,7 +35,8 @@ def wait_until(check: Callable[[], T | None], what: str | Callable[[], str] = "a
     pause = 0.002
     while not (result := check()):
         if time.monotonic() > deadline:
-            raise AssertionError(f"waited {timeout:g} s in vain for {what() if callable(what) else what}")
+            awaited = what() if callable(what) else what
+            raise AssertionError(f"timed out after {timeout:g} s waiting for {awaited}")
         time.sleep(pause)
         pause = min(pause * 1.5, 0.05)
     return result

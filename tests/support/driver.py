@@ -1,4 +1,4 @@
-"""The scenario of the stand-in NVML and CUDA libraries. Every change takes effect at their next call."""
+"""Sets what the stand-in NVML and CUDA libraries report. A change takes effect at their next call."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ class Rule:
 
     @property
     def hits(self) -> int:
-        """The calls that have matched, those let pass included. A call counts before it blocks."""
+        """How many calls have matched, including those that `after` let pass. A blocked call counts too."""
         hits: int = struct.unpack_from("Q", self.driver.sibling("state").read_bytes(), 8 * self.id)[0]
         return hits
 
@@ -148,16 +148,16 @@ class _Target(_Saved):
         return self._rule("fail", calls, times=0)
 
     def wait_for_readings(self, count: int = 3) -> None:
-        """Until its memory has been read that many times more."""
+        """Waits until `count` more readings of its memory have begun."""
         readings = self.watch(MEMORY)
         wait_until(lambda: readings.hits >= count, "more readings")
 
     def spike(self, size: int, *, pid: int = 0, after: int = 0, times: int = 1, clock: str = MEMORY) -> Rule:
-        """The device, and the listed `pid`, hold `size` more for a stretch of the `clock` calls."""
+        """Adds `size` to the device and to the listed `pid`. `after` and `times` count `clock` calls."""
         return self._rule("spike", clock, size, after, times, pid)
 
     def outgrow(self, by: int = 1, *, calls: str = COMPUTE_PROCESSES, times: int = FOREVER) -> Rule:
-        """The list needs `by` more records than the caller has room for, whatever that is."""
+        """The process list needs `by` more records than the caller has room for, however many that is."""
         return self._rule("outgrow", calls, by, times=times)
 
     def fill_lists(self, calls: str = PROCESSES) -> Rule:
@@ -255,7 +255,7 @@ class Gpu(_Device):
         self.instances = [other for other in self.instances if other is not instance]
 
     def fail_parent(self, calls: str, code: int) -> Rule:
-        """Like `fail`, but spares the MIG instances."""
+        """Like `fail`, but calls about its MIG instances still work."""
         return self._rule("fail", calls, code, scope=(self.index, _NONE))
 
     def lose(self) -> Rule:
@@ -287,7 +287,7 @@ class Driver(_Target):
         self.cuda_version = 13000
         self.context_bytes = 518 * MIB
         self.granularity_bytes = 2 * MIB
-        self.log_calls = False  # calls that initialise are logged all the same
+        self.log_calls = False  # calls that initialise are always logged
         self.gpus: list[Gpu] = []
         self.rules: list[Rule] = []
         for suffix, content in ("state", bytes(_STATE_BYTES)), ("log", b""):
@@ -328,7 +328,7 @@ class Driver(_Target):
 
     @contextmanager
     def atomically(self) -> Iterator[None]:
-        """Writes the changes made inside as one."""
+        """The libraries see all the changes made in the block at once."""
         self._open_edits += 1
         try:
             yield

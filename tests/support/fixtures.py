@@ -21,7 +21,7 @@ def _skip_or_fail(reason: Unavailable) -> NoReturn:
 
 @pytest.fixture
 def make_world() -> Iterator[Callable[..., World]]:
-    """Takes the keywords of `World`."""
+    """Gives a function that makes a world. It takes the keywords of `World`."""
     def make(**options: bool) -> World:
         try:
             _open_worlds.append(stack.enter_context(World(**options)))
@@ -36,18 +36,18 @@ def make_world() -> Iterator[Callable[..., World]]:
 
 @pytest.fixture
 def world(make_world: Callable[..., World]) -> World:
-    """With its own /dev, /proc and PIDs."""
+    """A world with its own /dev, /proc and PIDs."""
     return make_world()
 
 
 @pytest.fixture
 def bare_world(make_world: Callable[..., World]) -> World:
-    """With no namespace: it runs anywhere, but sees the machine's processes and has no fake device files."""
+    """A world with no namespace. It runs anywhere, but sees all processes and has no fake device files."""
     return make_world(private_mounts=False)
 
 
 def pytest_runtest_setup(item: pytest.Function) -> None:
-    """Makes a sanitizer's report the test's failure, and what the machine can't do a skip."""
+    """Fails the test if a sanitizer reported, and skips it if the machine lacks what it needs."""
     body = item.obj
 
     @functools.wraps(body)

@@ -1,7 +1,7 @@
-"""Runs inside a world, on the standard library alone.
+"""The programs that run inside a world. They use only the standard library.
 
-`inside.py init` is the world's first process: it starts, signals and reaps for the test, which asks over the
-socket on its standard input. `inside.py pane FILE` is the job control of a tmux pane.
+`inside.py init` is the world's init process. It starts, signals and reaps processes for the test, which sends
+its requests to a socket on standard input. `inside.py pane FILE` does a shell's job control in a tmux pane.
 """
 
 import ctypes
@@ -137,7 +137,7 @@ def spawn(launch: dict[str, Any], pid: int | None, terminal: bool, *streams: int
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
         execute(Launch(**launch))
     if pid:
-        # One further on, so that a watcher of the last PID sees that something started.
+        # gpumemtop finds new processes by this counter, so it must end up higher than it was.
         set_last_pid(before + 1)
     exit_statuses.pop(child, None)
     return child
@@ -159,7 +159,7 @@ def children() -> list[int]:
 
 
 def end_descendants() -> None:
-    """The end of a PID namespace's first process does this by itself."""
+    """Not needed in a PID namespace, where the kernel does it when PID 1 ends."""
     while os.getpid() != 1 and (pids := children()):
         for pid in pids:
             os.kill(pid, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Commands a process of tests/standin/job.c. Each method returns once the process has done it."""
+"""Controls a process of tests/standin/job.c. Each method returns once the process has done as told."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ CONTEXT_PINNED_BYTES = 68 * MIB
 
 
 class Job:
-    """`uva_bytes` and `pinned_bytes` follow the commands: they are the right answers."""
+    """`uva_bytes` and `pinned_bytes` are kept up to date with what gpumemtop should report."""
 
     def __init__(self, space: Namespace) -> None:
         self.space = space
@@ -55,8 +55,8 @@ class Job:
         poller = select.poll()
         poller.register(self._answers, select.POLLIN)
         assert poller.poll(TIMEOUT_SECONDS * 1000), f"job {self.pid} did not acknowledge {subject}"
-        verdict, _, rest = os.read(self._answers, 4096).decode().strip().partition(" ")
-        assert verdict == "ok", f"job {self.pid} failed at {subject}: {rest}"
+        outcome, _, rest = os.read(self._answers, 4096).decode().strip().partition(" ")
+        assert outcome == "ok", f"job {self.pid} failed at {subject}: {rest}"
         return int(rest)
 
     def _ask(self, command: str, first: int = 0, second: int = 0, text: str | Path = "") -> int:
@@ -81,7 +81,7 @@ class Job:
         self.map_file(self.space.folder / "libcuda.so.580.178.04", 16 * KIB)
 
     def init_cuda(self, minor: int = 0) -> None:
-        """As after cuInit."""
+        """Opens and maps what cuInit does."""
         self.load_libcuda()
         self._ask("init", minor)
         self._initialized = True
@@ -131,11 +131,11 @@ class Job:
         self._ask("open", text=path)
 
     def scatter(self, count: int) -> None:
-        """Makes so many mappings of one page."""
+        """Makes `count` mappings of one page each."""
         self._ask("scatter", count)
 
     def add_thread(self) -> None:
-        """With its stack, guard and malloc arena."""
+        """The thread gets a stack, a guard page and a malloc arena."""
         self._ask("thread")
 
     def start_churn(self) -> None:
@@ -146,7 +146,7 @@ class Job:
         return self._ask("rounds")
 
     def longest_churn_round_seconds(self) -> float:
-        """Since this was last asked."""
+        """The longest round since the previous call."""
         return self._ask("longest-round") / 1e9
 
     def spin(self, cpu_seconds: float) -> None:
@@ -177,7 +177,7 @@ class Job:
         self._ask("limit", resource, value)
 
     def set_name(self, name: str | bytes) -> None:
-        """Its comm."""
+        """Sets the name in /proc/PID/comm."""
         self._ask("name", text=as_bytes(name).hex())
 
     def set_dumpable(self, dumpable: bool) -> None:
@@ -188,7 +188,7 @@ class Job:
         self._ask("become", user)
 
     def new_session(self) -> None:
-        """For a worker; a job that the test started leads a session already."""
+        """Only for a forked job. One that the test started already leads a session."""
         self._ask("setsid")
 
     def ignore(self, number: int) -> None:
@@ -204,13 +204,13 @@ class Job:
         self.wait_ended()
 
     def seem_to_exit(self) -> None:
-        """As between giving up its memory and becoming a zombie, which is long for a large process."""
+        """Makes /proc show an exit under way: no memory, but no zombie yet. That is slow in a large job."""
         self.space.replace_file(f"/proc/{self.pid}/statm", "0 0 0 0 0 0 0\n")
         for name in "cmdline", "maps":
             self.space.replace_file(f"/proc/{self.pid}/{name}", "")
 
     def wait_ended(self) -> None:
-        """Until it is gone, or a zombie of a parent that does not reap."""
+        """Waits until it is gone, or is a zombie whose parent does not reap it."""
         def ended() -> bool:
             status = self.space.status(self.pid)
             return not status or (status["State"][0] == "Z" and status["Threads"] == "1"
@@ -220,7 +220,7 @@ class Job:
 
     @property
     def exit_status(self) -> int | None:
-        """Of an orphan or a job that the test started; minus the number of the signal that ended it."""
+        """Known only for an orphan or a job that the test started. Negative if a signal ended it."""
         status: int | None = self.space.ask("exit_status", self.pid)
         return status
 

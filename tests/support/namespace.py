@@ -1,4 +1,4 @@
-"""A folder, a first process and optionally private namespaces: where a test's processes live."""
+"""Gives a test's processes a temporary folder, an init process and, if asked, private namespaces."""
 
 import fcntl
 import itertools
@@ -26,7 +26,7 @@ Files = Mapping[str, str | bytes]
 
 
 class Namespace:
-    """Every PID that it takes or gives is as its own processes see it: signal through `kill`, not os.kill."""
+    """All PIDs here are those inside the namespace, so send signals with `kill`, never with os.kill."""
 
     def __init__(self, *, private_mounts: bool = True, private_pids: bool = True) -> None:
         self.private_mounts = private_mounts
@@ -66,12 +66,12 @@ class Namespace:
                 raise RuntimeError(cause) from error
             raise NoNamespaces(f"no private namespaces here: {cause}") from error
         if self.private_pids:
-            # Long PIDs are easy to find on a screen, and leave the captures' own free.
+            # Long PIDs are easy to find on a screen, and do not clash with the PIDs in the captures.
             with suppress(OSError):
                 self.ask("set_last_pid", FIRST_PID)
 
     def ask(self, request: str, *arguments: object, descriptors: Sequence[int] = ()) -> Any:
-        """Has the first process run one of inside.REQUESTS."""
+        """Has the init process run one of inside.REQUESTS."""
         inside.send(self._channel, (request, arguments), descriptors)
         result, opened = inside.receive(self._channel)
         if isinstance(result, OSError):
@@ -178,7 +178,7 @@ class Namespace:
                     self.restore(target)
 
     def hide_pids(self, level: int) -> None:
-        """Remounts /proc with hidepid, which only binds a product that runs as another user."""
+        """Remounts /proc with hidepid. That has no effect on root, so run gpumemtop as another user."""
         if not self.private_pids:
             raise NoNamespaces("hidepid needs a private PID namespace")
         self.ask("remount_proc", f"hidepid={level}")
@@ -194,7 +194,7 @@ class Namespace:
                 raise Unavailable(f"no immutable files on tmpfs here: {error}") from error
 
     def remove_devices(self, pattern: str = "nvidia*") -> None:
-        """As on WSL or a machine with no driver."""
+        """Removes the fake device files, as on WSL or on a machine with no driver."""
         self._need_mounts()
         for path in self.path("/dev").glob(pattern):
             path.unlink()

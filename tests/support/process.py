@@ -1,4 +1,4 @@
-"""A running program and what it printed."""
+"""Follows a running program: its output, its samples and its exit status."""
 
 import json
 import os
@@ -18,7 +18,7 @@ Json = dict[str, Any]
 
 
 def parse_json(line: str | bytes) -> Json:
-    """Strictly: no invalid UTF-8, no NaN, no key twice."""
+    """Refuses invalid UTF-8, NaN and a repeated key, which Python's parser would accept."""
     def refuse(constant: str) -> None:
         raise ValueError(f"{constant} is not JSON")
 
@@ -42,7 +42,7 @@ def by_pid(sample: Json) -> dict[int, Json]:
 
 @dataclass
 class Result:
-    status: int  # minus the number of the signal that ended it
+    status: int  # if a signal ended it, the negative of the signal's number
     stdout_bytes: bytes
     stderr_bytes: bytes
 
@@ -134,6 +134,12 @@ class Process:
                 self.signal(number)
         return self.wait()
 
+    def assert_stops_cleanly(self) -> None:
+        """For JSON samples. The status is 0, unless the last sample says that the driver had just stalled."""
+        result = self.stop()
+        statuses = {"ok": 0, "unresponsive": 3}
+        assert result.status == statuses[result.samples()[-1]["driver"]["state"]], result.stderr
+
     def next_line(self, timeout: float = TIMEOUT_SECONDS) -> bytes:
         def line_end() -> int:
             if self.stdout.data.find(b"\n", self._position) < 0 and self.poll() is not None:
@@ -149,13 +155,21 @@ class Process:
         """The oldest sample not yet taken."""
         return parse_json(self.next_line())
 
+    def nth_from_now(self, count: int) -> Json:
+        """Counts every sample that begins after this call, from 1."""
+        now = time.time()
+        sample = self.until(lambda each: begun_at(each) > now)
+        for _ in range(count - 1):
+            sample = self.next()
+        return sample
+
     def fresh(self) -> Json:
-        """A sample begun after this call: skips those printed so far, and the one under way."""
+        """A sample that began after this call, and for which the driver answered in time."""
         now = time.time()
         self._position = max(self._position, self.stdout.data.rfind(b"\n") + 1)
         self.next_line()
-        # More may have been waiting in the pipe.
-        return self.until(lambda sample: begun_at(sample) > now)
+        # Older samples may still have been waiting in the pipe.
+        return self.until(lambda sample: begun_at(sample) > now and sample["driver"]["age_seconds"] == 0)
 
     def until(self, accept: Callable[[Json], object], timeout: float = TIMEOUT_SECONDS) -> Json:
         """Takes samples, oldest first, up to the first that is accepted."""
@@ -168,7 +182,7 @@ class Process:
                     return None
             return last
 
-        return wait_until(take_waiting, lambda: f"a fitting sample; the last was {json.dumps(last)}", timeout)
+        return wait_until(take_waiting, lambda: f"a matching sample, after {json.dumps(last)}", timeout)
 
     def _describe(self) -> str:
         errors = bytes(self._stderr.data[-2000:]) if self._stderr else b""

@@ -1,4 +1,4 @@
-"""Two terminals: tmux for what a person sees, and a raw one for the bytes."""
+"""Runs a program in a terminal: in tmux to check the screen, or on a pty to check the bytes."""
 
 import fcntl
 import os
@@ -101,9 +101,9 @@ class Tmux:
                 return display_width(line[:line.index(text)]), row
         raise AssertionError("\n".join([f"{text!r} is not on the screen:", *lines]))
 
-    def wait_until(self, accept: Callable[[str], object], what: str = "a fitting screen", *,
+    def wait_until(self, accept: Callable[[str], object], what: str = "a matching screen", *,
                    colors: bool = False, timeout: float = TIMEOUT_SECONDS) -> str:
-        """Returns the screen that was accepted. A first look may catch half a frame, so it takes a second."""
+        """Returns the screen that was accepted. It looks twice, as one look may catch half a frame."""
         def look() -> str | None:
             if not accept(self.screen(colors=colors)):
                 return None
@@ -119,7 +119,7 @@ class Tmux:
             wait_until(lambda: self.space.state(self.pid) != "R", timeout=0.5)
 
     def wait_for(self, *wanted: str | re.Pattern[str]) -> str:
-        """Until one screen shows all of them."""
+        """Waits until one screen shows all of them."""
         patterns = [re.compile(re.escape(each)) if isinstance(each, str) else each for each in wanted]
         return self.wait_until(lambda screen: all(each.search(screen) for each in patterns), repr(wanted))
 
@@ -145,13 +145,13 @@ class Tmux:
         self._wait_state("stopped")
 
     def resume(self) -> None:
-        """As the shell's `fg`."""
+        """Does what the shell's `fg` does."""
         self.wait_stopped()
         self.space.kill(self._report()["pane_pid"], signal.SIGUSR1)
         wait_until(lambda: self.state != "stopped", "the program to go on")
 
     def wait_exit(self) -> int:
-        """Its status, or minus the number of the signal that ended it. The screen stays."""
+        """Returns its status, which is negative if a signal ended it. The screen can still be read."""
         self._wait_state("ended")
         return int(self._report()["status"])
 
@@ -160,7 +160,7 @@ class Tmux:
         return self.wait_exit()
 
     def assert_restored(self) -> None:
-        """After an exit or a stop: the stty modes, the screen, the cursor, the keypad and the mouse."""
+        """After an exit or a stop, the stty modes, screen, cursor, keypad and mouse must be as before."""
         wait_until(lambda: self.state != "running", "the program to end or stop")
         report = self._report()
         assert report["modes"] == report["modes_before"], f"the terminal's modes were left changed: {report}"
@@ -193,6 +193,6 @@ class Pty(Process):
         return termios.tcgetattr(self._master)
 
     def hang_up(self) -> None:
-        """As a dropped connection."""
+        """Closes the terminal, as a dropped connection does."""
         self.stdout.close()
         self._master.close()

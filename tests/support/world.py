@@ -61,7 +61,7 @@ class World(Namespace):
             self.assert_no_sanitizer_report()
 
     def assert_no_sanitizer_report(self) -> None:
-        """Each report is raised once."""
+        """Deletes the reports that it shows, so that each fails only one assertion."""
         text = ""
         for report in sorted((self.folder / "sanitizer").iterdir()):
             text += report.read_text(errors="replace")
@@ -70,7 +70,7 @@ class World(Namespace):
 
     @property
     def gpu(self) -> Gpu:
-        """The first one."""
+        """The first GPU."""
         return self.driver.gpus[0]
 
     def use_nvml(self, variant: str) -> None:
@@ -120,7 +120,7 @@ class World(Namespace):
 
     def gpu_job(self, size: int = GIB, argv: Sequence[str | bytes] = ("python3", "train.py"), *,
                 on: Gpu | Instance | None = None, kind: ListName = "compute", **options: Any) -> Job:
-        """A job that the driver lists with `size`; outside a bare world it has a context too."""
+        """A job that the driver lists with `size`. Except in a bare world, it has a CUDA context too."""
         device = on or self.gpu
         job = self.job(argv, **options)
         if self.private_mounts:
@@ -129,10 +129,10 @@ class World(Namespace):
         return job
 
     def load_capture(self, name: str) -> dict[int, Json]:
-        """Shows a capture's processes under their own PIDs, its meminfo and its GPU. Returns its truth."""
+        """Shows a capture's processes, meminfo and GPU. Returns the right figures for each PID."""
         capture = CAPTURES / name
         for folder in sorted(capture.glob("proc/[0-9]*")):
-            self.disguise(self.job(pid=int(folder.name)).pid, folder)
+            self._show_captured_files(self.job(pid=int(folder.name)).pid, folder)
         self.replace_file("/proc/meminfo", (capture / "proc/meminfo").read_bytes())
         nvml = json.loads((capture / "nvml.json").read_text())
         with self.driver.atomically():
@@ -147,7 +147,7 @@ class World(Namespace):
         answers = json.loads(truth.read_text()) if truth.exists() else {}
         return {int(pid): answer for pid, answer in answers.items()}
 
-    def disguise(self, pid: int, captured: Path) -> None:
+    def _show_captured_files(self, pid: int, captured: Path) -> None:
         """Lays the files of a captured /proc/PID over those of a live process."""
         for file in captured.iterdir():
             if file.name != "fd.txt":
