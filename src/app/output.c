@@ -53,7 +53,7 @@ bool output_first_line(const Output *output, char *line, size_t size)
 {
     size_t length = peek(output->fd, 0, line, size - 1);
     line[length] = '\0';
-    size_t mark = text_mark_length(line, length);
+    size_t mark = text_bom_length(line, length);
     memmove(line, line + mark, length + 1 - mark);
     line[strcspn(line, "\r\n")] = '\0';
     return length > 0;

@@ -42,7 +42,7 @@ static char *unquote_or_cut_comment(char *value)
 // --name=value, --name value and name = value are all the same.
 static Setting split(char *line)
 {
-    line = text_trim(line + text_mark_length(line, strlen(line)));
+    line = text_trim(line + text_bom_length(line, strlen(line)));
     if (!*line || *line == '#' || *line == ';')
         return (Setting){0};
     char *name = line + (text_starts_with(line, "--") ? 2 : 0);

@@ -68,7 +68,7 @@ char *text_cleaned_vprintf(const char *format, va_list arguments)
     return clean;
 }
 
-size_t text_mark_length(const char *bytes, size_t length)
+size_t text_bom_length(const char *bytes, size_t length)
 {
     static const char MARK[] = "\uFEFF";
     return length >= strlen(MARK) && memcmp(bytes, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;

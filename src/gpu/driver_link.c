@@ -32,7 +32,7 @@ void driver_link_init(DriverLink *link, DriverListener listener, void *listener_
                          .start_patience = START_PATIENCE_SECONDS};
 }
 
-void driver_link_hang_up(DriverLink *link)
+void driver_link_stop_helper(DriverLink *link)
 {
     helper_kill(&link->helper);
     buffer_truncate(&link->incoming, 0);
@@ -72,7 +72,7 @@ static void note_crash(DriverLink *link)
     Helper *helper = &link->helper;
     bool signalled = helper_reap(helper, 0.05) && WIFSIGNALED(helper->wait_status);
     const char *cause = signalled ? strsignal(WTERMSIG(helper->wait_status)) : "it exited";
-    driver_link_hang_up(link);
+    driver_link_stop_helper(link);
     char what[64];
     snprintf(what, sizeof what, "the %s library crashed", VENDOR_NAME);
     fail(link, what, cause);
@@ -86,13 +86,13 @@ static void replace_if_ailing(DriverLink *link)
     FOR_EACH (device, report->devices)
         failed += device->state == GPU_LOST || device->state == GPU_ERROR;
     if (report->driver.state != DRIVER_OK) {
-        driver_link_hang_up(link);
+        driver_link_stop_helper(link);
         schedule_restart(link, LONGEST_PAUSE_WITHOUT_GPUS_SECONDS);
     } else if (failed == 0 && report->devices.count > 0) {
         link->restart_pause = FIRST_RESTART_PAUSE_SECONDS;
         link->restart_at = clock_now() + link->restart_pause;
     } else if (clock_now() >= link->restart_at) {
-        driver_link_hang_up(link);
+        driver_link_stop_helper(link);
         schedule_restart(link, failed < report->devices.count ? LONGEST_PAUSE_WITH_GPUS_SECONDS
                                                               : LONGEST_PAUSE_WITHOUT_GPUS_SECONDS);
     }
@@ -123,7 +123,7 @@ static void give_up_if_hung(DriverLink *link)
         return;
     if (!link->helper_has_answered)
         link->start_patience = fmin(2 * patience, LONGEST_START_PATIENCE_SECONDS);
-    driver_link_hang_up(link);
+    driver_link_stop_helper(link);
 }
 
 // Many busy GPUs can take long over every answer; that is slow, not stuck.
@@ -199,7 +199,7 @@ Driver driver_link_status(DriverLink *link)
 
 void driver_link_free(DriverLink *link)
 {
-    driver_link_hang_up(link);
+    driver_link_stop_helper(link);
     helper_reap(&link->helper, EXIT_PATIENCE_SECONDS);
     gpu_report_free(&link->report);
     buffer_free(&link->incoming);

@@ -94,7 +94,7 @@ const Container *container_record_read(ContainerRecord *record)
     return &record->now;
 }
 
-void container_cache_sweep(ContainerCache *cache)
+void container_cache_start_sample(ContainerCache *cache)
 {
     size_t kept = 0;
     FOR_EACH (record, cache->records) {
@@ -109,6 +109,6 @@ void container_cache_sweep(ContainerCache *cache)
 
 void container_cache_free(ContainerCache *cache)
 {
-    container_cache_sweep(cache);
+    container_cache_start_sample(cache);
     ARRAY_FREE(cache->records);
 }

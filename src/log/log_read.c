@@ -225,7 +225,7 @@ LogLine log_read_line(const char *line, size_t length, Buffer *json)
                  MAX_LOG_LINE_BYTES >> 20);
         return result;
     }
-    size_t skipped = text_mark_length(line, length);
+    size_t skipped = text_bom_length(line, length);
     while (skipped < length && isspace((unsigned char)line[skipped]))
         skipped++;
     if (skipped == length)

@@ -45,7 +45,7 @@ static ProcessEntry *listed_ancestor(const ProcessReader *reader, const ProcessE
 
 static bool may_use_gpu(const ProcessReader *reader, const ProcessEntry *entry)
 {
-    if (entry->followed_in == reader->sample_count || process_watch_signs(entry).cuda)
+    if (entry->followed_in_sample == reader->sample_count || process_watch_signs(entry).cuda)
         return true;
     const ProcessEntry *ancestor = listed_ancestor(reader, entry);
     return ancestor && !known_shares_are_graphics_only(shares_of(reader, ancestor));
@@ -71,7 +71,7 @@ static void mark_followed_processes(ProcessReader *reader)
     FOR_EACH (pid, reader->request.followed) {
         ProcessEntry *entry = process_table_find(&reader->table, *pid);
         if (entry)
-            entry->followed_in = reader->sample_count;
+            entry->followed_in_sample = reader->sample_count;
     }
 }
 
@@ -126,7 +126,7 @@ void process_reader_read(ProcessReader *reader, const ReadRequest *request)
     reader->request = *request;
     reader->sample_count++;
     reader->chosen.count = 0;
-    container_cache_sweep(&reader->containers);
+    container_cache_start_sample(&reader->containers);
     read_named_processes(reader);
     mark_followed_processes(reader);
 

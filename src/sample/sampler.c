@@ -142,7 +142,7 @@ const Snapshot *sampler_take(Sampler *sampler, const SampleRequest *request)
     readings.monotonic_seconds = started;
     readings.delay_seconds = request->delay_seconds;
     if (request->last)
-        driver_link_hang_up(&sampler->driver);
+        driver_link_stop_helper(&sampler->driver);
 
     SampleRequest widened = *request;
     bool has_no_gpu = sampler->rules.shares.devices.count == 0 && readings.driver.state != DRIVER_STARTING;

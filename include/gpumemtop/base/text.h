@@ -15,7 +15,7 @@ char *text_cleaned(const char *bytes, size_t length);
 char *text_cleaned_vprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
 // How many bytes at the start are a byte order mark, as editors on Windows write it.
-size_t text_mark_length(const char *bytes, size_t length);
+size_t text_bom_length(const char *bytes, size_t length);
 
 // The length in bytes of the character that `text` starts with, and its width in cells.
 size_t text_character(const char *text, int *width);

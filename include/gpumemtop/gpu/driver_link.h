@@ -34,5 +34,5 @@ bool driver_link_wait(DriverLink *link, double deadline);
 // The state now, which silence can make worse than the report's. Its strings are valid until the next call.
 Driver driver_link_status(DriverLink *link);
 // Lets the helper go early; the report stays.
-void driver_link_hang_up(DriverLink *link);
+void driver_link_stop_helper(DriverLink *link);
 void driver_link_free(DriverLink *link);

@@ -18,6 +18,6 @@ void container_record_release(ContainerRecord *record);
 // The container as it is in this sample. It is valid until the next sweep.
 const Container *container_record_read(ContainerRecord *record);
 // Starts a sample: frees the records that no process holds, and has the others measured anew.
-void container_cache_sweep(ContainerCache *cache);
+void container_cache_start_sample(ContainerCache *cache);
 // Every record must have been released.
 void container_cache_free(ContainerCache *cache);

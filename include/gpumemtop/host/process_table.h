@@ -19,7 +19,7 @@ typedef struct {
     GpuSigns descriptors;
     ProcessWatch *watch; // only for processes that get a row, or might
     // The process reader keeps these two.
-    uint64_t followed_in; // the last sample in which the rules asked for it
+    uint64_t followed_in_sample; // the last sample in which the rules asked for it
     Figure swap;
     // The table's own bookkeeping.
     clockid_t cpu_clock;
