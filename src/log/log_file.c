@@ -49,18 +49,35 @@ static int store(const LogFile *log, const char *chunk, size_t length)
     return lseek(log->storage, (off_t)length, SEEK_CUR) < 0 ? errno : 0;
 }
 
+// Stores the log's next bytes, and notes where their lines end.
+static int index_chunk(LogFile *log, const char *chunk, size_t length)
+{
+    log->at_end = length == 0;
+    int error = log->is_stream ? store(log, chunk, length) : 0;
+    if (error)
+        return error;
+    const char *newline = memchr(chunk, '\n', length);
+    while (newline) {
+        size_t line_end = (size_t)(newline - chunk) + 1;
+        *ARRAY_PUSH(log->line_ends) = log->stored_bytes + line_end;
+        newline = memchr(chunk + line_end, '\n', length - line_end);
+    }
+    log->stored_bytes += length;
+    return 0;
+}
+
 int log_file_advance(LogFile *log)
 {
-    static char chunk[CHUNK_BYTES];
-    ssize_t length = log->is_stream ? read(log->input, chunk, sizeof chunk)
-                                    : pread(log->input, chunk, sizeof chunk, (off_t)log->stored_bytes);
-    if (length < 0)
-        return errno == EINTR || errno == EAGAIN ? 0 : errno;
-    log->at_end = length == 0;
-    int error = log->is_stream ? store(log, chunk, (size_t)length) : 0;
-    for (const char *at = chunk; !error && (at = memchr(at, '\n', (size_t)(chunk + length - at)));)
-        *ARRAY_PUSH(log->line_ends) = log->stored_bytes + (uint64_t)(++at - chunk);
-    log->stored_bytes += error ? 0 : (uint64_t)length;
+    // Too large for a thread's stack.
+    char *chunk = alloc_checked(malloc(CHUNK_BYTES));
+    ssize_t length = log->is_stream ? read(log->input, chunk, CHUNK_BYTES)
+                                    : pread(log->input, chunk, CHUNK_BYTES, (off_t)log->stored_bytes);
+    int error = 0;
+    if (length >= 0)
+        error = index_chunk(log, chunk, (size_t)length);
+    else if (errno != EINTR && errno != EAGAIN)
+        error = errno;
+    free(chunk);
     return error;
 }
 
