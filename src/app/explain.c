@@ -18,7 +18,7 @@ static void write_text(const Options *options, const Explanation *explanation, c
 {
     const Settings *settings = &options->settings;
     Page page = {.width = output_width(options), .ascii = settings->ascii, .units = settings->view.units};
-    explain_draw_verdict(&page, explanation);
+    explain_draw_summary(&page, explanation);
     page_line(&page);
     explain_draw_identity(&page, process, settings->view.short_command);
     page_line(&page);
@@ -52,7 +52,7 @@ static json_t *part_as_json(const Part *part, const PartInfo *info, size_t most_
 static json_t *verdict_as_json(const Explanation *explanation)
 {
     Page page = {.width = UNLIMITED_WIDTH};
-    explain_draw_verdict(&page, explanation);
+    explain_draw_summary(&page, explanation);
     json_t *sentences = json_array();
     for (size_t i = 0; i < page.line_count; i++)
         json_array_append_new(sentences, json_string(buffer_text(&page.storage.items[i].text)));

@@ -91,7 +91,7 @@ static void add_verdict(const Page *page, const Explanation *explanation, Buffer
     buffer_add(text, ".");
 }
 
-void explain_draw_verdict(Page *page, const Explanation *explanation)
+void explain_draw_summary(Page *page, const Explanation *explanation)
 {
     Buffer text = {0};
     add_verdict(page, explanation, &text);

@@ -259,7 +259,7 @@ static void draw_all_compact(Page *page, const Panel *panel, const MeterOptions 
         // The host keeps one cell, and one more says where the rest is.
         host_meters = MIN(size_minus(cells, 1), 1);
         shown = MIN(shown, MAX(size_minus(cells, 2), 1));
-        first = shown ? options->sheet % howmany(panel->gpu_meters, shown) * shown : 0;
+        first = shown ? options->screenful % howmany(panel->gpu_meters, shown) * shown : 0;
         shown = MIN(shown, panel->gpu_meters - first);
     }
     size_t first_line = page->line_count;

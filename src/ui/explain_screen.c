@@ -127,7 +127,7 @@ static void draw_head(Session *session, size_t height)
         page_printf(page, STYLE_WARN, "This is how its memory was at %s.",
                     clock_local_text(subject.explanation->time_ms, false).text);
     } else {
-        explain_draw_verdict(page, subject.explanation);
+        explain_draw_summary(page, subject.explanation);
     }
 }
 

@@ -137,7 +137,7 @@ static void draw(Session *session, size_t height)
     MeterOptions meters = {.filter = &session->settings.view.filter,
                            .selected = selected && !selected->ended ? selected->process : NULL,
                            .max_lines = height * 9 / 20,
-                           .sheet = session->meter_sheet};
+                           .screenful = session->meter_sheet};
     meters_draw(page, session->snapshot, &meters);
     draw_notes(session, (height + 4) / 6);
     if (height >= SPACER_FROM_HEIGHT)

@@ -106,7 +106,7 @@ static void check_screen(const Report *report, const History *history, Random *r
                 &(MeterOptions){.filter = &report->view->filter,
                                 .selected = process,
                                 .max_lines = random_below(random, 8),
-                                .sheet = snapshot->ended.count});
+                                .screenful = snapshot->ended.count});
     plots_draw(&page, history, plots, count, (int)random_below(random, 20));
     Buffer text = {0};
     page_to_text(&page, &text);

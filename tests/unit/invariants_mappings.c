@@ -77,7 +77,7 @@ static void check_parts_add_up(const Explanation *explanation, const MappingList
 static void check_drawing(const Explanation *explanation, int width)
 {
     Page page = {.width = width};
-    explain_draw_verdict(&page, explanation);
+    explain_draw_summary(&page, explanation);
     for (PartKind kind = 0; kind < PART_COUNT; kind++) {
         if (explanation->parts[kind].virt_bytes)
             explain_draw_part(&page, explanation, kind, "  ");

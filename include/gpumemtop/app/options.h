@@ -4,6 +4,8 @@
 #include "gpumemtop/format/format.h"
 #include "gpumemtop/ui/ui.h"
 
+static const double DEFAULT_DELAY_SECONDS = 1;
+
 typedef enum {
     COMMAND_WATCH,
     COMMAND_EXPLAIN,

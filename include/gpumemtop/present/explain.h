@@ -8,7 +8,7 @@
 // Who it is, and what it holds of the GPUs.
 void explain_draw_identity(Page *page, const Process *process, bool short_command);
 // The verdict, and any warning about limits.
-void explain_draw_verdict(Page *page, const Explanation *explanation);
+void explain_draw_summary(Page *page, const Explanation *explanation);
 void explain_draw_headings(Page *page);
 // `marker` is two cells wide.
 Line *explain_draw_part(Page *page, const Explanation *explanation, PartKind kind, const char *marker);

@@ -8,7 +8,7 @@ typedef struct {
     const Filter *filter;
     const Process *selected; // its share is lit; may be NULL
     size_t max_lines;
-    size_t sheet; // which part to show when even the smallest bars don't all fit; it wraps around
+    size_t screenful; // which to show, if even the smallest bars do not all fit; it wraps around
 } MeterOptions;
 
 void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *options);

@@ -3,8 +3,6 @@
 
 #include "gpumemtop/source/source.h"
 
-#define DEFAULT_DELAY_SECONDS 1.0
-
 typedef struct {
     View view;
     double delay_seconds; // in a replay, 0 keeps the recorded pace
