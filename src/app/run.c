@@ -1,25 +1,32 @@
+// The command `run`: starts a command, waits for it, and reports its peak memory.
 #include "gpumemtop/app/commands.h"
 
 #include "gpumemtop/app/output.h"
-#include "gpumemtop/app/run_report.h"
+#include "gpumemtop/app/signal_relay.h"
 #include "gpumemtop/app/signal_witness.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/base/text.h"
+#include "gpumemtop/format/command_json.h"
+#include "gpumemtop/present/run_text.h"
 #include "gpumemtop/sample/run_meter.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+// As in a shell.
+enum { STATUS_NOT_EXECUTABLE = 126, STATUS_NOT_FOUND = 127 };
+
 static const double DEFAULT_POLL_SECONDS = 0.01;
-// The SIGKILL that follows a SIGTERM comes after 10 seconds from Docker, and 30 from Slurm and Kubernetes.
+// After a SIGTERM, Docker sends a SIGKILL within 10 seconds, and Slurm and Kubernetes within 30.
 static const double EARLY_REPORT_SECONDS = 8;
+static const double WITNESS_EXIT_SECONDS = 0.01;
 
 typedef struct {
     const Options *options;
@@ -27,110 +34,113 @@ typedef struct {
     Helper witness;
     RunMeter *meter;
     pid_t command;
-    double started;
+    double started_at;
     RunResult result;
-    uint64_t largest_rss_bytes;
+    uint64_t kernel_rss_peak_bytes; // from wait4, which misses no spike
 } Run;
 
-// What the command inherits, as we inherited it.
+// The state of the signals as we inherited it. The command must inherit the same.
 typedef struct {
     sigset_t mask;
     struct sigaction child_action;
-} Inheritance;
+} InheritedSignals;
 
-// All but those that mean a fault of our own, and those by which the terminal stops the whole group.
-static sigset_t relayed_signals(void)
+static _Noreturn void exec_command(char **command, const InheritedSignals *inherited)
 {
-    static const int KEPT[] = {SIGTTIN, SIGTTOU, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-    sigset_t signals;
-    sigfillset(&signals);
-    for (size_t i = 0; i < COUNT_OF(KEPT); i++)
-        sigdelset(&signals, KEPT[i]);
-    return signals;
-}
-
-static _Noreturn void become_command(char **command, const Inheritance *inheritance)
-{
-    sigaction(SIGCHLD, &inheritance->child_action, NULL);
-    sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+    sigaction(SIGCHLD, &inherited->child_action, NULL);
+    sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
     execvp(command[0], command);
     int error = errno;
-    report("cannot run '%s': %s", command[0],
-           error == ENOENT && !strchr(command[0], '/') ? "command not found" : strerror(error));
+    bool not_on_path = error == ENOENT && !strchr(command[0], '/');
+    report("cannot run '%s': %s", command[0], not_on_path ? "command not found" : strerror(error));
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-// Or the other end of a pipe would not notice when the command closes its own.
-static void let_go_of_streams(void)
+// While we hold a pipe open, the process at its other end does not notice that the command has closed it.
+static void release_input_and_output(void)
 {
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nothing < 0)
+    int null_device = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null_device < 0)
         return;
-    dup2(nothing, STDIN_FILENO);
-    dup2(nothing, STDOUT_FILENO);
-    close(nothing);
+    dup2(null_device, STDIN_FILENO);
+    dup2(null_device, STDOUT_FILENO);
+    close(null_device);
+}
+
+static const char *command_text(Arena *arena, const Options *options)
+{
+    Buffer text = {0};
+    buffer_add(&text, options->operands[0]);
+    if (!options->settings.view.short_command)
+        for (char **word = options->operands + 1; *word; word++)
+            buffer_printf(&text, " %s", *word);
+    const char *clean = arena_cleaned(arena, buffer_text(&text));
+    buffer_free(&text);
+    return text_or(clean, "");
+}
+
+static void send_report(Run *run, const Buffer *text)
+{
+    // The command may have left its last line unfinished, as a progress bar does. We can check that in a
+    // file, but not in a pipe or a terminal, so there the report always starts with a line break.
+    bool to_stderr = !run->options->output;
+    output_check_line_end(&run->output);
+    if (to_stderr && lseek(STDERR_FILENO, 0, SEEK_CUR) < 0)
+        run->output.needs_newline = true;
+    // If the file can't be written, the report goes to stderr. The exit status stays the command's.
+    if (output_write(&run->output, text) == WRITE_FAILED && !to_stderr)
+        output_write(&(Output){.fd = STDERR_FILENO, .name = "stderr"}, text);
 }
 
 static void write_report(Run *run, RunPeaks peaks)
 {
-    RunResult *result = &run->result;
-    result->peaks = peaks;
-    result->peaks.rss_peak_bytes = MAX(result->peaks.rss_peak_bytes, run->largest_rss_bytes);
-    result->peaks.rss_sum_peak_bytes = MAX(result->peaks.rss_sum_peak_bytes, result->peaks.rss_peak_bytes);
+    peaks.rss_peak_bytes = MAX(peaks.rss_peak_bytes, run->kernel_rss_peak_bytes);
+    peaks.rss_sum_peak_bytes = MAX(peaks.rss_sum_peak_bytes, peaks.rss_peak_bytes);
+    Arena arena = {0};
+    RunResult result = run->result;
+    result.command = command_text(&arena, run->options);
+    result.peaks = peaks;
+
     Buffer text = {0};
-    run_report_write(run->options, result, &text);
-    // A progress bar leaves its line unfinished. Of a pipe or a terminal there is no telling.
-    output_check_line_end(&run->output);
-    run->output.needs_newline |= !run->options->output && lseek(STDERR_FILENO, 0, SEEK_CUR) < 0;
-    // A report that can't be written is not lost, and does not change the command's status.
-    if (output_write(&run->output, &text) == WRITE_FAILED && run->options->output)
-        output_write(&(Output){.fd = STDERR_FILENO, .name = "stderr"}, &text);
+    if (run->options->format == FORMAT_JSON)
+        format_run_json(&result, &text);
+    else
+        run_text(&result, run->options->settings.view.units, &text);
+    send_report(run, &text);
     buffer_free(&text);
+    arena_free(&arena);
 }
 
-static bool has_finished(Run *run)
+static void record_exit(RunResult *result, int wait_status)
 {
-    struct rusage usage = {0};
-    run->result.finished = wait4(run->command, &run->result.wait_status, WNOHANG, &usage) == run->command;
-    run->result.seconds = clock_now() - run->started;
-    run->largest_rss_bytes = (uint64_t)usage.ru_maxrss * KIB;
-    return run->result.finished;
-}
-
-static bool continue_is_pending(void)
-{
-    sigset_t pending;
-    return sigpending(&pending) == 0 && sigismember(&pending, SIGCONT) == 1;
-}
-
-// The shell watches us, not the command.
-static void stop_with_command(void)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, SIGTSTP);
-    raise(SIGTSTP);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    pthread_sigmask(SIG_BLOCK, &only, NULL);
-}
-
-// The witness speaks for the command only while the command stays in our process group.
-static void relay(const Run *run, const siginfo_t *signal)
-{
-    bool shared = signal_witness_saw(&run->witness, signal->si_signo) && getpgid(run->command) == getpgrp();
-    bool stops = signal->si_signo == SIGTSTP;
-    if (stops && continue_is_pending())
+    if (WIFSIGNALED(wait_status)) {
+        result->signal = WTERMSIG(wait_status);
+        result->exit_status = SIGNAL_STATUS_BASE + result->signal;
         return;
-    if (!shared && signal->si_pid != run->command)
-        kill(run->command, signal->si_signo);
-    if (stops)
-        stop_with_command();
+    }
+    int status = WEXITSTATUS(wait_status);
+    result->exit_status = status;
+    result->failed_to_start = status == STATUS_NOT_EXECUTABLE || status == STATUS_NOT_FOUND;
+}
+
+// Brings the result up to date, and returns whether the command has ended.
+static bool check_on_command(Run *run)
+{
+    int wait_status = 0;
+    struct rusage usage = {0};
+    bool has_ended = wait4(run->command, &wait_status, WNOHANG, &usage) == run->command;
+    run->result.seconds = clock_now() - run->started_at;
+    if (!has_ended)
+        return false;
+    record_exit(&run->result, wait_status);
+    run->kernel_rss_peak_bytes = (uint64_t)usage.ru_maxrss * KIB;
+    return true;
 }
 
 static void wait_for_command(Run *run, const sigset_t *signals)
 {
     double early_report_at = INFINITY;
-    while (!has_finished(run)) {
+    while (!check_on_command(run)) {
         if (clock_now() >= early_report_at) {
             write_report(run, run_meter_peaks(run->meter));
             early_report_at = INFINITY;
@@ -138,47 +148,57 @@ static void wait_for_command(Run *run, const sigset_t *signals)
         siginfo_t signal;
         struct timespec timeout = clock_timespec(early_report_at - clock_now());
         int number = sigtimedwait(signals, &signal, &timeout);
-        if (number > 0 && number != SIGCHLD && signal.si_pid != getpid())
-            relay(run, &signal);
+        if (number > 0)
+            signal_relay(&run->witness, run->command, &signal);
         if (number == SIGTERM)
             early_report_at = fmin(early_report_at, clock_now() + EARLY_REPORT_SECONDS);
     }
 }
 
+// Leaves `signals` blocked, so that we can wait for them.
+static bool start_command(Run *run, const sigset_t *signals)
+{
+    char **command = run->options->operands;
+    InheritedSignals inherited;
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.child_action);
+    signal_witness_start(&run->witness, command);
+    run->meter = run_meter_new(run->result.poll_seconds);
+    sigprocmask(SIG_BLOCK, signals, &inherited.mask);
+    run->started_at = clock_now();
+    run->command = fork();
+    if (run->command == 0)
+        exec_command(command, &inherited);
+    if (run->command < 0) {
+        report("cannot start '%s': %s", command[0], strerror(errno));
+        run_meter_finish(run->meter);
+        return false;
+    }
+    release_input_and_output();
+    run_meter_start(run->meter, run->command);
+    return true;
+}
+
 int command_run(const Options *options)
 {
     if (!options->operands[0]) {
-        report("run takes a command: gpumemtop run -- python3 train.py");
+        report("run takes a command, as in: gpumemtop run -- python3 train.py");
         return STATUS_RUN_FAILED;
     }
+    double poll_seconds = options->poll_seconds > 0 ? options->poll_seconds : DEFAULT_POLL_SECONDS;
     Run run = {.options = options,
-               .result.poll_seconds =
-                   options->poll_seconds > 0 ? options->poll_seconds : DEFAULT_POLL_SECONDS};
+               .result = {.exit_status = NO_ID, .signal = NO_ID, .poll_seconds = poll_seconds}};
     if (!output_open(&run.output, options->output, STDERR_FILENO))
         return STATUS_RUN_FAILED;
-    Inheritance inheritance;
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inheritance.child_action);
-    signal_witness_start(&run.witness, options->operands);
-    run.meter = run_meter_new(run.result.poll_seconds);
-    sigset_t signals = relayed_signals();
-    sigprocmask(SIG_BLOCK, &signals, &inheritance.mask);
-    run.started = clock_now();
-    run.command = fork();
-    if (run.command == 0)
-        become_command(options->operands, &inheritance);
-    if (run.command < 0) {
-        report("cannot start '%s': %s", options->operands[0], strerror(errno));
-        run_meter_finish(run.meter);
+    sigset_t signals = signal_relay_set();
+    if (!start_command(&run, &signals))
         return STATUS_RUN_FAILED;
-    }
-    let_go_of_streams();
-    run_meter_start(run.meter, run.command);
     wait_for_command(&run, &signals);
+
     helper_kill(&run.witness);
     write_report(&run, run_meter_finish(run.meter));
     output_close(&run.output);
-    helper_reap(&run.witness, DEFAULT_POLL_SECONDS);
-    int wait_status = run.result.wait_status;
-    return WIFSIGNALED(wait_status) ? command_end_by_signal(WTERMSIG(wait_status))
-                                    : run_exit_status(wait_status);
+    helper_reap(&run.witness, WITNESS_EXIT_SECONDS);
+    if (run.result.signal != NO_ID)
+        return command_end_by_signal(run.result.signal);
+    return run.result.exit_status;
 }

@@ -1,50 +1,108 @@
+// Lists the places that a job may use, ranks them, and finds who holds their memory.
 #include "gpumemtop/model/fit.h"
 
 #include "gpumemtop/base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
-static void add_place(PlaceList *places, const Filter *filter, Place place, Figure free)
+static int largest_first(const void *a, const void *b)
 {
-    FOR_EACH (present, *places)
-        if (present->gpu == place.gpu && present->instance == place.instance)
-            return;
-    place.free_bytes = free.bytes;
-    if (free.known && place.uuid && filter_shows_instance(filter, place.gpu, place.instance))
-        *ARRAY_PUSH(*places) = place;
+    const PlaceUse *first = a;
+    const PlaceUse *second = b;
+    return COMPARE(second->bytes, first->bytes);
 }
 
-static void add_instance(PlaceList *places, const Filter *filter, const Gpu *gpu, const MigInstance *instance)
+static void find_uses(Fit *fit, Place *place)
 {
-    add_place(places, filter, (Place){gpu, instance->id, instance->uuid, 0}, instance->free);
+    FOR_EACH (process, fit->snapshot->processes) {
+        uint64_t bytes = process_bytes_on(process, place->gpu->index, place->instance);
+        if (bytes > 0)
+            *SPAN_PUSH(&fit->arena, place->uses) = (PlaceUse){process, bytes};
+    }
+    ARRAY_SORT(place->uses, largest_first);
+}
+
+static bool has_place(const Fit *fit, const Gpu *gpu, int32_t instance)
+{
+    FOR_EACH (place, fit->places)
+        if (place->gpu == gpu && place->instance == instance)
+            return true;
+    return false;
+}
+
+static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uuid, Figure free)
+{
+    if (!free.known || !uuid)
+        return;
+    if (!filter_shows_instance(fit->request.filter, gpu, instance) || has_place(fit, gpu, instance))
+        return;
+    Place *place = SPAN_PUSH(&fit->arena, fit->places);
+    *place = (Place){.gpu = gpu,
+                     .instance = instance,
+                     .uuid = uuid,
+                     .free_bytes = free.bytes,
+                     .missing_bytes = size_minus(fit->request.bytes, free.bytes)};
+    find_uses(fit, place);
+    if (place->missing_bytes == 0)
+        fit->places_with_room++;
+}
+
+static void add_instance(Fit *fit, const Gpu *gpu, const MigInstance *instance)
+{
+    add_place(fit, gpu, instance->id, instance->uuid, instance->free);
 }
 
 // Under MIG a job gets an instance, never the whole GPU.
-static void add_gpu(PlaceList *places, const Filter *filter, const Gpu *gpu)
+static void add_gpu(Fit *fit, const Gpu *gpu)
 {
     FOR_EACH (instance, gpu->instances)
-        add_instance(places, filter, gpu, instance);
+        add_instance(fit, gpu, instance);
     if (!gpu->mig_enabled)
-        add_place(places, filter, (Place){gpu, NO_ID, gpu->uuid, 0}, gpu->free);
+        add_place(fit, gpu, NO_ID, gpu->uuid, gpu->free);
 }
 
-static bool add_visible(PlaceList *places, const Snapshot *snapshot, const Filter *filter, const char *item)
+static bool entry_names_gpu(const char *entry, const Gpu *gpu)
 {
     uint64_t index = 0;
-    bool is_index = text_to_number(item, MAX_GPUS, &index);
-    FOR_EACH (gpu, snapshot->gpus) {
-        if (is_index ? (int32_t)index == gpu->index : uuid_matches(gpu->uuid, item, strlen(item))) {
-            add_gpu(places, filter, gpu);
+    if (text_to_number(entry, MAX_GPUS, &index))
+        return (int32_t)index == gpu->index;
+    return uuid_matches(gpu->uuid, entry, strlen(entry));
+}
+
+// Adds the device that one entry of CUDA_VISIBLE_DEVICES names. Returns false if it names none.
+static bool add_named_device(Fit *fit, const char *entry)
+{
+    FOR_EACH (gpu, fit->snapshot->gpus) {
+        if (entry_names_gpu(entry, gpu)) {
+            add_gpu(fit, gpu);
             return true;
         }
         FOR_EACH (instance, gpu->instances) {
-            if (uuid_matches(instance->uuid, item, strlen(item))) {
-                add_instance(places, filter, gpu, instance);
+            if (uuid_matches(instance->uuid, entry, strlen(entry))) {
+                add_instance(fit, gpu, instance);
                 return true;
             }
         }
     }
     return false;
+}
+
+static void add_visible_devices(Fit *fit)
+{
+    if (!fit->request.visible_devices) {
+        FOR_EACH (gpu, fit->snapshot->gpus)
+            add_gpu(fit, gpu);
+        return;
+    }
+    char *list = alloc_string(fit->request.visible_devices);
+    for (char *rest = list; rest;) {
+        const char *entry = text_trim(strsep(&rest, ","));
+        // Like CUDA, stop at the first entry that names no device.
+        if (!add_named_device(fit, entry))
+            break;
+    }
+    free(list);
 }
 
 static int most_free_first(const void *a, const void *b)
@@ -53,34 +111,13 @@ static int most_free_first(const void *a, const void *b)
     const Place *second = b;
     if (first->free_bytes != second->free_bytes)
         return COMPARE(second->free_bytes, first->free_bytes);
-    return first->gpu != second->gpu ? COMPARE(first->gpu->index, second->gpu->index)
-                                     : COMPARE(first->instance, second->instance);
+    if (first->gpu != second->gpu)
+        return COMPARE(first->gpu->index, second->gpu->index);
+    return COMPARE(first->instance, second->instance);
 }
 
-PlaceList fit_places(const Snapshot *snapshot, const Filter *filter, const char *visible_devices)
+static bool has_different_models(const Snapshot *snapshot)
 {
-    PlaceList places = {0};
-    if (visible_devices) {
-        // Like CUDA, stop at the first entry that names no device.
-        char *copy = alloc_string(visible_devices);
-        for (char *rest = copy;
-             rest && add_visible(&places, snapshot, filter, text_trim(strsep(&rest, ",")));)
-            ;
-        free(copy);
-    } else {
-        FOR_EACH (gpu, snapshot->gpus)
-            add_gpu(&places, filter, gpu);
-    }
-    ARRAY_SORT(places, most_free_first);
-    return places;
-}
-
-bool fit_indices_are_ambiguous(const Snapshot *snapshot, const char *visible_devices,
-                               const char *device_order)
-{
-    if (!visible_devices || *visible_devices < '0' || *visible_devices > '9' ||
-        text_equal(device_order, "PCI_BUS_ID"))
-        return false;
     const char *first_name = NULL;
     FOR_EACH (gpu, snapshot->gpus) {
         first_name = text_or(first_name, gpu->name);
@@ -88,4 +125,30 @@ bool fit_indices_are_ambiguous(const Snapshot *snapshot, const char *visible_dev
             return true;
     }
     return false;
+}
+
+static bool indices_are_ambiguous(const Snapshot *snapshot, const FitRequest *request)
+{
+    bool uses_indices = request->visible_devices && isdigit((unsigned char)request->visible_devices[0]);
+    bool in_bus_order = text_equal(request->device_order, "PCI_BUS_ID");
+    return uses_indices && !in_bus_order && has_different_models(snapshot);
+}
+
+Fit fit_find(const Snapshot *snapshot, const FitRequest *request)
+{
+    Fit fit = {.snapshot = snapshot, .request = *request};
+    fit.no_figures_reason = filter_why_no_figures(request->filter, snapshot);
+    if (fit.no_figures_reason)
+        return fit;
+    add_visible_devices(&fit);
+    ARRAY_SORT(fit.places, most_free_first);
+    fit.fits = fit.places_with_room >= request->gpu_count;
+    fit.indices_are_ambiguous = indices_are_ambiguous(snapshot, request);
+    return fit;
+}
+
+void fit_free(Fit *fit)
+{
+    arena_free(&fit->arena);
+    *fit = (Fit){0};
 }

@@ -1,3 +1,4 @@
+// Puts an explanation into a few sentences and a table of its parts.
 #include "gpumemtop/present/explain.h"
 
 #include "gpumemtop/base/text.h"
@@ -8,45 +9,53 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { TITLE_WIDTH = 25, COST_WIDTH = 26, WIDEST_BAR = 40, DEFAULT_WIDTH = 90 };
+enum { TITLE_WIDTH = 25, COST_WIDTH = 26, ITEM_INDENT = 4, WIDEST_BAR = 40 };
+// The width for which the bars are sized when nothing limits the lines.
+enum { DEFAULT_WIDTH = 90 };
+enum { LIBRARIES_NAMED = 5 };
 
 static ShortText size(const Page *page, uint64_t bytes)
 {
     return size_text(bytes, page->units);
 }
 
-static void draw_sentence(Page *page, Style style, Buffer *text)
+// Frees the text.
+static void draw_paragraph(Page *page, Style style, Buffer *text)
 {
     page_line(page);
     page_wrap(page, style, 0, buffer_text(text));
     buffer_free(text);
 }
 
+static void add_holder_role(const Process *holder, Buffer *text)
+{
+    buffer_printf(text, "It %s the GPU memory of a dead process",
+                  holder->holder_certain ? "holds" : "may hold");
+    for (size_t i = 0; i < holder->holds_for.count; i++)
+        buffer_printf(text, "%s %d", i > 0 ? " or" : ", PID", holder->holds_for.items[i]);
+}
+
+static void add_gpu_shares(const Page *page, ShareList shares, Buffer *text)
+{
+    buffer_add(text, "GPU memory:");
+    FOR_EACH (share, shares)
+        buffer_printf(text, "%s %s on GPU %d", share == shares.items ? "" : ",",
+                      page_size(page, share->bytes).text, share->index);
+}
+
 static void add_gpu_use(const Page *page, const Process *process, Buffer *text)
 {
-    if (process->kind == KIND_HOLDER) {
-        buffer_add(text, process->holder_certain
-                             ? "It holds the GPU memory of dead PID"
-                             : "It is a candidate for holding the GPU memory of a dead process");
-        FOR_EACH (pid, process->holds_for)
-            buffer_printf(text, " %d", *pid);
-    } else if (!process_is_listed(process)) {
+    if (process->kind == KIND_HOLDER)
+        add_holder_role(process, text);
+    else if (process_is_listed(process))
+        add_gpu_shares(page, process->gpus, text);
+    else
         buffer_printf(text, "GPU memory: %s", process->gpu.known ? "none of its own" : "unknown");
-    } else {
-        buffer_add(text, "GPU memory:");
-        FOR_EACH (share, process->gpus)
-            buffer_printf(text, "%s %s on GPU %d", share == process->gpus.items ? "" : ",",
-                          page_size(page, share->bytes).text, share->index);
-    }
     if (process->gpu_peak.bytes > process->gpu.bytes)
         buffer_printf(text, "; peak %s", page_size(page, process->gpu_peak).text);
     if (process_is_listed(process) && !isnan(process->gpu_growth.bytes_per_second))
         buffer_printf(text, "; growing, %s", size_rate_text(process->gpu_growth.bytes_per_second).text);
     buffer_add(text, ".");
-    const Container *container = process->container;
-    if (container)
-        buffer_printf(text, " In %s %s.", text_or(container->kind, "container"),
-                      text_or(container_label(container), "?"));
 }
 
 void explain_draw_identity(Page *page, const Process *process, bool short_command)
@@ -59,108 +68,152 @@ void explain_draw_identity(Page *page, const Process *process, bool short_comman
     if (process->state != STATE_ALIVE)
         page_printf(page, STYLE_WARN, "[%s] ", PROCESS_STATES.items[process->state]);
     page_put_within(page, STYLE_PLAIN, text_or(process_command(process, short_command), "?"), page->width);
+
     Buffer text = {0};
     add_gpu_use(page, process, &text);
-    draw_sentence(page, STYLE_PLAIN, &text);
+    const Container *container = process->container;
+    if (container)
+        buffer_printf(&text, " In %s %s.", text_or(container->kind, "container"),
+                      text_or(container_label(container), "?"));
+    draw_paragraph(page, STYLE_PLAIN, &text);
 }
 
-static void add_verdict(const Page *page, const Explanation *explanation, Buffer *text)
+static void add_virt_sentence(const Page *page, const Explanation *explanation, Buffer *text)
 {
-    const Part *uva = &explanation->parts[PART_UVA];
-    uint64_t reserved = explanation->parts[PART_RESERVED].virt_bytes;
     ShortText virt = size(page, explanation->virt_bytes);
-    if (uva->virt_bytes) {
-        buffer_printf(text, "%s of the %s of VIRT is address space that CUDA reserved; it uses ",
+    const Part *uva = &explanation->parts[PART_UVA];
+    if (uva->virt_bytes > 0) {
+        buffer_printf(text, "%s of the %s of VIRT is address space that CUDA reserved; ",
                       size(page, uva->virt_bytes).text, virt.text);
-        buffer_printf(text, "%s RAM. ", uva->rss_bytes ? size(page, uva->rss_bytes).text : "no");
-    } else if (reserved > explanation->virt_bytes / 4) {
-        buffer_printf(text, "%s of the %s of VIRT is address space reserved %s; it uses no RAM. ",
-                      size(page, reserved).text, virt.text,
-                      explanation->cuda == CUDA_UNMEASURED
-                          ? "by CUDA or others, which can't be told apart on this platform"
-                          : "by something other than CUDA");
-    } else {
-        buffer_printf(text, "VIRT is %s, %s. ", virt.text,
-                      explanation->cuda == CUDA_UNMEASURED
-                          ? "of which CUDA's share is unknown on this platform"
-                          : "none of it reserved by CUDA");
+        if (uva->rss_bytes > 0)
+            buffer_printf(text, "it uses %s of RAM.", size(page, uva->rss_bytes).text);
+        else
+            buffer_add(text, "it uses no RAM.");
+        return;
     }
-    buffer_printf(text, "The process has %s in RAM", size(page, explanation->rss_bytes).text);
-    if (explanation->swap_bytes)
-        buffer_printf(text, " and %s in swap", size(page, explanation->swap_bytes).text);
-    buffer_add(text, ".");
+    bool uva_is_known = explanation->cuda != CUDA_UNMEASURED;
+    uint64_t reserved_bytes = explanation->parts[PART_RESERVED].virt_bytes;
+    bool much_is_reserved = reserved_bytes > explanation->virt_bytes / 4;
+    if (much_is_reserved)
+        buffer_printf(text, "%s of the %s of VIRT is address space reserved %s; it uses no RAM.",
+                      size(page, reserved_bytes).text, virt.text,
+                      uva_is_known ? "by something other than CUDA"
+                                   : "by CUDA or others, which can't be told apart on this platform");
+    else if (uva_is_known)
+        buffer_printf(text, "VIRT is %s, none of it reserved by CUDA.", virt.text);
+    else
+        buffer_printf(text, "VIRT is %s, of which CUDA's share is unknown on this platform.", virt.text);
+}
+
+static void draw_virt_and_ram(Page *page, const Explanation *explanation)
+{
+    Buffer text = {0};
+    add_virt_sentence(page, explanation, &text);
+    buffer_printf(&text, " The process has %s in RAM", size(page, explanation->rss_bytes).text);
+    if (explanation->swap_bytes > 0)
+        buffer_printf(&text, " and %s in swap", size(page, explanation->swap_bytes).text);
+    buffer_add(&text, ".");
+    draw_paragraph(page, STYLE_BOLD, &text);
+}
+
+static void draw_virt_limit(Page *page, const Explanation *explanation)
+{
+    bool is_near = nears_limit(figure_of(explanation->virt_bytes), explanation->virt_limit);
+    Buffer text = {0};
+    buffer_printf(&text, "%sVIRT is %s of an address-space limit (ulimit -v) of %s.",
+                  is_near ? "Warning: " : "", size(page, explanation->virt_bytes).text,
+                  page_size(page, explanation->virt_limit).text);
+    if (is_near)
+        buffer_add(&text, " At the limit, CUDA allocations fail, however much GPU memory is free.");
+    draw_paragraph(page, is_near ? STYLE_BAD : STYLE_PLAIN, &text);
+}
+
+static void draw_cgroup_limit(Page *page, const Explanation *explanation)
+{
+    bool is_near = nears_limit(explanation->cgroup_used, explanation->cgroup_limit);
+    Buffer text = {0};
+    buffer_printf(&text, "%s cgroup uses %s of its %s memory limit.", is_near ? "Warning: its" : "Its",
+                  page_size(page, explanation->cgroup_used).text,
+                  page_size(page, explanation->cgroup_limit).text);
+    if (is_near)
+        buffer_add(&text, " At the limit, the kernel kills a process.");
+    draw_paragraph(page, is_near ? STYLE_BAD : STYLE_PLAIN, &text);
 }
 
 void explain_draw_summary(Page *page, const Explanation *explanation)
 {
-    Buffer text = {0};
-    add_verdict(page, explanation, &text);
-    draw_sentence(page, STYLE_BOLD, &text);
-    if (explanation->virt_limit.known) {
-        bool near = nears_limit(figure_of(explanation->virt_bytes), explanation->virt_limit);
-        buffer_printf(&text, "%sVIRT is %s of an address-space limit (ulimit -v) of %s%s.",
-                      near ? "Warning: " : "", size(page, explanation->virt_bytes).text,
-                      page_size(page, explanation->virt_limit).text,
-                      near ? ". CUDA allocations fail at the limit, however free the GPU is" : "");
-        draw_sentence(page, near ? STYLE_BAD : STYLE_PLAIN, &text);
-    }
-    if (explanation->cgroup_limit.known) {
-        bool near = nears_limit(explanation->cgroup_used, explanation->cgroup_limit);
-        buffer_printf(&text, "%s cgroup uses %s of its %s memory limit%s.", near ? "Warning: its" : "Its",
-                      page_size(page, explanation->cgroup_used).text,
-                      page_size(page, explanation->cgroup_limit).text,
-                      near ? ". At the limit the kernel kills a process" : "");
-        draw_sentence(page, near ? STYLE_BAD : STYLE_PLAIN, &text);
-    }
+    draw_virt_and_ram(page, explanation);
+    if (explanation->virt_limit.known)
+        draw_virt_limit(page, explanation);
+    if (explanation->cgroup_limit.known)
+        draw_cgroup_limit(page, explanation);
 }
 
+static int size_column_width(const Page *page)
+{
+    return page_size_width(page) + 1;
+}
+
+// The bar gets what the other columns leave, less a space on either side.
 static int bar_width(const Page *page)
 {
     int width = page->width == UNLIMITED_WIDTH ? DEFAULT_WIDTH : page->width;
-    return MIN(MAX(width - TITLE_WIDTH - 2 * (page_size_width(page) + 1) - COST_WIDTH - 2, 0), WIDEST_BAR);
+    int room = width - TITLE_WIDTH - 2 * size_column_width(page) - COST_WIDTH - 2;
+    return MIN(MAX(room, 0), WIDEST_BAR);
 }
 
-static void draw_pair(Page *page, Style style, const char *virt, const char *rss)
+static void draw_size_columns(Page *page, Style style, const char *virt, const char *rss)
 {
     page_pad_to(page, style, TITLE_WIDTH);
-    page_put_right(page, style, virt, page_size_width(page) + 1);
-    page_put_right(page, style, rss, page_size_width(page) + 1);
+    page_put_right(page, style, virt, size_column_width(page));
+    page_put_right(page, style, rss, size_column_width(page));
     page_put(page, style, " ");
+}
+
+static ShortText size_or_dash(const Page *page, uint64_t bytes)
+{
+    return bytes > 0 ? size(page, bytes) : (ShortText){"-"};
 }
 
 static void draw_sizes(Page *page, Style style, uint64_t virt_bytes, uint64_t rss_bytes)
 {
-    draw_pair(page, style, virt_bytes ? size(page, virt_bytes).text : "-",
-              rss_bytes ? size(page, rss_bytes).text : "-");
+    draw_size_columns(page, style, size_or_dash(page, virt_bytes).text, size_or_dash(page, rss_bytes).text);
 }
 
 void explain_draw_headings(Page *page)
 {
     page_line(page);
     page_put(page, STYLE_HEADING, "  PART");
-    draw_pair(page, STYLE_HEADING, "VIRT", "RSS");
-    int end = page_column(page) + bar_width(page) + 1;
+    draw_size_columns(page, STYLE_HEADING, "VIRT", "RSS");
+    int cost_column = page_column(page) + bar_width(page) + 1;
     page_put_within(page, STYLE_HEADING, "OF VIRT", bar_width(page));
-    page_pad_to(page, STYLE_HEADING, end);
+    page_pad_to(page, STYLE_HEADING, cost_column);
     page_put(page, STYLE_HEADING, "WHAT IT COSTS");
-    page_pad_to(page, STYLE_HEADING, end + COST_WIDTH);
+    page_pad_to(page, STYLE_HEADING, cost_column + COST_WIDTH);
+}
+
+static void draw_share_of_virt(Page *page, const Explanation *explanation, const Part *part)
+{
+    bool is_mostly_in_ram = part->rss_bytes > part->virt_bytes / 2;
+    Bar bar = {.fill = is_mostly_in_ram ? STYLE_WARN : STYLE_ACCENT};
+    bar.bytes[BAR_USED] = part->virt_bytes;
+    bar.bytes[BAR_FREE] = explanation->virt_bytes - part->virt_bytes;
+    bar_draw(page, &bar, bar_width(page));
 }
 
 Line *explain_draw_part(Page *page, const Explanation *explanation, PartKind kind, const char *marker)
 {
     const Part *part = &explanation->parts[kind];
-    Style style = part->virt_bytes ? STYLE_PLAIN : STYLE_DIM;
+    Style style = part->virt_bytes > 0 ? STYLE_PLAIN : STYLE_DIM;
     Line *line = page_line(page);
     page_put(page, STYLE_DIM, marker);
     page_put(page, style, PARTS[kind].title);
-    if (explanation->cuda == CUDA_UNMEASURED && (kind == PART_UVA || kind == PART_PINNED))
-        draw_pair(page, style, "?", "?");
+    bool is_estimated = kind == PART_UVA || kind == PART_PINNED;
+    if (is_estimated && explanation->cuda == CUDA_UNMEASURED)
+        draw_size_columns(page, style, "?", "?");
     else
         draw_sizes(page, style, part->virt_bytes, part->rss_bytes);
-    Bar bar = {.fill = part->rss_bytes > part->virt_bytes / 2 ? STYLE_WARN : STYLE_ACCENT};
-    bar.bytes[BAR_USED] = part->virt_bytes;
-    bar.bytes[BAR_FREE] = explanation->virt_bytes - part->virt_bytes;
-    bar_draw(page, &bar, bar_width(page));
+    draw_share_of_virt(page, explanation, part);
     page_printf(page, STYLE_DIM, " %s", PARTS[kind].cost);
     return line;
 }
@@ -168,10 +221,10 @@ Line *explain_draw_part(Page *page, const Explanation *explanation, PartKind kin
 static void draw_item(Page *page, const PartItem *item)
 {
     page_line(page);
-    page_pad_to(page, STYLE_PLAIN, 4);
-    bool is_path = item->name && *item->name == '/';
-    if (is_path)
-        page_put_within(page, STYLE_DIM, strrchr(item->name, '/') + 1, TITLE_WIDTH - 4);
+    page_pad_to(page, STYLE_PLAIN, ITEM_INDENT);
+    bool is_file = item->name && *item->name == '/';
+    if (is_file)
+        page_put_within(page, STYLE_DIM, text_base_name(item->name), TITLE_WIDTH - ITEM_INDENT);
     else
         page_printf(page, STYLE_DIM, "%" PRIx64 " %s", item->start, item->permissions);
     draw_sizes(page, STYLE_DIM, item->virt_bytes, item->rss_bytes);
@@ -183,15 +236,17 @@ void explain_draw_items(Page *page, const Part *part, size_t most)
     uint64_t virt_left = part->virt_bytes;
     uint64_t rss_left = part->rss_bytes;
     for (size_t i = 0; i < part->items.count && i < most; i++) {
-        draw_item(page, &part->items.items[i]);
-        virt_left -= part->items.items[i].virt_bytes;
-        rss_left -= part->items.items[i].rss_bytes;
+        const PartItem *item = &part->items.items[i];
+        draw_item(page, item);
+        virt_left -= item->virt_bytes;
+        rss_left -= item->rss_bytes;
     }
-    if (part->items.count > most) {
-        page_line(page);
-        page_printf(page, STYLE_DIM, "    %zu more", part->items.count - most);
-        draw_sizes(page, STYLE_DIM, virt_left, rss_left);
-    }
+    if (part->items.count <= most)
+        return;
+    page_line(page);
+    page_pad_to(page, STYLE_DIM, ITEM_INDENT);
+    page_printf(page, STYLE_DIM, "%zu more", part->items.count - most);
+    draw_sizes(page, STYLE_DIM, virt_left, rss_left);
 }
 
 void explain_draw_total(Page *page, const Explanation *explanation)
@@ -199,4 +254,22 @@ void explain_draw_total(Page *page, const Explanation *explanation)
     page_line(page);
     page_put(page, STYLE_BOLD, "  total");
     draw_sizes(page, STYLE_BOLD, explanation->virt_bytes, explanation->rss_bytes);
+}
+
+void explain_draw_report(Page *page, const ExplainReport *report)
+{
+    const Explanation *explanation = report->explanation;
+    explain_draw_summary(page, explanation);
+    page_line(page);
+    explain_draw_identity(page, report->process, report->short_command);
+    page_line(page);
+    explain_draw_headings(page);
+    for (PartKind kind = 0; kind < PART_COUNT; kind++) {
+        explain_draw_part(page, explanation, kind, "  ");
+        if (report->all_mappings)
+            explain_draw_items(page, &explanation->parts[kind], SIZE_MAX);
+        else if (kind == PART_LIBRARIES)
+            explain_draw_items(page, &explanation->parts[kind], LIBRARIES_NAMED);
+    }
+    explain_draw_total(page, explanation);
 }

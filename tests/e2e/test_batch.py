@@ -309,7 +309,7 @@ def test_unlisted_memory_that_forks_keep_is_named_by_fit_and_prometheus(world):
     job.kill()
     world.gpu.unlist_process(job.pid)
     world.gpu.unattributed = 11 * GIB
-    assert f"perhaps by PID {fork.pid}" in world.run("fit", "75G").stderr
+    assert f"perhaps held by PID {fork.pid}" in world.run("fit", "75G").stderr
     lines = world.run("--format", "prometheus").stdout.splitlines()
     assert [line.split()[-1] for line in lines if line.startswith("gpumemtop_gpu_memory_likely")] == [
         str(11 * GIB)]

@@ -64,7 +64,8 @@ def test_under_mig_fit_chooses_among_instances(world):
     assert fit(world, "21G") == ""
     assert fit(world, "1G", visible=busy.uuid) == fit(world, "1G", "-i", busy.uuid) == uuids(busy)
     miss = world.run("fit", "6G", env={"CUDA_VISIBLE_DEVICES": busy.uuid}).stderr
-    assert "GPU 0 MIG 3, has 5.0GiB and misses by 1.0GiB" in miss and f"15.0GiB by PID {job.pid}" in miss
+    assert "GPU 0 MIG 3, has 5.0GiB, which is 1.0GiB too little" in miss
+    assert f"15.0GiB by PID {job.pid}" in miss
     world.gpu.fail_parent(MEMORY, Code.NO_PERMISSION)
     assert fit(world, "10G") == uuids(idle)
 
@@ -76,7 +77,8 @@ def test_a_miss_says_by_how_much_and_who_holds_it(world):
     dead.kill()
     result = world.run("fit", "20G")
     assert (result.status, result.stdout) == (1, "")
-    assert "GPU 1, has 15.0GiB and misses by 5.0GiB" in result.stderr and "hunter2" not in result.stderr
+    assert "GPU 1, has 15.0GiB, which is 5.0GiB too little" in result.stderr
+    assert "hunter2" not in result.stderr
     assert f"40.0GiB by PID {live.pid} (root, serve), 25.0GiB by PID {dead.pid} (gone, " in result.stderr
     assert f" {heir.pid})" in result.stderr
     assert "79.0GiB unattributed" in world.run("fit", "20G", "-i", 0).stderr

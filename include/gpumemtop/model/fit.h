@@ -1,22 +1,46 @@
-// Where a job of a given size would fit.
+// Finds the GPUs that have room for a job of a given size.
 #pragma once
 
 #include "gpumemtop/model/filter.h"
 
-// A whole GPU, or one of its MIG instances.
+typedef struct {
+    uint64_t bytes; // needed on each GPU
+    size_t gpu_count;
+    const Filter *filter;
+    // The values of CUDA_VISIBLE_DEVICES and CUDA_DEVICE_ORDER; NULL if they are not set.
+    const char *visible_devices, *device_order;
+} FitRequest;
+
+// The memory that one process has in a place.
+typedef struct {
+    const Process *process;
+    uint64_t bytes;
+} PlaceUse;
+
+// Where a job can run: a whole GPU, or one of its MIG instances.
 typedef struct {
     const Gpu *gpu;
-    int32_t instance;
+    int32_t instance; // NO_ID for a whole GPU
     const char *uuid;
     uint64_t free_bytes;
+    uint64_t missing_bytes; // 0 if the job fits here
+    SPAN(PlaceUse) uses;    // largest first
 } Place;
 
-typedef ARRAY(Place) PlaceList;
+// It points into its snapshot.
+typedef struct {
+    Arena arena;
+    const Snapshot *snapshot;
+    FitRequest request;
+    const char *no_figures_reason; // NULL unless no GPU could be read, and then there are no places
+    // The places that the request allows and whose free memory is known, with the most free memory first.
+    SPAN(Place) places;
+    size_t places_with_room;
+    bool fits; // if so, the first `request.gpu_count` places are the chosen ones
+    // CUDA numbers GPUs of different models by their speed, so an index in CUDA_VISIBLE_DEVICES may mean
+    // another GPU to CUDA than it does to us.
+    bool indices_are_ambiguous;
+} Fit;
 
-// The places with known free memory that the filter and CUDA_VISIBLE_DEVICES allow, most free first.
-// `visible_devices` is the variable's value, or NULL when it is not set.
-PlaceList fit_places(const Snapshot *snapshot, const Filter *filter, const char *visible_devices);
-
-// CUDA numbers unlike GPUs fastest first, so an index in the variable may not mean nvidia-smi's.
-bool fit_indices_are_ambiguous(const Snapshot *snapshot, const char *visible_devices,
-                               const char *device_order);
+Fit fit_find(const Snapshot *snapshot, const FitRequest *request);
+void fit_free(Fit *fit);

@@ -1,17 +1,27 @@
-// The text of `explain`, for the screen and for the command.
+// The text of `explain`, for the command and for the live view's screen.
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
 #include "gpumemtop/model/process.h"
 #include "gpumemtop/present/page.h"
 
-// Who it is, and what it holds of the GPUs.
+typedef struct {
+    const Explanation *explanation;
+    const Process *process;
+    bool short_command;
+    bool all_mappings; // otherwise, only the largest are listed
+} ExplainReport;
+
+// The whole output of the command. The screen is put together from the pieces below.
+void explain_draw_report(Page *page, const ExplainReport *report);
+
+// Which process it is, and how much GPU memory it has.
 void explain_draw_identity(Page *page, const Process *process, bool short_command);
-// The verdict, and any warning about limits.
+// How much of VIRT is only reserved, and how near the process is to its limits.
 void explain_draw_summary(Page *page, const Explanation *explanation);
 void explain_draw_headings(Page *page);
-// `marker` is two cells wide.
+// `marker` goes before the part's title, and is two cells wide.
 Line *explain_draw_part(Page *page, const Explanation *explanation, PartKind kind, const char *marker);
-// The largest `most` mappings of a part, and a line that sums up the rest.
+// The `most` largest mappings of a part, and a line with the total of the others.
 void explain_draw_items(Page *page, const Part *part, size_t most);
 void explain_draw_total(Page *page, const Explanation *explanation);

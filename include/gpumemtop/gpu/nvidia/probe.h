@@ -1,22 +1,8 @@
-// What a CUDA program would see and pay, beside what NVML says.
+// Measures the free memory that a CUDA program sees, and the size of its context, in a helper process.
 #pragma once
 
-#include "gpumemtop/model/snapshot.h"
+#include "gpumemtop/model/probe.h"
 
-typedef struct {
-    int32_t ordinal; // CUDA's number
-    int32_t index;   // nvidia-smi's, or NO_ID
-    const char *uuid, *name, *error;
-    Figure cuda_free, cuda_total, nvml_free, nvml_total, nvml_reserved, context, granularity;
-} ProbedGpu;
-
-typedef struct {
-    Arena arena;
-    const char *error;
-    Figure uva;
-    SPAN(ProbedGpu) gpus;
-} Probe;
-
-// Each step, cuInit or one GPU's context, gets `timeout_seconds`. The caller frees the arena.
-// `read_uva` is called once, for the probing process after its cuInit.
+// Each step may take `timeout_seconds`: first cuInit, then making a context on each GPU.
+// `read_uva` is called once, with the helper's PID, after its cuInit. The caller frees the result's arena.
 Probe probe_run(double timeout_seconds, Figure (*read_uva)(int32_t pid));

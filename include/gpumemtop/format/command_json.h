@@ -1,0 +1,12 @@
+// The results of the commands explain, fit, probe and run as JSON. Each function appends one line.
+#pragma once
+
+#include "gpumemtop/model/fit.h"
+#include "gpumemtop/model/probe.h"
+#include "gpumemtop/model/run_result.h"
+#include "gpumemtop/present/explain.h"
+
+void format_explain_json(const ExplainReport *report, Buffer *out);
+void format_fit_json(const Fit *fit, Buffer *out);
+void format_probe_json(const Probe *probe, Buffer *out);
+void format_run_json(const RunResult *result, Buffer *out);

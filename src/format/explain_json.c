@@ -1,0 +1,77 @@
+// The result of `explain` as JSON.
+#include "gpumemtop/format/command_json.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/json.h"
+
+#include <inttypes.h>
+
+enum { MOST_ITEMS_BY_DEFAULT = 20 };
+
+static json_t *json_of_item(const PartItem *item)
+{
+    const JsonMember members[] = {
+        {"name", json_of_text(item->name)},
+        {"address", json_sprintf("0x%" PRIx64, item->start)},
+        {"mapping_count", json_of_bytes(item->mapping_count)},
+        {"virt_bytes", json_of_bytes(item->virt_bytes)},
+        {"rss_bytes", json_of_bytes(item->rss_bytes)},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+static json_t *json_of_part(const Part *part, const PartInfo *info, size_t most_items)
+{
+    json_t *items = json_array();
+    for (size_t i = 0; i < part->items.count && i < most_items; i++)
+        json_array_append_new(items, json_of_item(&part->items.items[i]));
+    const JsonMember members[] = {
+        {"name", json_string(info->key)},
+        {"virt_bytes", json_of_bytes(part->virt_bytes)},
+        {"rss_bytes", json_of_bytes(part->rss_bytes)},
+        {"cost", json_string(info->cost)},
+        {"largest", items},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+// The summary of the text output, with a string for each paragraph.
+static json_t *json_of_summary(const Explanation *explanation)
+{
+    Page page = {.width = UNLIMITED_WIDTH};
+    explain_draw_summary(&page, explanation);
+    json_t *paragraphs = json_array();
+    for (size_t i = 0; i < page.line_count; i++)
+        json_array_append_new(paragraphs, json_string(buffer_text(&page.storage.items[i].text)));
+    page_free(&page);
+    return paragraphs;
+}
+
+void format_explain_json(const ExplainReport *report, Buffer *out)
+{
+    const Explanation *explanation = report->explanation;
+    const Process *process = report->process;
+    size_t most_items = report->all_mappings ? SIZE_MAX : MOST_ITEMS_BY_DEFAULT;
+    json_t *parts = json_array();
+    for (size_t kind = 0; kind < PART_COUNT; kind++)
+        json_array_append_new(parts, json_of_part(&explanation->parts[kind], &PARTS[kind], most_items));
+    const JsonMember members[] = {
+        {"pid", json_integer(explanation->pid)},
+        {"time", json_string(clock_iso_text(explanation->time_ms).text)},
+        {"user", json_of_text(process->user)},
+        {"name", json_of_text(process->name)},
+        {"command", json_of_text(report->short_command ? process->name : process->command)},
+        {"kind", json_of_text(PROCESS_KINDS.items[process->kind])},
+        {"gpu_bytes", json_of_figure(process->gpu)},
+        {"virt_bytes", json_of_bytes(explanation->virt_bytes)},
+        {"rss_bytes", json_of_bytes(explanation->rss_bytes)},
+        {"swap_bytes", json_of_bytes(explanation->swap_bytes)},
+        {"uva_known", json_boolean(explanation->cuda != CUDA_UNMEASURED)},
+        {"virt_limit_bytes", json_of_figure(explanation->virt_limit)},
+        {"cgroup_limit_bytes", json_of_figure(explanation->cgroup_limit)},
+        {"cgroup_used_bytes", json_of_figure(explanation->cgroup_used)},
+        {"verdict", json_of_summary(explanation)},
+        {"parts", parts},
+    };
+    json_write_line(json_of_members(members, COUNT_OF(members)), out);
+}

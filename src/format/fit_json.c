@@ -1,0 +1,51 @@
+// The result of `fit` as JSON.
+#include "gpumemtop/format/command_json.h"
+
+#include "gpumemtop/base/json.h"
+
+static json_t *json_of_use(const PlaceUse *use)
+{
+    const JsonMember members[] = {
+        {"pid", json_integer(use->process->pid)},
+        {"user", json_of_text(use->process->user)},
+        {"name", json_of_text(use->process->name)},
+        {"bytes", json_of_bytes(use->bytes)},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+static json_t *json_of_place(const Place *place)
+{
+    json_t *processes = json_array();
+    FOR_EACH (use, place->uses)
+        json_array_append_new(processes, json_of_use(use));
+    const JsonMember members[] = {
+        {"index", json_integer(place->gpu->index)},
+        {"instance", json_of_id(place->instance)},
+        {"uuid", json_string(place->uuid)},
+        {"free_bytes", json_of_bytes(place->free_bytes)},
+        {"fits", json_boolean(place->missing_bytes == 0)},
+        {"missing_bytes", json_of_bytes(place->missing_bytes)},
+        {"processes", processes},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+void format_fit_json(const Fit *fit, Buffer *out)
+{
+    json_t *chosen = json_array();
+    if (fit->fits)
+        for (size_t i = 0; i < fit->request.gpu_count; i++)
+            json_array_append_new(chosen, json_string(fit->places.items[i].uuid));
+    json_t *places = json_array();
+    FOR_EACH (place, fit->places)
+        json_array_append_new(places, json_of_place(place));
+    const JsonMember members[] = {
+        {"size_bytes", json_of_bytes(fit->request.bytes)},
+        {"count", json_of_bytes(fit->request.gpu_count)},
+        {"fits", json_boolean(fit->fits)},
+        {"uuids", chosen},
+        {"gpus", places},
+    };
+    json_write_line(json_of_members(members, COUNT_OF(members)), out);
+}

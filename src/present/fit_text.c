@@ -1,0 +1,143 @@
+// Puts the result of `fit` into words.
+#include "gpumemtop/present/fit_text.h"
+
+#include "gpumemtop/base/text.h"
+
+enum { MOST_PROCESSES_NAMED = 3 };
+
+typedef struct {
+    Arena *arena;
+    const Fit *fit;
+    Units units;
+    Remarks remarks;
+} Writer;
+
+void fit_text(const Fit *fit, Buffer *out)
+{
+    if (!fit->fits)
+        return;
+    for (size_t i = 0; i < fit->request.gpu_count; i++)
+        buffer_printf(out, "%s%s", i > 0 ? "," : "", fit->places.items[i].uuid);
+    buffer_add(out, "\n");
+}
+
+static void add_remark(Writer *writer, const char *remark)
+{
+    *SPAN_PUSH(writer->arena, writer->remarks) = remark;
+}
+
+static ShortText size(const Writer *writer, uint64_t bytes)
+{
+    return size_text(bytes, writer->units);
+}
+
+// As in "25.0GiB by PID 829 (gone, holder 854)".
+static void add_use(const Writer *writer, const PlaceUse *use, Buffer *text)
+{
+    const Process *process = use->process;
+    buffer_printf(text, "%s by PID %d", size(writer, use->bytes).text, process->pid);
+    if (process->state == STATE_ALIVE) {
+        buffer_printf(text, " (%s, %s)", text_or(process->user, "?"), text_or(process->name, "?"));
+        return;
+    }
+    buffer_printf(text, " (%s", PROCESS_STATES.items[process->state]);
+    FOR_EACH (holder, writer->fit->snapshot->processes)
+        if (pid_list_has(holder->holds_for, process->pid))
+            buffer_printf(text, ", %s %d", holder->holder_certain ? "holder" : "candidate", holder->pid);
+    buffer_add(text, ")");
+}
+
+static void add_unattributed(const Writer *writer, const Gpu *gpu, Buffer *text)
+{
+    if (gpu->cause != CAUSE_NONE)
+        buffer_printf(text, "%s%s unattributed", text->length > 0 ? ", " : "",
+                      size(writer, gpu->unattributed.bytes).text);
+    for (size_t i = 0; i < gpu->suspects.count; i++)
+        buffer_printf(text, "%s%d", i > 0 ? ", " : ", perhaps held by PID ", gpu->suspects.items[i]);
+}
+
+static void say_who_uses(Writer *writer, const Place *place)
+{
+    Buffer text = {0};
+    for (size_t i = 0; i < place->uses.count && i < MOST_PROCESSES_NAMED; i++) {
+        if (i > 0)
+            buffer_add(&text, ", ");
+        add_use(writer, &place->uses.items[i], &text);
+    }
+    size_t unnamed = size_minus(place->uses.count, MOST_PROCESSES_NAMED);
+    if (unnamed > 0)
+        buffer_printf(&text, ", some by %zu more process%s", unnamed, unnamed == 1 ? "" : "es");
+    if (place->instance == NO_ID)
+        add_unattributed(writer, place->gpu, &text);
+    if (text.length > 0)
+        add_remark(writer, arena_printf(writer->arena, "memory in use there: %s", text.bytes));
+    buffer_free(&text);
+}
+
+// `best` is the best of the places that have no room.
+static void say_what_is_missing(Writer *writer, const Place *best)
+{
+    const Fit *fit = writer->fit;
+    ShortText needed = size(writer, fit->request.bytes);
+    ShortText free = size(writer, best->free_bytes);
+    Buffer text = {0};
+    if (fit->places_with_room > 0)
+        buffer_printf(&text, "only %zu of the %zu GPUs needed can take %s; the next best",
+                      fit->places_with_room, fit->request.gpu_count, needed.text);
+    else
+        buffer_printf(&text, "no GPU has %s free; the best", needed.text);
+    buffer_printf(&text, ", GPU %d", best->gpu->index);
+    if (best->instance != NO_ID)
+        buffer_printf(&text, " MIG %d", best->instance);
+    bool rounds_to_enough = text_equal(free.text, needed.text);
+    buffer_printf(&text, ", has %s%s, which is %s too little", rounds_to_enough ? "just under " : "",
+                  free.text, size(writer, best->missing_bytes).text);
+    add_remark(writer, arena_string(writer->arena, text.bytes));
+    buffer_free(&text);
+}
+
+static void say_too_few_gpus(Writer *writer)
+{
+    const Fit *fit = writer->fit;
+    const char *visible_devices = fit->request.visible_devices;
+    add_remark(writer,
+               arena_printf(writer->arena, "too few GPUs: %zu needed, %zu usable%s%s", fit->request.gpu_count,
+                            fit->places.count, visible_devices ? " with CUDA_VISIBLE_DEVICES=" : "",
+                            text_or(visible_devices, "")));
+}
+
+static void say_why_it_does_not_fit(Writer *writer)
+{
+    const Fit *fit = writer->fit;
+    FOR_EACH (gpu, fit->snapshot->gpus)
+        if (gpu->state != GPU_OK)
+            add_remark(writer, arena_printf(writer->arena, "GPU %d is left out (%s): %s", gpu->index,
+                                            GPU_STATES.items[gpu->state], text_or(gpu->message, "?")));
+    if (fit->places_with_room == fit->places.count) {
+        say_too_few_gpus(writer);
+        return;
+    }
+    const Place *best_without_room = &fit->places.items[fit->places_with_room];
+    say_what_is_missing(writer, best_without_room);
+    say_who_uses(writer, best_without_room);
+}
+
+Remarks fit_remarks(Arena *arena, const Fit *fit, Units units)
+{
+    Writer writer = {.arena = arena, .fit = fit, .units = units};
+    if (fit->no_figures_reason) {
+        add_remark(&writer, fit->no_figures_reason);
+        return writer.remarks;
+    }
+    if (fit->indices_are_ambiguous)
+        add_remark(&writer, "the GPUs are of different models, so CUDA may not number them as nvidia-smi "
+                            "does; set CUDA_DEVICE_ORDER=PCI_BUS_ID to make the numbers agree");
+    if (!fit->fits)
+        say_why_it_does_not_fit(&writer);
+    else if (fit->request.gpu_count > 1 && fit->places.items[0].instance != NO_ID)
+        add_remark(&writer, "these are MIG instances; a CUDA process may be able to use only one of them");
+    if (fit->places.count > 0)
+        add_remark(&writer, "leave room for the CUDA context, which takes several hundred MiB in each "
+                            "process; 'gpumemtop probe' measures it");
+    return writer.remarks;
+}

@@ -1,0 +1,84 @@
+// Puts the result of `run` into words.
+#include "gpumemtop/present/run_text.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char DAEMON_ADVICE[] = "if you use srun or docker run, put gpumemtop run inside them, because "
+                                    "they ask a daemon to start the job";
+
+const char *run_warning(Arena *arena, const RunResult *result)
+{
+    const RunPeaks *peaks = &result->peaks;
+    const char *problem = arena_cleaned(arena, peaks->problem);
+    if (!peaks->gpu_peak.known)
+        return arena_printf(arena, "GPU memory was not measured%s: %s",
+                            peaks->gpu_samples > 0 ? " for part of the run" : "",
+                            text_or(problem, RUN_UNEXPLAINED_PROBLEM));
+    const char *missed_readings = NULL;
+    if (problem)
+        missed_readings = arena_printf(arena, "some readings of GPU memory were missed: %s", problem);
+    bool was_seen_on_gpu = peaks->gpus.count > 0;
+    if (was_seen_on_gpu || result->failed_to_start)
+        return missed_readings;
+    return arena_printf(arena, "no GPU process was seen among this command and its descendants; %s",
+                        text_or(missed_readings, DAEMON_ADVICE));
+}
+
+static void add_exit_status(const RunResult *result, Buffer *out)
+{
+    buffer_add(out, "  exit status        ");
+    if (result->exit_status == NO_ID)
+        buffer_add(out, "still running after SIGTERM\n");
+    else if (result->signal != NO_ID)
+        buffer_printf(out, "%d (%s)\n", result->exit_status, strsignal(result->signal));
+    else
+        buffer_printf(out, "%d\n", result->exit_status);
+}
+
+static void add_gpu_peaks(Arena *arena, const RunPeaks *peaks, Units units, Buffer *out)
+{
+    bool is_lower_bound = peaks->gpu_peak.known && *peaks->problem;
+    buffer_printf(out, "  peak GPU memory    %s%s\n", is_lower_bound ? "at least " : "",
+                  figure_text(peaks->gpu_peak, units).text);
+    FOR_EACH (gpu, peaks->gpus)
+        buffer_printf(out, "    GPU %-12d %s on %s\n", gpu->index, figure_text(gpu->peak, units).text,
+                      text_or(arena_cleaned(arena, gpu->name), "?"));
+}
+
+static void add_rss_peaks(const RunPeaks *peaks, Units units, Buffer *out)
+{
+    buffer_printf(out, "  peak RSS           %s in the largest process\n",
+                  size_text(peaks->rss_peak_bytes, units).text);
+    buffer_printf(out,
+                  "  peak RSS, summed   %s, an upper bound: a shared page counts once for each process\n",
+                  size_text(peaks->rss_sum_peak_bytes, units).text);
+}
+
+static void add_sampling(const RunResult *result, Buffer *out)
+{
+    const RunPeaks *peaks = &result->peaks;
+    buffer_printf(out, "  sampled            GPU memory %" PRIu64 " time%s, every %s", peaks->gpu_samples,
+                  peaks->gpu_samples == 1 ? "" : "s", clock_duration_text(result->poll_seconds).text);
+    if (peaks->gpu_samples > 0)
+        buffer_printf(out, " (longest gap %s)", clock_duration_text(peaks->longest_gap_seconds).text);
+    buffer_printf(out, "; RSS every %s\n", clock_duration_text(RUN_RSS_POLL_SECONDS).text);
+}
+
+void run_text(const RunResult *result, Units units, Buffer *out)
+{
+    Arena arena = {0};
+    buffer_printf(out, "gpumemtop run: %s\n", result->command);
+    add_exit_status(result, out);
+    buffer_printf(out, "  elapsed            %s\n", clock_duration_text(result->seconds).text);
+    add_gpu_peaks(&arena, &result->peaks, units, out);
+    add_rss_peaks(&result->peaks, units, out);
+    add_sampling(result, out);
+    const char *warning = run_warning(&arena, result);
+    if (warning)
+        buffer_printf(out, "  warning: %s\n", warning);
+    arena_free(&arena);
+}
