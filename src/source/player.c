@@ -1,179 +1,204 @@
+// Moves the playhead, as time passes and as the user commands.
 #include "gpumemtop/source/player.h"
 
-#include "gpumemtop/model/history.h"
+#include "gpumemtop/base/clock.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <sys/param.h>
+#include <math.h>
+#include <poll.h>
 
-// How much is parsed to fill the plots after a seek: about a tenth of a second's work.
-#define SEEK_CONTEXT_BYTES (3 * MIB / 2)
-// How much of a pipe is kept to go back in.
-#define KEPT_STREAM_BYTES (512 * MIB)
-enum { MINUTE_MS = 60000, DAY_MS = 86400000 };
+enum { JUMPS_PER_LOG = 20, SHORTEST_JUMP_LINES = 10 };
+// A log that was recorded more slowly than this is played at this pace.
+static const double LONGEST_RECORDED_DELAY_SECONDS = 1;
+// How often to look whether a file has grown, after its last sample.
+static const double GROWTH_CHECK_SECONDS = 0.5;
+// A pipe that never runs dry must not keep us from showing samples and obeying keys.
+static const double LONGEST_PIPE_READ_SECONDS = 0.5;
 
-void player_note_problem(Player *player, const char *format, ...)
+static bool is_open_pipe(const Player *player)
 {
-    char problem[sizeof player->status.problem];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(problem, sizeof problem, format, arguments);
-    va_end(arguments);
-    // An unfinished last line is tried again and again, in case the file grows.
-    player->status.problem_count += strcmp(problem, player->status.problem) != 0;
-    snprintf(player->status.problem, sizeof problem, "%s", problem);
+    const LogFile *log = &player->playhead.log;
+    return log->is_stream && !log->at_end;
 }
 
-void player_index(Player *player)
+static double seconds_per_sample(const Player *player)
 {
-    LogFile *log = &player->log;
-    int error = log_file_advance(log);
-    if (error) {
-        player_note_problem(player, "cannot read %s: %s", player->name, strerror(error));
-        player->status.failed = player->status.line == 0;
-        log->at_end = true;
+    if (player->chosen_delay_seconds > 0)
+        return player->chosen_delay_seconds;
+    double recorded = fmax(player->playhead.recorded_delay_seconds, SHORTEST_DELAY_SECONDS);
+    return fmin(recorded, LONGEST_RECORDED_DELAY_SECONDS);
+}
+
+// The commands work on lines as doubles, because a move can overshoot either end of the log. This is -1 for
+// an empty log.
+static double last_line(const Player *player)
+{
+    return (double)log_file_end(&player->playhead.log) - 1;
+}
+
+// Returns the line to go to from `line`.
+static double play_or_pause(Player *player, double line)
+{
+    bool has_stopped = player->at_end || !player->playing;
+    bool nothing_follows = line >= last_line(player) && !is_open_pipe(player);
+    if (has_stopped && nothing_follows) {
+        player->playing = true;
+        return 0;
     }
-    if (log->stored_bytes - log->first_offset > KEPT_STREAM_BYTES)
-        log_file_forget(log, log->first_line + log->line_ends.count / 8 + 1);
-}
-
-static const Snapshot *read_sample(Player *player, size_t number)
-{
-    LogLine line = log_file_read(&player->log, number, NULL);
-    player->status.failed |= line.kind == LINE_TOO_NEW && player->status.line == 0;
-    if (*line.problem)
-        player_note_problem(player, "line %zu: %s%s", number + 1, line.problem,
-                            player->status.failed ? "" : "; skipped");
-    return line.snapshot;
-}
-
-// The first sample from *line on, in one direction; *line is left on it.
-static const Snapshot *find_sample(Player *player, size_t *line, bool backwards)
-{
-    const LogFile *log = &player->log;
-    for (size_t at = *line; at >= log->first_line && at < log_file_end(log) && !player->status.failed;
-         at = backwards ? at - 1 : at + 1) {
-        const Snapshot *snapshot = read_sample(player, at);
-        if (snapshot) {
-            *line = at;
-            return snapshot;
-        }
-    }
-    return NULL;
-}
-
-static void note_shown(Player *player, const Snapshot *snapshot, size_t line)
-{
-    player->status.line = line + 1;
-    player->recorded_delay_seconds = snapshot->delay_seconds;
-}
-
-bool player_show_next(Player *player)
-{
-    const LogFile *log = &player->log;
-    size_t line = MAX(MAX(player->status.line, player->barren_end), log->first_line);
-    const Snapshot *snapshot = find_sample(player, &line, false);
-    if (!snapshot) {
-        player->barren_end = log->first_line + log->line_ends.count;
-        return false;
-    }
-    note_shown(player, snapshot, line);
-    mailbox_post(player->mailbox, &(Delivery){snapshot, false}, 1);
-    return true;
-}
-
-void player_seek(Player *player, size_t line, bool backwards)
-{
-    const LogFile *log = &player->log;
-    player->barren_end = 0;
-    line = MAX(MIN(line, size_minus(log_file_end(log), 1)), log->first_line);
-    const Snapshot *target = find_sample(player, &line, backwards);
-    if (!target)
-        target = find_sample(player, &line, !backwards);
-    if (!target)
-        return;
-    size_t first = line;
-    uint64_t bytes = 0;
-    while (first > log->first_line && line - first + 1 < HISTORY_SAMPLES &&
-           (bytes += log_file_line_bytes(log, first - 1)) <= SEEK_CONTEXT_BYTES)
-        first--;
-    // A short way forwards only continues the past that the screen has.
-    bool continues = player->status.line > first && player->status.line <= line;
-    DeliveryList deliveries = {0};
-    for (size_t at = continues ? player->status.line : first; at <= line; at++) {
-        const Snapshot *snapshot = at < line ? log_file_read(&player->log, at, NULL).snapshot : target;
-        bool after_gap = !continues && deliveries.count == 0;
-        if (snapshot)
-            *ARRAY_PUSH(deliveries) = (Delivery){snapshot, after_gap};
-    }
-    note_shown(player, target, line);
-    mailbox_post(player->mailbox, deliveries.items, deliveries.count);
-    ARRAY_FREE(deliveries);
-}
-
-typedef struct {
-    uint64_t bytes;
-    size_t line;
-} Peak;
-
-static int highest_first(const void *a, const void *b)
-{
-    const Peak *first = a;
-    const Peak *second = b;
-    return first->bytes != second->bytes ? COMPARE(second->bytes, first->bytes)
-                                         : COMPARE(first->line, second->line);
-}
-
-size_t player_find_peak(Player *player)
-{
-    LogFile *log = &player->log;
-    ARRAY(Peak) peaks = {0};
-    for (size_t line = log->first_line; line < log_file_end(log); line++)
-        *ARRAY_PUSH(peaks) = (Peak){log_file_peak(log, line), line};
-    ARRAY_SORT(peaks, highest_first);
-    // The highest line that is a sample at all.
-    const Snapshot *snapshot = NULL;
-    size_t line = log->first_line;
-    for (size_t i = 0; !snapshot && i < peaks.count; i++) {
-        line = peaks.items[i].line;
-        snapshot = read_sample(player, line);
-    }
-    snapshot_release(snapshot);
-    ARRAY_FREE(peaks);
+    player->playing = !player->playing;
     return line;
 }
 
-static int64_t time_from(Player *player, size_t line)
+// The line that a command leads to from `line`.
+static double destination(Player *player, ReplayCommand command, double line)
 {
-    const Snapshot *snapshot = find_sample(player, &line, false);
-    int64_t time_ms = snapshot ? snapshot->time_ms : INT64_MAX;
-    snapshot_release(snapshot);
-    return time_ms;
-}
-
-static size_t bisect(Player *player, int64_t time_ms)
-{
-    size_t low = player->log.first_line;
-    for (size_t high = log_file_end(&player->log); low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (time_from(player, middle) < time_ms)
-            low = middle + 1;
-        else
-            high = middle;
+    Playhead *playhead = &player->playhead;
+    switch (command.kind) {
+    case REPLAY_PLAY_OR_PAUSE:
+        break;
+    case REPLAY_STEP:
+        return line + command.amount;
+    case REPLAY_JUMP:
+        return line + command.amount * fmax(floor(last_line(player) / JUMPS_PER_LOG), SHORTEST_JUMP_LINES);
+    case REPLAY_GO_TO_PEAK:
+        return (double)playhead_find_peak(playhead);
+    case REPLAY_GO_TO_FRACTION:
+        return round(command.amount * last_line(player));
+    case REPLAY_GO_TO_TIME:
+        return (double)playhead_find_time(playhead, (int64_t)command.amount);
+    case REPLAY_GO_TO_TIME_OF_DAY:
+        return (double)playhead_find_time_of_day(playhead, (int64_t)command.amount);
     }
-    return low;
+    return line;
 }
 
-size_t player_find_time(Player *player, int64_t time_ms, bool any_day)
+// Returns the line to go to from `line`.
+static double apply_command(Player *player, ReplayCommand command, double line)
 {
-    size_t end = log_file_end(&player->log);
-    // People name the minute in which the log starts.
-    int64_t earliest_ms = time_from(player, player->log.first_line) - MINUTE_MS;
-    size_t line = bisect(player, time_ms);
-    if (!any_day || (time_ms > earliest_ms && line < end))
-        return line;
-    // "03:00" in a log that runs over midnight means the other day's.
-    int64_t other_ms = time_ms + (line == end ? -DAY_MS : DAY_MS);
-    size_t other = bisect(player, other_ms);
-    return other_ms > earliest_ms && other < end ? other : line;
+    if (command.kind == REPLAY_PLAY_OR_PAUSE) {
+        line = play_or_pause(player, line);
+    } else {
+        // Every move pauses, except for a jump within a file that is being played.
+        bool may_keep_playing = command.kind == REPLAY_JUMP && !player->at_end && !is_open_pipe(player);
+        if (!may_keep_playing)
+            player->playing = false;
+        line = destination(player, command, line);
+    }
+    player->at_end = false;
+    return fmax(fmin(line, last_line(player)), 0);
+}
+
+// The file may have grown since we were last at its end, so this reads at least once.
+static void index_whole_file(Playhead *playhead)
+{
+    do
+        playhead_index_more(playhead);
+    while (!playhead->log.at_end);
+}
+
+void player_obey(Player *player, const ReplayCommandList *commands)
+{
+    if (commands->count == 0)
+        return;
+    Playhead *playhead = &player->playhead;
+    if (!playhead->log.is_stream)
+        index_whole_file(playhead);
+    double shown = (double)playhead->next_line - 1;
+    double wanted = shown;
+    FOR_EACH (command, *commands)
+        wanted = apply_command(player, *command, wanted);
+    if (wanted != shown)
+        playhead_seek(playhead, (size_t)wanted, wanted < shown);
+    player->next_sample_at = clock_now() + seconds_per_sample(player);
+}
+
+void player_set_delay(Player *player, double delay_seconds)
+{
+    player->chosen_delay_seconds = delay_seconds;
+    // A shorter delay applies at once.
+    if (!player->at_end)
+        player->next_sample_at = fmin(player->next_sample_at, clock_now() + seconds_per_sample(player));
+}
+
+// Reads what the pipe has ready. Unless we are paused, shows its newest sample.
+static void follow_pipe(Player *player)
+{
+    Playhead *playhead = &player->playhead;
+    const LogFile *log = &playhead->log;
+    double deadline = clock_now() + LONGEST_PIPE_READ_SECONDS;
+    while (!log->at_end && clock_wait_readable(log->input, 0) && clock_now() < deadline)
+        playhead_index_more(playhead);
+    if (!player->playing)
+        return;
+    if (!playhead_has_started(playhead))
+        playhead_show_next(playhead);
+    if (playhead_has_started(playhead) && log_file_end(log) > playhead->next_line)
+        playhead_seek(playhead, log_file_end(log) - 1, true);
+}
+
+static bool next_sample_is_due(const Player *player)
+{
+    if (!playhead_has_started(&player->playhead))
+        return true;
+    return player->playing && clock_now() >= player->next_sample_at;
+}
+
+// For a file, or for what was read from a pipe that has closed.
+static void play_at_pace(Player *player)
+{
+    Playhead *playhead = &player->playhead;
+    const LogFile *log = &playhead->log;
+    bool is_due = next_sample_is_due(player);
+    // The file may be a log that is still being written.
+    bool check_for_growth = is_due && player->at_end;
+    if (!log->is_stream && (!log->at_end || check_for_growth))
+        playhead_index_more(playhead);
+    if (!is_due)
+        return;
+    bool shown = playhead_show_next(playhead);
+    player->at_end = !shown && log->at_end;
+    player->next_sample_at = clock_now() + (shown ? seconds_per_sample(player) : GROWTH_CHECK_SECONDS);
+}
+
+void player_advance(Player *player)
+{
+    if (is_open_pipe(player))
+        follow_pipe(player);
+    else
+        play_at_pace(player);
+    Playhead *playhead = &player->playhead;
+    bool has_no_samples = playhead->log.at_end && !playhead_has_started(playhead);
+    if (has_no_samples && !playhead->problem.is_fatal)
+        playhead_report_no_samples(playhead);
+}
+
+static double seconds_to_wait(const Player *player)
+{
+    const LogFile *log = &player->playhead.log;
+    bool file_is_partly_indexed = !log->is_stream && !log->at_end;
+    if (file_is_partly_indexed)
+        return 0;
+    if (!player->playing || is_open_pipe(player))
+        return INFINITY;
+    return player->next_sample_at - clock_now();
+}
+
+void player_wait(const Player *player, int wakeup)
+{
+    int pipe_fd = is_open_pipe(player) ? player->playhead.log.input : -1;
+    struct pollfd waited[] = {{.fd = wakeup, .events = POLLIN}, {.fd = pipe_fd, .events = POLLIN}};
+    struct timespec timeout = clock_timespec(seconds_to_wait(player));
+    ppoll(waited, COUNT_OF(waited), &timeout, NULL);
+}
+
+ReplayStatus player_status(const Player *player)
+{
+    const Playhead *playhead = &player->playhead;
+    return (ReplayStatus){
+        .line = playhead->next_line,
+        .line_count = log_file_end(&playhead->log),
+        .playing = player->playing,
+        .following = player->playing && is_open_pipe(player),
+        .at_end = player->at_end,
+        .problem = playhead->problem,
+    };
 }

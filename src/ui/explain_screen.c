@@ -31,7 +31,7 @@ static void start_reading(Session *session)
 {
     subject.status = (ExplainStatus){.reading = !session_is_replay(session)};
     if (subject.status.reading)
-        session->source->explain(session->source, subject.process);
+        session->source->ops->explain_start(session->source, subject.process);
 }
 
 void explain_screen_open(Session *session)
@@ -75,7 +75,7 @@ static void catch_up(Session *session)
         hold_ended_row(session->history);
     if (!subject.status.reading)
         return;
-    subject.status = session->source->explain_status(session->source);
+    subject.status = session->source->ops->explain_status(session->source);
     if (subject.status.explanation) {
         explanation_free(subject.explanation);
         subject.explanation = subject.status.explanation;
@@ -203,7 +203,7 @@ static bool handle(Session *session, Input input)
             start_reading(session);
     } else if (chrome_handle_back(session, input)) {
         if (subject.status.reading)
-            session->source->explain(session->source, NULL);
+            session->source->ops->explain_cancel(session->source);
     } else {
         return false;
     }

@@ -177,12 +177,12 @@ static void steer(Session *session, int key)
 {
     enum { MINUTE_OF_SAMPLES = 60 };
     double direction = strchr(",[{", key) ? -1 : 1;
-    Steer move = {STEER_STEP, key == '{' || key == '}' ? direction * MINUTE_OF_SAMPLES : direction};
+    ReplayCommand move = {REPLAY_STEP, key == '{' || key == '}' ? direction * MINUTE_OF_SAMPLES : direction};
     if (key == '[' || key == ']')
-        move.kind = STEER_JUMP;
+        move.kind = REPLAY_JUMP;
     else if (key == 'Z' || key == 'P')
-        move.kind = key == 'Z' ? STEER_PLAY_PAUSE : STEER_PEAK;
-    session->source->steer(session->source, move);
+        move.kind = key == 'Z' ? REPLAY_PLAY_OR_PAUSE : REPLAY_GO_TO_PEAK;
+    session->source->ops->replay_command(session->source, move);
 }
 
 static void save(Session *session, int key)

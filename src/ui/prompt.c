@@ -50,7 +50,8 @@ static const char *apply_time(Session *session, const char *text)
     char *end = NULL;
     double percent = strtod(text, &end);
     if (end != text && strcmp(end, "%") == 0 && percent >= 0 && percent <= 100) {
-        session->source->steer(session->source, (Steer){STEER_FRACTION, percent / 100});
+        session->source->ops->replay_command(session->source,
+                                             (ReplayCommand){REPLAY_GO_TO_FRACTION, percent / 100});
         return NULL;
     }
     for (size_t i = 0; session->snapshot && i < COUNT_OF(FORMATS); i++) {
@@ -61,8 +62,9 @@ static const char *apply_time(Session *session, const char *text)
         parts.tm_isdst = -1;
         const char *rest = strptime(text, FORMATS[i], &parts);
         if (rest && !*rest) {
-            SteerKind kind = strchr(text, '-') ? STEER_TIME : STEER_TIME_OF_DAY;
-            session->source->steer(session->source, (Steer){kind, (double)mktime(&parts) * 1000});
+            ReplayCommandKind kind = strchr(text, '-') ? REPLAY_GO_TO_TIME : REPLAY_GO_TO_TIME_OF_DAY;
+            session->source->ops->replay_command(session->source,
+                                                 (ReplayCommand){kind, (double)mktime(&parts) * 1000});
             return NULL;
         }
     }

@@ -33,11 +33,11 @@ void session_receive(Session *session)
     ARRAY_FREE(deliveries);
     if (!session_is_replay(session))
         return;
-    ReplayStatus status = session->source->replay_status(session->source);
-    if (status.problem_count != session->replay.problem_count)
-        session_say(session, STYLE_WARN, "%s", status.problem);
+    ReplayStatus status = session->source->ops->replay_status(session->source);
+    if (status.problem.count != session->replay.problem.count)
+        session_say(session, STYLE_WARN, "%s", status.problem.text);
     session->replay = status;
-    session->quit |= status.failed;
+    session->quit |= status.problem.is_fatal;
 }
 
 void session_set_paused(Session *session, bool paused)
@@ -52,7 +52,8 @@ void session_set_paused(Session *session, bool paused)
 void session_view_changed(Session *session)
 {
     session->rows_outdated = true;
-    session->source->configure(session->source, &session->settings.view, session->settings.delay_seconds);
+    session->source->ops->configure(session->source, &session->settings.view,
+                                    session->settings.delay_seconds);
 }
 
 static void name_group(const Row *row, char name[MAX_FILTER_BYTES])

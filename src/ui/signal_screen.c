@@ -58,9 +58,9 @@ static void refuse(Session *session, const Row *row)
 void signal_screen_open(Session *session)
 {
     const Row *row = session_selected_row(session);
-    if (!session->source->signal || session->settings.readonly) {
+    if (!session->source->ops->signal || session->settings.readonly) {
         session_say(session, STYLE_WARN, "Signals are off %s",
-                    session->source->signal ? "with --readonly" : "in a recording");
+                    session->source->ops->signal ? "with --readonly" : "in a recording");
         return;
     }
     if (!session->snapshot)
@@ -115,7 +115,7 @@ static void send_all(Session *session)
     size_t failed = 0;
     FOR_EACH (target, request.targets) {
         const char *cause =
-            session->source->signal((*target)->pid, (*target)->start_ms, SIGNALS[request.choice].number);
+            session->source->ops->signal((*target)->pid, (*target)->start_ms, SIGNALS[request.choice].number);
         if (cause && ++failed == request.targets.count && failed == 1)
             session_say(session, STYLE_BAD, "%s not sent to %d: %s", name, (*target)->pid, cause);
         else if (cause)

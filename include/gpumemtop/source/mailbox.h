@@ -7,21 +7,25 @@
 
 typedef struct {
     const Snapshot *snapshot;
-    bool after_gap; // it does not follow on from the one before
+    bool after_gap; // it does not continue from the previous snapshot, so the plots must start again
 } Delivery;
 
 typedef ARRAY(Delivery) DeliveryList;
 
 typedef struct {
-    int wakeup; // readable when there is news
+    int wakeup; // readable when there is something new to show
     pthread_mutex_t lock;
     DeliveryList waiting;
     size_t limit;
 } Mailbox;
 
-// Past `limit` untaken snapshots, the oldest are dropped.
+// If more than `limit` snapshots are waiting, the oldest are dropped. The limit must be at least 1.
 void mailbox_init(Mailbox *mailbox, size_t limit);
-// Takes over the references. The screen gets all of them or none, so it never shows a seek half done.
+void mailbox_free(Mailbox *mailbox);
+// Takes over the caller's references to the snapshots. They arrive together, so the screen never shows a seek
+// that is half done.
 void mailbox_post(Mailbox *mailbox, const Delivery *deliveries, size_t count);
+// The same, for one snapshot that continues from the previous one.
+void mailbox_post_next(Mailbox *mailbox, const Snapshot *snapshot);
 // The caller releases each snapshot and frees the list.
 DeliveryList mailbox_take(Mailbox *mailbox);

@@ -1,26 +1,23 @@
-// Moves through a log and posts its samples. One thread uses it.
+// Plays a log: it decides which sample to show, and when. One thread uses it.
 #pragma once
 
-#include "gpumemtop/log/log_file.h"
-#include "gpumemtop/source/source.h"
+#include "gpumemtop/source/playhead.h"
+
+typedef ARRAY(ReplayCommand) ReplayCommandList;
 
 typedef struct {
-    LogFile log;
-    Mailbox *mailbox;
-    const char *name;
-    ReplayStatus status; // its `line` is that of the sample on the screen, 0 before the first
-    double recorded_delay_seconds;
-    size_t barren_end; // the lines from the sample on the screen up to here are known to hold no other
+    Playhead playhead;
+    bool playing, at_end;        // as in ReplayStatus
+    double chosen_delay_seconds; // between samples; 0 keeps the recorded pace
+    double next_sample_at;       // a monotonic time
 } Player;
 
-void player_note_problem(Player *player, const char *format, ...) __attribute__((format(printf, 2, 3)));
-// Indexes some more of the log.
-void player_index(Player *player);
-// Posts the sample after the one on the screen. False if there is none yet.
-bool player_show_next(Player *player);
-// Posts the sample at a line, counted from 0, or the nearest in that direction, with the past that plots
-// need.
-void player_seek(Player *player, size_t line, bool backwards);
-size_t player_find_peak(Player *player);
-// The first line at or after a calendar time. With `any_day`, a day sooner or later if the log has only that.
-size_t player_find_time(Player *player, int64_t time_ms, bool any_day);
+// Carries out the user's commands. Together they make at most one seek, so a held key does not pile up work.
+void player_obey(Player *player, const ReplayCommandList *commands);
+void player_set_delay(Player *player, double delay_seconds);
+// Reads some more of the log, and shows the next sample if it is due.
+void player_advance(Player *player);
+// Waits until player_advance has something to do, or `wakeup` is readable.
+void player_wait(const Player *player, int wakeup);
+// `seeking` is left false: only the caller knows whether commands are waiting.
+ReplayStatus player_status(const Player *player);

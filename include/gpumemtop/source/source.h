@@ -1,51 +1,59 @@
-// Where the screen gets its snapshots: the machine, or a recording. No call here waits.
+// Where the screen gets its snapshots: this machine, or a log. A source reads on threads of its own, so the
+// screen never waits for a read. Several sources can be open at once; each is used by one thread, its owner.
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
 #include "gpumemtop/model/view.h"
 #include "gpumemtop/source/mailbox.h"
+#include "gpumemtop/source/replay_control.h"
+
+typedef struct Source Source;
 
 typedef struct {
     bool reading;
-    uint64_t bytes_covered;   // of VIRT, so far
-    Explanation *explanation; // given once, to the caller to free
+    uint64_t bytes_covered;   // how much of VIRT has been read so far
+    Explanation *explanation; // handed over only once; the caller frees it
     char error[256];
 } ExplainStatus;
 
-typedef enum {
-    STEER_PLAY_PAUSE,
-    STEER_STEP,
-    STEER_JUMP,
-    STEER_PEAK,
-    STEER_FRACTION,
-    STEER_TIME,
-    STEER_TIME_OF_DAY
-} SteerKind;
-
+// What one kind of source can do. A function that it lacks is NULL.
 typedef struct {
-    SteerKind kind;
-    double amount; // samples, jumps, a share of the log, or calendar milliseconds
-} Steer;
+    // Tells the source what is to be shown, and how often.
+    void (*configure)(Source *source, const View *view, double delay_seconds);
 
-typedef struct {
-    size_t line, line_count; // counted from 1
-    bool playing, following, at_end, seeking;
-    unsigned problem_count;
-    char problem[256]; // the latest
-    bool failed;       // there is nothing to show, and `problem` says why
-} ReplayStatus;
-
-// The first member of a larger structure.
-typedef struct Source {
-    Mailbox mailbox;
-    void (*configure)(struct Source *source, const View *view, double delay_seconds);
-
-    // Only the machine has these. `explain` with NULL abandons the read; `signal` returns NULL or a cause.
-    void (*explain)(struct Source *source, const Process *process);
-    ExplainStatus (*explain_status)(struct Source *source);
+    // Only this machine has these. `explain_start` starts a read of a process's memory map, and cancels the
+    // previous read. `signal` returns NULL, or why the signal was not sent.
+    void (*explain_start)(Source *source, const Process *process);
+    void (*explain_cancel)(Source *source);
+    ExplainStatus (*explain_status)(Source *source);
     const char *(*signal)(int32_t pid, int64_t start_ms, int signal_number);
 
-    // Only a recording has these.
-    void (*steer)(struct Source *source, Steer steer);
-    ReplayStatus (*replay_status)(struct Source *source);
-} Source;
+    // Only a log has these.
+    void (*replay_command)(Source *source, ReplayCommand command);
+    ReplayStatus (*replay_status)(Source *source);
+
+    // Only source.c calls these. `on_close` runs in the owner's thread, and must not wait long. `destroy`
+    // frees the larger structure, once no thread uses it.
+    void (*on_close)(Source *source);
+    void (*destroy)(Source *source);
+} SourceOps;
+
+// The first member of a larger structure.
+struct Source {
+    const SourceOps *ops;
+    Mailbox mailbox;
+    int thread_wakeup; // readable when the owner has changed something, or has closed the source
+    atomic_bool closed;
+    atomic_int references; // one for the owner, and one for each running thread
+};
+
+// Tells the source's threads to end. If one is stuck in a read, it frees the source when that read returns.
+void source_close(Source *source);
+
+// The rest is for the code that implements a source.
+
+void source_init(Source *source, const SourceOps *ops, size_t mailbox_limit);
+// The new thread holds a reference, so it must call source_release when it is done. Returns false, with errno
+// set, if the thread can't be started.
+bool source_start_thread(Source *source, void *(*run)(void *), void *argument);
+void source_release(Source *source);

@@ -53,7 +53,7 @@ struct Session {
 
 static inline bool session_is_replay(const Session *session)
 {
-    return session->source->steer != NULL;
+    return session->source->ops->replay_command != NULL;
 }
 
 // Takes what the source has delivered.

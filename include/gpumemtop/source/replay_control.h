@@ -1,0 +1,38 @@
+// What the screen can tell a replay to do, and what the replay reports back.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+// Each comment says what the command's `amount` is. A negative step or jump goes back.
+typedef enum {
+    REPLAY_PLAY_OR_PAUSE,
+    REPLAY_STEP, // a number of samples
+    REPLAY_JUMP, // a number of jumps, each a twentieth of the log
+    REPLAY_GO_TO_PEAK,
+    REPLAY_GO_TO_FRACTION,    // from 0, the start of the log, to 1, its end
+    REPLAY_GO_TO_TIME,        // calendar milliseconds
+    REPLAY_GO_TO_TIME_OF_DAY, // the same, but the day before or after will also do
+} ReplayCommandKind;
+
+typedef struct {
+    ReplayCommandKind kind;
+    double amount;
+} ReplayCommand;
+
+// The latest thing that went wrong in reading a log.
+typedef struct {
+    unsigned count; // goes up with each new problem
+    char text[256];
+    bool is_fatal; // the log has nothing to show
+} ReplayProblem;
+
+typedef struct {
+    size_t line; // of the sample on the screen, counted from 1; 0 before the first sample
+    size_t line_count;
+    bool playing;
+    bool following; // it is playing a pipe that is still open, and shows each sample as it comes
+    bool at_end;    // it has played the last sample
+    bool seeking;   // a command has not been carried out yet
+    ReplayProblem problem;
+} ReplayStatus;

@@ -1,0 +1,8 @@
+// A log, in a file or coming through a pipe, as a source of snapshots.
+#pragma once
+
+#include "gpumemtop/source/source.h"
+
+// Starts playing. It takes over `log_fd`, even if it fails; `name` is for messages. A delay of 0 keeps the
+// recorded pace. Returns NULL, with errno set, if the log can't be read or the thread can't be started.
+Source *replay_source_open(int log_fd, const char *name, double delay_seconds);
