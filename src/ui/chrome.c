@@ -105,8 +105,12 @@ static void draw_selections(Session *session)
         page_put_within(page, STYLE_WARN, parts[i][1], page->width / 4);
         page_put(page, STYLE_WARN, "] ");
     }
-    if (session->tags.count)
-        page_printf(page, STYLE_WARN, "[%zu tagged] ", session->tags.count);
+    if (session->tags.count > 0) {
+        Buffer text = {0};
+        tags_describe(&session->tags, &text);
+        page_printf(page, STYLE_WARN, "[%s] ", text.bytes);
+        buffer_free(&text);
+    }
     if (session->list.count > session->list.window)
         page_printf(page, STYLE_DIM, "%zu/%zu  ", session->list.position + 1, session->list.count);
 }

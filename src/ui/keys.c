@@ -65,7 +65,7 @@ static void clear(Session *session, int key)
     else if (*filter->user || *filter->gpus)
         *filter->user = *filter->gpus = '\0';
     else if (session->tags.count)
-        session->tags.count = 0;
+        tags_clear(&session->tags);
     else
         session->show_deltas = false;
 }
@@ -148,21 +148,13 @@ static void set_baseline(Session *session, int key)
                 clock_local_text(session->snapshot->time_ms, false).text);
 }
 
-// On a group or a dead process, what is meant is its members or its holders.
 static void tag(Session *session, int key)
 {
     (void)key;
     const Row *row = session_selected_row(session);
     if (!row || row->ended)
         return;
-    FOR_EACH (process, session->snapshot->processes) {
-        bool meant = row->heads
-                         ? pid_list_has(row->heads->pids, process->pid)
-                         : process == row->process || (process_is_dead(row->process) &&
-                                                       pid_list_has(process->holds_for, row->process->pid));
-        if (meant && process->state == STATE_ALIVE)
-            session_toggle_tag(session, process);
-    }
+    tags_toggle_row(&session->tags, session->snapshot, row);
     cursor_move(&session->list, (Input){.key = INPUT_DOWN});
     session_select_at_cursor(session);
 }

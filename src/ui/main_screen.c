@@ -65,7 +65,7 @@ static void draw_table(Session *session, size_t lines)
     cursor_fit(list, session->rows.rows.count, end - page->line_count, (int)page->line_count);
     for (size_t i = list->top; i < list->count && page->line_count < end; i++) {
         const Row *row = &session->rows.rows.items[i];
-        bool tagged = !row->heads && session_is_tagged(session, row->process);
+        bool tagged = !row->heads && tags_has(&session->tags, row->process);
         table_draw_row(page, &session->table, row, tagged)->selected = i == list->position;
     }
     if (list->count == 0 && page->line_count < end)

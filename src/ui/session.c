@@ -21,6 +21,7 @@ void session_receive(Session *session)
     DeliveryList deliveries = mailbox_take(&session->source->mailbox);
     FOR_EACH (delivery, deliveries) {
         session->received_at = clock_now();
+        tags_update(&session->tags, delivery->snapshot, &session->settings.view.filter);
         if (delivery->after_gap)
             history_restart(session->history);
         if (session->paused && session->snapshot) {
@@ -122,28 +123,6 @@ const Row *session_selected_row(const Session *session)
     return session->list.position < session->rows.rows.count
                ? &session->rows.rows.items[session->list.position]
                : NULL;
-}
-
-static ProcessKey *find_tag(const Session *session, const Process *process)
-{
-    FOR_EACH (tag, session->tags)
-        if (process_key_compare(*tag, process_key(process)) == 0)
-            return tag;
-    return NULL;
-}
-
-bool session_is_tagged(const Session *session, const Process *process)
-{
-    return find_tag(session, process) != NULL;
-}
-
-void session_toggle_tag(Session *session, const Process *process)
-{
-    ProcessKey *tag = find_tag(session, process);
-    if (tag)
-        *tag = session->tags.items[--session->tags.count];
-    else
-        *ARRAY_PUSH(session->tags) = process_key(process);
 }
 
 void session_open(Session *session, const Screen *screen)

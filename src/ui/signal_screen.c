@@ -19,24 +19,18 @@ static const struct {
 // Fixed when the question is asked, whatever the table does meanwhile.
 static struct {
     const Snapshot *snapshot;
-    ARRAY(const Process *) targets;
+    TargetList targets;
     size_t choice;
 } request;
 
 static const Screen SIGNAL_SCREEN;
 
-static void find_targets(const Session *session, const Row *row)
+static void refuse_tags(Session *session)
 {
-    request.targets.count = 0;
-    FOR_EACH (process, session->snapshot->processes)
-        if (process->state == STATE_ALIVE && session_is_tagged(session, process))
-            *ARRAY_PUSH(request.targets) = process;
-    if (request.targets.count || !row || row->ended)
-        return;
-    FOR_EACH (process, session->snapshot->processes)
-        if (process->state == STATE_ALIVE &&
-            (row->heads ? pid_list_has(row->heads->pids, process->pid) : process == row->process))
-            *ARRAY_PUSH(request.targets) = process;
+    bool all_ended = tags_count_in_state(&session->tags, TAG_ENDED) == session->tags.count;
+    session_say(session, STYLE_WARN, "%s. Nothing was sent; the tags are cleared.",
+                all_ended ? "Every tagged process has ended" : "No tagged process can be signalled");
+    tags_clear(&session->tags);
 }
 
 static void refuse(Session *session, const Row *row)
@@ -65,9 +59,12 @@ void signal_screen_open(Session *session)
     }
     if (!session->snapshot)
         return;
-    find_targets(session, row);
+    ARRAY_FREE(request.targets);
+    request.targets = tags_signal_targets(&session->tags, session->snapshot, row);
     if (request.targets.count == 0) {
-        if (row)
+        if (session->tags.count > 0)
+            refuse_tags(session);
+        else if (row)
             refuse(session, row);
         return;
     }
@@ -126,7 +123,7 @@ static void send_all(Session *session)
         session_say(session, STYLE_PLAIN, "Sent %s to %d", name, request.targets.items[0]->pid);
     else if (!failed)
         session_say(session, STYLE_PLAIN, "Sent %s to %zu processes", name, request.targets.count);
-    session->tags.count = 0;
+    tags_clear(&session->tags);
 }
 
 static bool handle(Session *session, Input input)

@@ -1,5 +1,6 @@
 """Tags, and sending a signal from the live view."""
 
+import re
 import signal
 
 import pytest
@@ -55,6 +56,25 @@ def test_tagged_rows_are_signalled_together(world):
     jobs[0].wait_ended()
     jobs[2].wait_ended()
     assert_unharmed(jobs[1])
+
+
+def test_a_signal_for_a_tagged_process_that_has_ended_never_goes_to_the_selected_one(world):
+    tagged, selected = world.gpu_job(2 * GIB), world.gpu_job(GIB)
+    screen = live(world)
+    wait_pids(screen, [tagged.pid, selected.pid])
+    screen.keys("Home", "Space")
+    screen.wait_for("[1 tagged]")
+    wait_selected(screen, selected.pid)
+    tagged.kill()
+    world.gpu.unlist_process(tagged.pid)
+    before = screen.wait_for(row(tagged.pid, "[ended,"), HINTS)
+    screen.keys("k")
+    after = screen.wait_for(re.compile("Send SIGTERM|Nothing was sent"))
+    assert "Every tagged process has ended" in after
+    assert "[1 tagged, 1 ended]" in before
+    screen.keys("y")
+    assert "tagged" not in screen.wait_for(HINTS)
+    assert_unharmed(selected)
 
 
 def test_space_on_a_dead_process_tags_its_holders(world):

@@ -3,6 +3,7 @@
 
 #include "gpumemtop/present/table.h"
 #include "gpumemtop/ui/cursor.h"
+#include "gpumemtop/ui/tags.h"
 #include "gpumemtop/ui/ui.h"
 
 typedef struct Session Session;
@@ -39,7 +40,7 @@ struct Session {
     ProcessKey selected;
     char selected_group[MAX_FILTER_BYTES]; // set, with a marker first, when a group's heading is selected
     bool selection_made;                   // by the user, so it is worth scrolling to
-    ARRAY(ProcessKey) tags;
+    TagList tags;
     size_t meter_sheet;
     int command_scroll;
     Cursor detail; // of whichever other screen is open
@@ -67,8 +68,6 @@ void session_update_rows(Session *session);
 void session_select_at_cursor(Session *session);
 // NULL when the table is empty.
 const Row *session_selected_row(const Session *session);
-bool session_is_tagged(const Session *session, const Process *process);
-void session_toggle_tag(Session *session, const Process *process);
 
 void session_open(Session *session, const Screen *screen);
 // Shown on the last line for a few seconds.
