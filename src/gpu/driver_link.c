@@ -1,3 +1,4 @@
+// Sends requests to the helper process, takes its answers, and decides when to replace it.
 #include "gpumemtop/gpu/driver_link.h"
 
 #include "gpumemtop/base/clock.h"
@@ -10,169 +11,222 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-static const double LATE_SECONDS = 0.5;         // then the figures count as stale
-static const double QUERY_PATIENCE_SECONDS = 5; // then the helper is replaced
-// Doubled each time it runs out: starting many GPUs without persistence mode is slow, not stuck.
-static const double START_PATIENCE_SECONDS = 10;
-static const double LONGEST_START_PATIENCE_SECONDS = 160;
+// A running driver gets at least this long to answer before it is reported as unresponsive.
+static const double UNRESPONSIVE_AFTER_SECONDS = 0.5;
+
+// A helper that has not answered within its timeout is replaced. The timeout for the first answer doubles
+// each time it runs out, because starting many GPUs without persistence mode can really take that long.
+static const double ANSWER_TIMEOUT_SECONDS = 5;
+static const double FIRST_START_TIMEOUT_SECONDS = 10;
+static const double LONGEST_START_TIMEOUT_SECONDS = 160;
+
+// The pause between restarts doubles while a fault lasts. A restart interrupts the figures of the GPUs that
+// still work, so the pause grows much longer if there are any.
 static const double FIRST_RESTART_PAUSE_SECONDS = 0.5;
 static const double LONGEST_PAUSE_WITHOUT_GPUS_SECONDS = 8;
 static const double LONGEST_PAUSE_WITH_GPUS_SECONDS = 300;
-static const double EXIT_PATIENCE_SECONDS = 0.25;
+
+// How long to wait for the exit of a helper that has crashed, and of one that we have killed.
+static const double CRASH_WAIT_SECONDS = 0.05;
+static const double EXIT_WAIT_SECONDS = 0.25;
 
 void driver_link_init(DriverLink *link, DriverListener listener, void *listener_context)
 {
     *link = (DriverLink){.report.driver.state = DRIVER_STARTING,
+                         .report_read_at = clock_now(),
                          .listener = listener,
                          .listener_context = listener_context,
                          .helper = NO_HELPER,
-                         .report_at = clock_now(),
-                         .silent_since = NAN,
-                         .restart_pause = FIRST_RESTART_PAUSE_SECONDS,
-                         .start_patience = START_PATIENCE_SECONDS};
+                         .start_timeout_seconds = FIRST_START_TIMEOUT_SECONDS,
+                         .restart_pause_seconds = FIRST_RESTART_PAUSE_SECONDS,
+                         .unresponsive_at = NAN};
+}
+
+static bool has_helper(const DriverLink *link)
+{
+    return link->helper.fd >= 0;
+}
+
+static bool is_waiting_for_driver(const DriverLink *link)
+{
+    return !isnan(link->unresponsive_at);
 }
 
 void driver_link_stop_helper(DriverLink *link)
 {
     helper_kill(&link->helper);
-    buffer_truncate(&link->incoming, 0);
-    link->asking = link->helper_has_answered = false;
+    buffer_truncate(&link->partial_answer, 0);
+    link->awaiting_answer = false;
+    link->helper_has_answered = false;
 }
 
 static void schedule_restart(DriverLink *link, double longest_pause)
 {
-    link->restart_at = clock_now() + fmin(link->restart_pause, longest_pause);
-    link->restart_pause = fmin(2 * link->restart_pause, longest_pause);
+    link->next_restart_at = clock_now() + fmin(link->restart_pause_seconds, longest_pause);
+    link->restart_pause_seconds = fmin(2 * link->restart_pause_seconds, longest_pause);
 }
 
-static void take_answer(DriverLink *link, double read_at)
+static void publish_report(DriverLink *link, double read_at)
 {
-    link->report_at = read_at;
-    link->silent_since = NAN;
-    link->asking = false;
-    link->fresh = true;
+    link->report_read_at = read_at;
+    link->report_is_new = true;
+    link->awaiting_answer = false;
+    link->unresponsive_at = NAN;
     if (link->listener)
         link->listener(link->listener_context, &link->report);
 }
 
-static void fail(DriverLink *link, const char *what, const char *cause)
+// Publishes a report in which the driver and every GPU have failed.
+static void publish_failure(DriverLink *link, const char *what, const char *cause)
 {
     GpuReport *report = &link->report;
     report->driver.state = DRIVER_ERROR;
     snprintf(report->driver.message, sizeof report->driver.message, "%s: %s", what, cause);
     FOR_EACH (device, report->devices)
         device_record_fail(device, GPU_ERROR, what);
-    report->instances.count = report->usages.count = 0;
-    take_answer(link, clock_now());
+    report->instances.count = 0;
+    report->usages.count = 0;
+    publish_report(link, clock_now());
     schedule_restart(link, LONGEST_PAUSE_WITHOUT_GPUS_SECONDS);
 }
 
-static void note_crash(DriverLink *link)
+static void handle_crash(DriverLink *link)
 {
     Helper *helper = &link->helper;
-    bool signalled = helper_reap(helper, 0.05) && WIFSIGNALED(helper->wait_status);
-    const char *cause = signalled ? strsignal(WTERMSIG(helper->wait_status)) : "it exited";
+    bool died_of_signal = helper_reap(helper, CRASH_WAIT_SECONDS) && WIFSIGNALED(helper->wait_status);
+    const char *cause = died_of_signal ? strsignal(WTERMSIG(helper->wait_status)) : "it exited";
     driver_link_stop_helper(link);
     char what[64];
     snprintf(what, sizeof what, "the %s library crashed", VENDOR_NAME);
-    fail(link, what, cause);
+    publish_failure(link, what, cause);
 }
 
-// Only a library that starts afresh sees a driver that was reloaded or a GPU that was reset.
-static void replace_if_ailing(DriverLink *link)
+static size_t count_failed_devices(const GpuReport *report)
+{
+    size_t count = 0;
+    FOR_EACH (device, report->devices)
+        if (device->state == GPU_LOST || device->state == GPU_ERROR)
+            count++;
+    return count;
+}
+
+// A library that is already loaded never notices that the driver was reloaded or a GPU was reset. So while
+// anything is wrong, the helper is stopped now and then, and a later request starts a new one.
+static void restart_if_faulty(DriverLink *link)
 {
     const GpuReport *report = &link->report;
-    size_t failed = 0;
-    FOR_EACH (device, report->devices)
-        failed += device->state == GPU_LOST || device->state == GPU_ERROR;
     if (report->driver.state != DRIVER_OK) {
         driver_link_stop_helper(link);
         schedule_restart(link, LONGEST_PAUSE_WITHOUT_GPUS_SECONDS);
-    } else if (failed == 0 && report->devices.count > 0) {
-        link->restart_pause = FIRST_RESTART_PAUSE_SECONDS;
-        link->restart_at = clock_now() + link->restart_pause;
-    } else if (clock_now() >= link->restart_at) {
-        driver_link_stop_helper(link);
-        schedule_restart(link, failed < report->devices.count ? LONGEST_PAUSE_WITH_GPUS_SECONDS
-                                                              : LONGEST_PAUSE_WITHOUT_GPUS_SECONDS);
+        return;
     }
+    size_t failed_count = count_failed_devices(report);
+    bool has_working_gpu = failed_count < report->devices.count;
+    if (has_working_gpu && failed_count == 0) {
+        link->restart_pause_seconds = FIRST_RESTART_PAUSE_SECONDS;
+        link->next_restart_at = clock_now() + link->restart_pause_seconds;
+        return;
+    }
+    if (clock_now() < link->next_restart_at)
+        return;
+    driver_link_stop_helper(link);
+    schedule_restart(link,
+                     has_working_gpu ? LONGEST_PAUSE_WITH_GPUS_SECONDS : LONGEST_PAUSE_WITHOUT_GPUS_SECONDS);
 }
 
+// Takes what the helper has sent, which may be only a part of its answer.
 static void receive(DriverLink *link)
 {
     char chunk[8192];
     ssize_t length = recv(link->helper.fd, chunk, sizeof chunk, MSG_DONTWAIT);
-    if (length == 0 || (length < 0 && errno != EAGAIN && errno != EINTR)) {
-        note_crash(link);
+    if (length < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    if (length <= 0) {
+        handle_crash(link);
         return;
     }
-    buffer_append(&link->incoming, chunk, length > 0 ? (size_t)length : 0);
-    if (!wire_decode(&link->incoming, &link->report))
+    buffer_append(&link->partial_answer, chunk, (size_t)length);
+    if (!wire_decode(&link->partial_answer, &link->report))
         return;
-    buffer_truncate(&link->incoming, 0);
-    // A first answer is read after the slow start, not when it was asked for.
-    take_answer(link, link->helper_has_answered ? link->asked_at : clock_now());
+    buffer_truncate(&link->partial_answer, 0);
+    // A new helper has to start the driver first, so its figures are from now, not from when we asked.
+    publish_report(link, link->helper_has_answered ? link->asked_at : clock_now());
     link->helper_has_answered = true;
-    replace_if_ailing(link);
+    restart_if_faulty(link);
 }
 
-static void give_up_if_hung(DriverLink *link)
+static void stop_helper_if_hung(DriverLink *link)
 {
-    double patience = link->helper_has_answered ? QUERY_PATIENCE_SECONDS : link->start_patience;
-    if (!link->asking || clock_now() - link->asked_at < patience)
+    if (!link->awaiting_answer)
+        return;
+    double timeout = link->helper_has_answered ? ANSWER_TIMEOUT_SECONDS : link->start_timeout_seconds;
+    if (clock_now() - link->asked_at < timeout)
         return;
     if (!link->helper_has_answered)
-        link->start_patience = fmin(2 * patience, LONGEST_START_PATIENCE_SECONDS);
+        link->start_timeout_seconds = fmin(2 * timeout, LONGEST_START_TIMEOUT_SECONDS);
     driver_link_stop_helper(link);
 }
 
-// Many busy GPUs can take long over every answer; that is slow, not stuck.
-static double tolerated_silence(const DriverLink *link)
+static double seconds_until_unresponsive(const DriverLink *link)
 {
-    double as_before = fmax(LATE_SECONDS, 2 * link->report.driver.reading_seconds);
-    return link->helper_has_answered ? fmin(as_before, DRIVER_START_SECONDS) : DRIVER_START_SECONDS;
+    if (!link->helper_has_answered)
+        return DRIVER_START_SECONDS;
+    // With many busy GPUs every answer is slow, so allow twice the time that the last one took.
+    double seconds = fmax(UNRESPONSIVE_AFTER_SECONDS, 2 * link->report.driver.reading_seconds);
+    return fmin(seconds, DRIVER_START_SECONDS);
+}
+
+static bool is_pausing_before_restart(const DriverLink *link)
+{
+    DriverState state = link->report.driver.state;
+    bool has_failed = state == DRIVER_MISSING || state == DRIVER_ERROR;
+    return has_failed && clock_now() < link->next_restart_at;
+}
+
+// Returns whether there is a helper now.
+static bool start_helper(DriverLink *link)
+{
+    // The old helper may be stuck in the kernel. A new one would get stuck too, and they would pile up.
+    if (!helper_reap(&link->helper, 0))
+        return false;
+    int error = helper_start(&link->helper, VENDOR_HELPER_ROLE, false);
+    if (error)
+        publish_failure(link, "cannot start the process that reads the driver", strerror(error));
+    return !error;
 }
 
 void driver_link_ask(DriverLink *link, char request)
 {
-    while (link->asking && clock_wait_readable(link->helper.fd, 0))
+    while (link->awaiting_answer && clock_wait_readable(link->helper.fd, 0))
         receive(link);
-    give_up_if_hung(link);
-    link->overdue = link->asking && link->helper_has_answered;
-    DriverState state = link->report.driver.state;
-    bool failed = state == DRIVER_MISSING || state == DRIVER_ERROR;
-    if (link->asking || (failed && clock_now() < link->restart_at)) {
-        if (link->helper.fd < 0)
+    stop_helper_if_hung(link);
+    link->answer_is_late = link->awaiting_answer && link->helper_has_answered;
+    if (link->awaiting_answer)
+        return;
+    if (is_pausing_before_restart(link)) {
+        // Don't leave the stopped helper a zombie for the length of the pause.
+        if (!has_helper(link))
             helper_reap(&link->helper, 0);
         return;
     }
-    if (isnan(link->silent_since)) {
-        link->silent_since = clock_now();
-        link->tolerated_silence = tolerated_silence(link);
-    }
-    if (link->helper.fd < 0) {
-        if (!helper_reap(&link->helper, 0))
-            return;
-        int error = helper_start(&link->helper, VENDOR_HELPER_ROLE, false);
-        if (error) {
-            fail(link, "cannot start the process that reads the driver", strerror(error));
-            return;
-        }
-    }
-    // If the helper has died, the next receive says so.
+    if (!is_waiting_for_driver(link))
+        link->unresponsive_at = clock_now() + seconds_until_unresponsive(link);
+    if (!has_helper(link) && !start_helper(link))
+        return;
+    // If the helper has died this fails, and the next receive reports the crash.
     send(link->helper.fd, &request, 1, MSG_NOSIGNAL);
-    link->asking = true;
+    link->awaiting_answer = true;
     link->asked_at = clock_now();
 }
 
 bool driver_link_wait(DriverLink *link, double deadline)
 {
-    while (link->asking &&
-           clock_wait_readable(link->helper.fd, fmin(deadline, link->silent_since + link->tolerated_silence)))
+    while (link->awaiting_answer &&
+           clock_wait_readable(link->helper.fd, fmin(deadline, link->unresponsive_at)))
         receive(link);
-    bool fresh = link->fresh;
-    link->fresh = false;
-    return fresh;
+    bool report_is_new = link->report_is_new;
+    link->report_is_new = false;
+    return report_is_new;
 }
 
 Driver driver_link_status(DriverLink *link)
@@ -180,11 +234,11 @@ Driver driver_link_status(DriverLink *link)
     const DriverRecord *record = &link->report.driver;
     double now = clock_now();
     Driver driver = {.state = record->state, .version = record->version, .message = record->message};
-    if (link->overdue || !isnan(link->silent_since))
-        driver.age_seconds = now - link->report_at;
-    if (isnan(link->silent_since))
+    if (link->answer_is_late || is_waiting_for_driver(link))
+        driver.age_seconds = now - link->report_read_at;
+    if (!is_waiting_for_driver(link))
         return driver;
-    if (now >= link->silent_since + link->tolerated_silence) {
+    if (now >= link->unresponsive_at) {
         driver.state = DRIVER_UNRESPONSIVE;
         snprintf(link->status_message, sizeof link->status_message, "the %s driver is not answering",
                  VENDOR_NAME);
@@ -200,7 +254,7 @@ Driver driver_link_status(DriverLink *link)
 void driver_link_free(DriverLink *link)
 {
     driver_link_stop_helper(link);
-    helper_reap(&link->helper, EXIT_PATIENCE_SECONDS);
+    helper_reap(&link->helper, EXIT_WAIT_SECONDS);
     gpu_report_free(&link->report);
-    buffer_free(&link->incoming);
+    buffer_free(&link->partial_answer);
 }

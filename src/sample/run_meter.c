@@ -107,7 +107,7 @@ static void wait_for_answer(RunMeter *meter, double seconds)
 
 static void read_rss(RunMeter *meter)
 {
-    TreeRss rss = command_tree_read_rss(&meter->tree, meter->driver.asking);
+    TreeRss rss = command_tree_read_rss(&meter->tree, meter->driver.awaiting_answer);
     pthread_mutex_lock(&meter->lock);
     meter->peaks.rss_peak_bytes = MAX(meter->peaks.rss_peak_bytes, rss.largest_bytes);
     meter->peaks.rss_sum_peak_bytes = MAX(meter->peaks.rss_sum_peak_bytes, rss.sum_bytes);
@@ -135,7 +135,7 @@ static void *measure(void *argument)
     } while (!clock_wait_readable(meter->stop, fmin(gpus_due, rss_due)));
     // An orphan that ended together with the command has not been reaped yet.
     read_rss(meter);
-    if (meter->driver.asking)
+    if (meter->driver.awaiting_answer)
         wait_for_answer(meter, LAST_ANSWER_WAIT_SECONDS);
     driver_link_free(&meter->driver);
     wakeup_send(meter->stopped);

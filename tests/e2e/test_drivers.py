@@ -28,7 +28,7 @@ def test_with_only_the_old_call_used_includes_the_reservation(world, refusal):
         world.use_nvml("r470")
     assert has(world.sample()["gpus"][0], used_bytes=513 * MIB, reserved_bytes=None, free_bytes=15871 * MIB,
                shared_with_host=False, unattributed_cause=None)
-    assert lines_with(report(world), "used includes the driver's reservation")
+    assert lines_with(report(world), "used memory includes what the driver reserves")
 
 
 def three_jobs(world):

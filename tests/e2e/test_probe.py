@@ -90,7 +90,7 @@ def test_a_full_gpu_is_named_and_the_others_are_probed(world):
     (lambda world: world.driver.set_gpus(0), "no CUDA-capable device"),
     (lambda world: world.driver.fail("cuInit", 803), "CUDA error 803"),
     (lambda world: world.driver.crash("cuInit"), "crashed during cuInit"),
-    (lambda world: world.driver.crash(MAKE_CONTEXT), "crashed during making a context"),
+    (lambda world: world.driver.crash(MAKE_CONTEXT), "crashed during the creation of a context"),
 ])
 def test_without_figures_it_says_why_with_status_3(world, fault, cause):
     fault(world)

@@ -3,7 +3,7 @@
 
 #include "gpumemtop/model/gpu_signs.h"
 
-// As it appears in messages.
+// The vendor's name, for messages.
 extern const char VENDOR_NAME[];
 
 // The helper process that answers each request of wire.h with a GpuReport. Only it loads the vendor's
@@ -15,5 +15,5 @@ int vendor_helper_main(void);
 GpuFile vendor_file_of(const char *path);
 // Whether programs on this machine use the GPUs through device files.
 bool vendor_has_device_files(void);
-// A GPU's name without the vendor's and the brand's.
+// A GPU's name without vendor and brand: "RTX 4090" for "NVIDIA GeForce RTX 4090".
 const char *vendor_short_name(const char *name);

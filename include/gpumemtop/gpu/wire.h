@@ -1,4 +1,4 @@
-// What travels between us and the helper process that reads the driver.
+// The requests and answers that pass between us and the helper process that reads the driver.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"

@@ -1,3 +1,4 @@
+// Loads the CUDA driver library, and measures what a CUDA program would see on each device.
 #include "gpumemtop/gpu/nvidia/cuda_helper.h"
 
 #include "gpumemtop/base/file.h"
@@ -9,6 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+// CUDA_ERROR_NOT_FOUND, which stands for the result of a function that the library lacks.
 enum { CUDA_NOT_FOUND = 500 };
 
 static struct {
@@ -17,7 +19,7 @@ static struct {
 
 #define CALL(member, ...) (cuda.member ? cuda.member(__VA_ARGS__) : CUDA_NOT_FOUND)
 
-static void describe(char error[GPU_MESSAGE_BYTES], const char *what, CudaResult result)
+static void set_error(char error[GPU_MESSAGE_BYTES], const char *what, CudaResult result)
 {
     const char *words = NULL;
     if (cuda.error_string)
@@ -25,7 +27,7 @@ static void describe(char error[GPU_MESSAGE_BYTES], const char *what, CudaResult
     snprintf(error, GPU_MESSAGE_BYTES, "%s: %s (CUDA error %u)", what, text_or(words, "failed"), result);
 }
 
-static CudaStart start(void)
+static CudaStart start_cuda(void)
 {
     CudaStart started = {0};
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -39,56 +41,83 @@ static CudaStart start(void)
     if (result == CUDA_OK)
         result = CALL(count, &started.device_count);
     if (result != CUDA_OK)
-        describe(started.error, "cuInit failed", result);
+        set_error(started.error, "cuInit failed", result);
     else if (started.device_count <= 0)
         snprintf(started.error, sizeof started.error, "CUDA sees no device");
     return started;
 }
 
-static void identify(int device, CudaDevice *record)
+// In the usual form, with groups of 8, 4, 4, 4 and 12 digits.
+static void format_uuid(const CudaUuid *uuid, char text[GPU_NAME_BYTES])
+{
+    size_t length = 0;
+    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
+        bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
+        if (starts_group)
+            text[length++] = '-';
+        length += (size_t)snprintf(text + length, GPU_NAME_BYTES - length, "%02x", uuid->bytes[i]);
+    }
+}
+
+static void read_identity(int device, CudaDevice *record)
 {
     if (CALL(name, record->name, (int)sizeof record->name - 1, device) != CUDA_OK)
         *record->name = '\0';
     CudaUuid uuid;
-    if (CALL(mig_aware_uuid, &uuid, device) != CUDA_OK && CALL(uuid, &uuid, device) != CUDA_OK)
-        return;
-    for (size_t i = 0, length = 0; i < sizeof uuid.bytes; i++) {
-        const char *dash = i == 4 || i == 6 || i == 8 || i == 10 ? "-" : "";
-        length += (size_t)snprintf(record->uuid + length, sizeof record->uuid - length, "%s%02x", dash,
-                                   uuid.bytes[i]);
-    }
+    CudaResult result = CALL(mig_aware_uuid, &uuid, device);
+    if (result != CUDA_OK)
+        result = CALL(uuid, &uuid, device);
+    if (result == CUDA_OK)
+        format_uuid(&uuid, record->uuid);
 }
 
-// Returns whether there is a context to release.
-static bool measure(int device, CudaDevice *record)
+static void read_memory(CudaContext context, CudaDevice *record)
 {
-    CudaContext context = NULL;
-    CudaResult result = CALL(retain_context, &context, device);
-    if (result != CUDA_OK) {
-        describe(record->error,
-                 result == CUDA_OUT_OF_MEMORY ? "the GPU is too full for a context" : "cannot make a context",
-                 result);
-        return false;
-    }
     size_t free_bytes = 0;
     size_t total_bytes = 0;
-    size_t granularity = 0;
-    result = CALL(set_context, context);
+    CudaResult result = CALL(set_context, context);
     if (result == CUDA_OK)
         result = CALL(memory, &free_bytes, &total_bytes);
-    if (result == CUDA_OK) {
-        record->free = figure_of(free_bytes);
-        record->total = figure_of(total_bytes);
-    } else {
-        describe(record->error, "cuMemGetInfo failed", result);
+    if (result != CUDA_OK) {
+        set_error(record->error, "cuMemGetInfo failed", result);
+        return;
     }
+    record->free = figure_of(free_bytes);
+    record->total = figure_of(total_bytes);
+}
+
+static Figure read_granularity(int device)
+{
     const CudaAllocationProperties properties = {
         .type = CUDA_ALLOCATION_PINNED, .location_type = CUDA_LOCATION_DEVICE, .location_id = device};
-    if (CALL(granularity, &granularity, &properties, CUDA_GRANULARITY_MINIMUM) == CUDA_OK)
-        record->granularity = figure_of(granularity);
+    size_t bytes = 0;
+    CudaResult result = CALL(granularity, &bytes, &properties, CUDA_GRANULARITY_MINIMUM);
+    return result == CUDA_OK ? figure_of(bytes) : FIGURE_UNKNOWN;
+}
+
+// Returns whether it made a context, which the caller must release.
+static bool measure_device(int ordinal, int *device, CudaDevice *record)
+{
+    CudaResult result = CALL(device, device, ordinal);
+    if (result != CUDA_OK) {
+        set_error(record->error, "cuDeviceGet failed", result);
+        return false;
+    }
+    read_identity(*device, record);
+    CudaContext context = NULL;
+    result = CALL(retain_context, &context, *device);
+    if (result != CUDA_OK) {
+        bool is_full = result == CUDA_OUT_OF_MEMORY;
+        set_error(record->error, is_full ? "the GPU is too full for a context" : "cannot make a context",
+                  result);
+        return false;
+    }
+    read_memory(context, record);
+    record->granularity = read_granularity(*device);
     return true;
 }
 
+// Returns false if the parent has gone.
 static bool wait_for_parent(void)
 {
     char byte = 0;
@@ -97,19 +126,18 @@ static bool wait_for_parent(void)
 
 int cuda_helper_main(void)
 {
-    CudaStart started = start();
+    CudaStart started = start_cuda();
     file_write_all(HELPER_FD, &started, sizeof started);
-    for (int ordinal = 0; ordinal < started.device_count && wait_for_parent(); ordinal++) {
+    for (int ordinal = 0; ordinal < started.device_count; ordinal++) {
+        if (!wait_for_parent())
+            break;
         CudaDevice record = {0};
         int device = 0;
-        CudaResult result = CALL(device, &device, ordinal);
-        if (result == CUDA_OK)
-            identify(device, &record);
-        else
-            describe(record.error, "cuDeviceGet failed", result);
-        bool has_context = result == CUDA_OK && measure(device, &record);
+        bool has_context = measure_device(ordinal, &device, &record);
         file_write_all(HELPER_FD, &record, sizeof record);
-        if (wait_for_parent() && has_context && cuda.release_context)
+        if (!wait_for_parent())
+            break;
+        if (has_context && cuda.release_context)
             cuda.release_context(device);
     }
     _exit(0);

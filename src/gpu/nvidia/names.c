@@ -1,4 +1,4 @@
-// The names of NVIDIA's files and products.
+// Recognises NVIDIA's device files and libraries by their paths, and shortens the names of its GPUs.
 #include "gpumemtop/gpu/vendor.h"
 
 #include "gpumemtop/base/text.h"
@@ -20,6 +20,7 @@ static GpuFile device_file_of(const char *path)
         file.roles |= GPU_FILE_CONTROL;
     if (text_starts_with(path, "/dev/nvidia-uvm"))
         file.roles |= GPU_FILE_MANAGED;
+    // Each GPU has a file of its own, /dev/nvidiaN, where N is its minor number.
     const char *number = path + strlen(DEVICE_PREFIX);
     if (!isdigit((unsigned char)*number))
         return file;
@@ -31,8 +32,7 @@ static GpuFile device_file_of(const char *path)
     return file;
 }
 
-// WSL has the first of these, and Jetson the others.
-static bool is_device_of_other_platform(const char *path)
+static bool is_wsl_or_jetson_device(const char *path)
 {
     static const char *const PREFIXES[] = {"/dev/dxg", "/dev/nvgpu", "/dev/nvhost", "/dev/nvmap"};
     for (size_t i = 0; i < COUNT_OF(PREFIXES); i++)
@@ -45,13 +45,15 @@ GpuFile vendor_file_of(const char *path)
 {
     if (text_starts_with(path, DEVICE_PREFIX))
         return device_file_of(path);
-    if (is_device_of_other_platform(path))
+    if (is_wsl_or_jetson_device(path))
         return (GpuFile){.roles = GPU_FILE_DEVICE | GPU_FILE_UNMEASURED};
     GpuFile file = {0};
     const char *name = text_base_name(path);
     if (text_starts_with(name, "libcuda.so"))
         file.roles |= GPU_FILE_LIBRARY;
-    if (text_starts_with(path, "/usr/lib/wsl/") || text_starts_with(name, "libnvrm_gpu.so"))
+    bool is_wsl_library = text_starts_with(path, "/usr/lib/wsl/");
+    bool is_jetson_library = text_starts_with(name, "libnvrm_gpu.so");
+    if (is_wsl_library || is_jetson_library)
         file.roles |= GPU_FILE_UNMEASURED;
     return file;
 }

@@ -1,45 +1,32 @@
+// Puts a GPU's memory, MIG instances, processes and sensors together into its records of the report.
 #include "gpumemtop/gpu/nvidia/nvml_device.h"
 
-#include "gpumemtop/base/size.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/gpu/device_message.h"
 #include "gpumemtop/gpu/nvidia/nvml_lists.h"
+#include "gpumemtop/gpu/nvidia/nvml_memory.h"
+#include "gpumemtop/gpu/nvidia/nvml_mig.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-// Asking for the MIG mode costs more than memory and all three lists together.
-enum { READINGS_PER_MIG_CHECK = 10, MAX_MIG_SLOTS = 64 };
-enum { HOTTEST_CELSIUS = 200, MOST_MILLIWATTS = 20000000 };
-
-typedef struct {
-    NvmlResult result;
-    Figure total, reserved, used, free;
-    const char *flaw;
-} Memory;
-
-static void read_text(NvmlResult (*call)(NvmlDevice, char *, unsigned), NvmlDevice handle,
-                      char text[GPU_NAME_BYTES])
-{
-    if (!call || call(handle, text, GPU_NAME_BYTES) != NV_SUCCESS)
-        *text = '\0';
-    text[GPU_NAME_BYTES - 1] = '\0';
-}
+// Asking for the MIG mode costs more than memory and all three process lists together.
+enum { READINGS_PER_MIG_CHECK = 10 };
+enum { MAX_READ_ATTEMPTS = 2 };
 
 static NvmlResult open_device(const Nvml *nvml, NvmlGpu *gpu, int32_t index)
 {
     DeviceRecord *identity = &gpu->identity;
-    NvmlDevice handle = NULL;
-    NvmlResult result = NVML_CALL(nvml, handle, (unsigned)index, &handle);
     identity->index = index;
     identity->minor = NO_ID;
+    NvmlDevice handle = NULL;
+    NvmlResult result = NVML_CALL(nvml, handle, (unsigned)index, &handle);
     if (result != NV_SUCCESS)
         return result;
     gpu->handle = handle;
-    gpu->readings = 0;
-    gpu->utilization_percent = gpu->temperature_celsius = gpu->power_watts = NAN;
-    read_text(nvml->name, handle, identity->name);
-    read_text(nvml->uuid, handle, identity->uuid);
+    gpu->reading_count = 0;
+    gpu->sensors = SENSORS_UNKNOWN;
+    nvml_read_text(nvml->name, handle, identity->name);
+    nvml_read_text(nvml->uuid, handle, identity->uuid);
     unsigned minor = 0;
     if (NVML_CALL(nvml, minor, handle, &minor) == NV_SUCCESS && minor < MAX_GPUS)
         identity->minor = (int32_t)minor;
@@ -49,157 +36,95 @@ static NvmlResult open_device(const Nvml *nvml, NvmlGpu *gpu, int32_t index)
     return NV_SUCCESS;
 }
 
-static const char *find_flaw(const NvmlMemoryV2 *raw)
+static bool mig_check_is_due(const NvmlGpu *gpu, bool with_sensors)
 {
-    if (raw->total >= NV_IMPOSSIBLE_BYTES)
-        return "the driver gave an impossible total";
-    if (raw->used > raw->total || raw->free > raw->total || raw->reserved > raw->total)
-        return "the driver gave used or free memory above the total";
-    if (raw->used + raw->free + raw->reserved > raw->total + raw->total / 100)
-        return "the driver's used and free memory add up to more than the total";
-    return NULL;
+    if (gpu->reading_count == 0)
+        return true;
+    // Polls for memory have to be quick, and the mode can't be changed while a process uses the GPU.
+    if (!with_sensors || gpu->has_processes)
+        return false;
+    return gpu->reading_count % READINGS_PER_MIG_CHECK == 0;
 }
 
-static Memory read_memory(const Nvml *nvml, NvmlDevice handle)
+// Whether a GPU counts as working when its memory query gives this result.
+static bool is_normal_memory_result(NvmlResult result, bool mig_enabled)
 {
-    NvmlMemoryV2 raw = {.version = NV_MEMORY_V2_VERSION};
-    NvmlResult result = NVML_CALL(nvml, memory_v2, handle, &raw);
-    bool has_reserved = result == NV_SUCCESS;
-    if (!has_reserved && nvml->memory && result != NV_ERROR_GPU_IS_LOST &&
-        result != NV_ERROR_RESET_REQUIRED) {
-        NvmlMemory old = {0};
-        result = nvml->memory(handle, &old);
-        raw = (NvmlMemoryV2){.total = old.total, .free = old.free, .used = old.used};
-    }
-    Memory memory = {.result = result == NV_SUCCESS && raw.total == 0 ? NV_ERROR_NOT_SUPPORTED : result};
-    if (memory.result != NV_SUCCESS)
-        return memory;
-    memory.flaw = find_flaw(&raw);
-    memory.total = raw.total < NV_IMPOSSIBLE_BYTES ? figure_of(raw.total) : FIGURE_UNKNOWN;
-    if (!memory.flaw) {
-        memory.reserved = has_reserved ? figure_of(raw.reserved) : FIGURE_UNKNOWN;
-        memory.used = figure_of(raw.used);
-        memory.free = figure_of(raw.free);
-    }
-    return memory;
+    if (result == NV_SUCCESS || result == NV_ERROR_NOT_SUPPORTED)
+        return true;
+    // With MIG, anyone may ask about the instances, but it takes privilege to ask about the whole GPU.
+    return mig_enabled && result == NV_ERROR_NO_PERMISSION;
 }
 
-// Some drivers of these do answer for memory, but with the host's.
+// These GPUs have no memory of their own. Their names are the only sure sign of that, because some of their
+// drivers answer the memory query with the host's memory.
 static bool is_integrated(const char *name)
 {
-    return text_ends_with(name, "GB10") || strstr(name, "GB10 ") || strstr(name, "(nvgpu)") ||
-           strstr(name, "Thor");
+    bool is_gb10 = text_ends_with(name, "GB10") || strstr(name, "GB10 ");
+    bool is_jetson = strstr(name, "(nvgpu)") || strstr(name, "Thor");
+    return is_gb10 || is_jetson;
 }
 
-static bool is_lost(NvmlResult result)
+static void set_memory(DeviceRecord *device, const MemoryReading *memory)
 {
-    return result == NV_ERROR_GPU_IS_LOST || result == NV_ERROR_RESET_REQUIRED;
-}
-
-static void fail(const Nvml *nvml, NvmlGpu *gpu, DeviceRecord *device, NvmlResult result)
-{
-    bool forbidden = result == NV_ERROR_NO_PERMISSION || result == NV_ERROR_OPERATING_SYSTEM;
-    GpuState state = is_lost(result) ? GPU_LOST : (forbidden ? GPU_NO_PERMISSION : GPU_ERROR);
-    // A GPU that fell off the bus before we started gives no handle, with no better word than "unknown".
-    if (!gpu->handle && result == NV_ERROR_UNKNOWN)
-        state = GPU_LOST;
-    device_record_fail(device, state, nvml_error_text(nvml, result).text);
-    gpu->handle = NULL;
-}
-
-static void add_remark(DeviceRecord *device, const char *remark)
-{
-    size_t length = strlen(device->message);
-    if (!strstr(device->message, remark))
-        snprintf(device->message + length, sizeof device->message - length, "%s%s", length ? "; " : "",
-                 remark);
-}
-
-static bool has_instance(const GpuReport *report, int32_t gpu_index, int32_t id)
-{
-    FOR_EACH (instance, report->instances)
-        if (instance->gpu_index == gpu_index && instance->id == id)
-            return true;
-    return false;
-}
-
-// Handles die with their instances, so they are taken anew each time. Returns whether every list was read.
-static bool read_instances(const Nvml *nvml, NvmlDevice parent, DeviceRecord *device, GpuReport *report)
-{
-    unsigned slots = 0;
-    bool listed = NVML_CALL(nvml, mig_slots, parent, &slots) == NV_SUCCESS;
-    for (unsigned slot = 0; slot < slots && slot < MAX_MIG_SLOTS; slot++) {
-        NvmlDevice handle = NULL;
-        unsigned id = 0;
-        if (NVML_CALL(nvml, mig_handle, parent, slot, &handle) != NV_SUCCESS ||
-            NVML_CALL(nvml, instance_id, handle, &id) != NV_SUCCESS || id > INT32_MAX)
-            continue;
-        listed &= nvml_read_lists(nvml, handle, device->index, (int32_t)id, report) == NV_SUCCESS;
-        // The compute instances of one GPU instance share its memory.
-        if (has_instance(report, device->index, (int32_t)id))
-            continue;
-        Memory memory = read_memory(nvml, handle);
-        InstanceRecord *instance = ARRAY_PUSH(report->instances);
-        *instance = (InstanceRecord){.gpu_index = device->index,
-                                     .id = (int32_t)id,
-                                     .total = memory.total,
-                                     .used = memory.used,
-                                     .free = memory.free};
-        read_text(nvml->uuid, handle, instance->uuid);
-        read_text(nvml->name, handle, instance->name);
-        if (memory.flaw)
-            add_remark(device, memory.flaw);
-        if (memory.result != NV_SUCCESS)
-            add_remark(device, nvml_error_text(nvml, memory.result).text);
-    }
-    return listed;
-}
-
-static void read_sensors(const Nvml *nvml, NvmlGpu *gpu)
-{
-    NvmlUtilization utilization = {0};
-    unsigned celsius = 0;
-    unsigned milliwatts = 0;
-    gpu->utilization_percent = gpu->temperature_celsius = gpu->power_watts = NAN;
-    if (NVML_CALL(nvml, utilization, gpu->handle, &utilization) == NV_SUCCESS && utilization.gpu <= 100)
-        gpu->utilization_percent = utilization.gpu;
-    if (NVML_CALL(nvml, temperature, gpu->handle, NV_TEMPERATURE_GPU, &celsius) == NV_SUCCESS &&
-        celsius <= HOTTEST_CELSIUS)
-        gpu->temperature_celsius = celsius;
-    if (NVML_CALL(nvml, power, gpu->handle, &milliwatts) == NV_SUCCESS && milliwatts <= MOST_MILLIWATTS)
-        gpu->power_watts = milliwatts / 1000.0;
-}
-
-static void take_memory(DeviceRecord *device, Memory memory)
-{
-    device->shared_with_host =
-        !device->mig_enabled && (memory.result == NV_ERROR_NOT_SUPPORTED || is_integrated(device->name));
-    if (device->shared_with_host)
+    if (!device->mig_enabled && (memory->result == NV_ERROR_NOT_SUPPORTED || is_integrated(device->name))) {
+        device->shared_with_host = true;
         return;
-    device->total = memory.total;
-    device->reserved = memory.reserved;
-    device->used = memory.used;
-    device->free = memory.free;
-    if (memory.flaw) {
+    }
+    device->total = memory->total;
+    device->reserved = memory->reserved;
+    device->used = memory->used;
+    device->free = memory->free;
+    if (memory->problem) {
         device->state = GPU_ERROR;
-        add_remark(device, memory.flaw);
-    } else if (memory.used.known && !memory.reserved.known) {
-        add_remark(device, "used includes the driver's reservation");
+        device_message_add(device, memory->problem);
+    } else if (memory->used.known && !memory->reserved.known) {
+        device_message_add(device, "used memory includes what the driver reserves");
     }
 }
 
-// Returns the sum of the device's known usages.
-static uint64_t vet_usages(DeviceRecord *device, GpuReport *report)
+// Returns NV_SUCCESS unless the GPU is lost. Any other failure leaves the GPU's own figures usable.
+static NvmlResult read_processes(const Nvml *nvml, NvmlDevice handle, DeviceRecord *device, GpuReport *report)
+{
+    bool listed_by_instances = false;
+    if (device->mig_enabled)
+        listed_by_instances = nvml_mig_read_instances(nvml, handle, device, report);
+    NvmlResult result = nvml_read_lists(nvml, handle, device->index, NO_ID, report);
+    device->processes_listed = listed_by_instances || result == NV_SUCCESS;
+    if (!device->processes_listed)
+        device_message_add(device, "process list unavailable");
+    return nvml_gpu_is_lost(result) ? result : NV_SUCCESS;
+}
+
+static NvmlResult read_figures(const Nvml *nvml, NvmlGpu *gpu, bool check_mig, DeviceRecord *device,
+                               GpuReport *report)
+{
+    MemoryReading memory = nvml_read_memory(nvml, gpu->handle);
+    if (nvml_gpu_is_lost(memory.result))
+        return memory.result;
+    // The memory query may have failed because MIG has just been turned on.
+    if (check_mig || memory.result != NV_SUCCESS)
+        gpu->identity.mig_enabled = nvml_mig_is_enabled(nvml, gpu->handle);
+    // Start from a record with every figure unknown.
+    *device = gpu->identity;
+    device_record_fail(device, GPU_OK, "");
+    if (!is_normal_memory_result(memory.result, device->mig_enabled))
+        return memory.result;
+    set_memory(device, &memory);
+    return read_processes(nvml, gpu->handle, device, report);
+}
+
+// Makes the impossible figures of the device's processes unknown. Returns the sum of the others.
+static uint64_t check_usages(DeviceRecord *device, GpuReport *report)
 {
     uint64_t sum = 0;
     FOR_EACH (usage, report->usages) {
         if (usage->gpu_index != device->index)
             continue;
         if (!usage->bytes.known)
-            add_remark(device, "the driver gives no figure for some processes");
+            device_message_add(device, "the driver gives no figure for some processes");
         if (device->total.known && usage->bytes.bytes > device->total.bytes) {
             usage->bytes = FIGURE_UNKNOWN;
-            add_remark(device, "the driver gave a process more than the total");
+            device_message_add(device, "the driver's figure for a process exceeds the total");
         }
         if (!device->mig_enabled)
             usage->instance = NO_ID;
@@ -208,64 +133,66 @@ static uint64_t vet_usages(DeviceRecord *device, GpuReport *report)
     return sum;
 }
 
-static NvmlResult read_figures(const Nvml *nvml, NvmlGpu *gpu, bool check_mig, DeviceRecord *device,
-                               GpuReport *report)
+// On failure, it adds nothing to the report.
+static NvmlResult read_consistent_figures(const Nvml *nvml, NvmlGpu *gpu, bool check_mig,
+                                          DeviceRecord *device, GpuReport *report)
 {
-    Memory memory = read_memory(nvml, gpu->handle);
-    if (is_lost(memory.result))
-        return memory.result;
-    if (check_mig || memory.result != NV_SUCCESS) {
-        unsigned current = 0;
-        unsigned pending = 0;
-        gpu->identity.mig_enabled =
-            NVML_CALL(nvml, mig_mode, gpu->handle, &current, &pending) == NV_SUCCESS &&
-            current == NV_DEVICE_MIG_ENABLE;
+    size_t usages_before = report->usages.count;
+    size_t instances_before = report->instances.count;
+    for (int attempt = 1;; attempt++) {
+        NvmlResult result = read_figures(nvml, gpu, check_mig, device, report);
+        if (result == NV_SUCCESS) {
+            // Memory and the lists come from separate calls. If a process allocates between them, the
+            // processes add up to more than is used, and it is worth asking again.
+            uint64_t listed_bytes = check_usages(device, report);
+            bool is_consistent = !device->used.known || listed_bytes <= device->used.bytes;
+            if (is_consistent || attempt == MAX_READ_ATTEMPTS)
+                return NV_SUCCESS;
+        }
+        report->usages.count = usages_before;
+        report->instances.count = instances_before;
+        if (result != NV_SUCCESS)
+            return result;
     }
-    *device = gpu->identity;
-    device_record_fail(device, GPU_OK, "");
-    // Under MIG the whole GPU answers only to privilege, while its instances answer to anyone.
-    if (memory.result != NV_SUCCESS && memory.result != NV_ERROR_NOT_SUPPORTED &&
-        !(device->mig_enabled && memory.result == NV_ERROR_NO_PERMISSION))
-        return memory.result;
-    take_memory(device, memory);
-    bool listed = device->mig_enabled && read_instances(nvml, gpu->handle, device, report);
-    NvmlResult result = nvml_read_lists(nvml, gpu->handle, device->index, NO_ID, report);
-    device->processes_listed = listed || result == NV_SUCCESS;
-    if (!device->processes_listed)
-        add_remark(device, "process list unavailable");
-    return is_lost(result) ? result : NV_SUCCESS;
+}
+
+static GpuState state_after_failure(const NvmlGpu *gpu, NvmlResult result)
+{
+    if (nvml_gpu_is_lost(result))
+        return GPU_LOST;
+    // If a GPU fell off the bus before NVML started, the request for its handle fails with "unknown error".
+    if (!gpu->handle && result == NV_ERROR_UNKNOWN)
+        return GPU_LOST;
+    if (result == NV_ERROR_NO_PERMISSION || result == NV_ERROR_OPERATING_SYSTEM)
+        return GPU_NO_PERMISSION;
+    return GPU_ERROR;
 }
 
 void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_sensors, GpuReport *report)
 {
-    NvmlResult result = gpu->handle ? NV_SUCCESS : open_device(nvml, gpu, index);
+    NvmlResult result = NV_SUCCESS;
+    if (!gpu->handle)
+        result = open_device(nvml, gpu, index);
+    bool check_mig = mig_check_is_due(gpu, with_sensors);
+    if (with_sensors || check_mig)
+        gpu->reading_count++;
+
     DeviceRecord device = gpu->identity;
-    // The mode can't be changed under a running process.
-    bool check_mig =
-        gpu->readings == 0 || (with_sensors && !gpu->busy && gpu->readings % READINGS_PER_MIG_CHECK == 0);
-    gpu->readings += with_sensors || check_mig;
     size_t usages_before = report->usages.count;
-    size_t instances_before = report->instances.count;
-    // Memory and the lists are separate calls. When they disagree a process has just allocated, so ask again.
-    for (int attempt = 0; result == NV_SUCCESS && attempt < 2; attempt++) {
-        report->usages.count = usages_before;
-        report->instances.count = instances_before;
-        result = read_figures(nvml, gpu, check_mig, &device, report);
-        if (vet_usages(&device, report) <= device.used.bytes || !device.used.known)
-            break;
-    }
-    if (result != NV_SUCCESS) {
-        report->usages.count = usages_before;
-        report->instances.count = instances_before;
-        fail(nvml, gpu, &device, result);
-    } else {
+    if (result == NV_SUCCESS)
+        result = read_consistent_figures(nvml, gpu, check_mig, &device, report);
+    gpu->has_processes = report->usages.count > usages_before;
+
+    if (result == NV_SUCCESS) {
         if (with_sensors)
-            read_sensors(nvml, gpu);
-        // The answer to a poll can end up as a sample's.
-        device.utilization_percent = gpu->utilization_percent;
-        device.temperature_celsius = gpu->temperature_celsius;
-        device.power_watts = gpu->power_watts;
+            gpu->sensors = nvml_read_sensors(nvml, gpu->handle);
+        // An answer without sensors gets the last known values, because a sample may end up using it.
+        device.utilization_percent = gpu->sensors.utilization_percent;
+        device.temperature_celsius = gpu->sensors.temperature_celsius;
+        device.power_watts = gpu->sensors.power_watts;
+    } else {
+        device_record_fail(&device, state_after_failure(gpu, result), nvml_error_text(nvml, result).text);
+        gpu->handle = NULL;
     }
-    gpu->busy = report->usages.count > usages_before;
     *ARRAY_PUSH(report->devices) = device;
 }

@@ -29,8 +29,8 @@ static void read_devices(const Nvml *nvml, NvmlGpu gpus[MAX_GPUS], bool with_sen
     if (count > MAX_GPUS)
         snprintf(driver->message, sizeof driver->message, "only the first %d of %u GPUs are read", MAX_GPUS,
                  count);
-    for (int32_t index = 0; (unsigned)index < count && index < MAX_GPUS; index++)
-        nvml_device_read(nvml, &gpus[index], index, with_sensors, report);
+    for (unsigned index = 0; index < count && index < MAX_GPUS; index++)
+        nvml_device_read(nvml, &gpus[index], (int32_t)index, with_sensors, report);
 }
 
 int vendor_helper_main(void)
@@ -52,6 +52,6 @@ int vendor_helper_main(void)
         if (file_write_all(HELPER_FD, bytes.bytes, bytes.length) != 0)
             break;
     }
-    // Without nvmlShutdown or the library's destructors, which can hang: the kernel releases it all.
+    // Skip nvmlShutdown and the library's destructors, which can hang. The kernel releases everything.
     _exit(0);
 }

@@ -1,3 +1,5 @@
+// Fetches NVML's process lists and turns their records into usages. Some drivers write larger records than
+// NVML documents, so the size of a record is worked out from what the driver wrote.
 #include "gpumemtop/gpu/nvidia/nvml_lists.h"
 
 #include <string.h>
@@ -5,10 +7,12 @@
 
 enum {
     FIRST_CAPACITY = 64,
-    MAX_CAPACITY = 65536, // the kernel driver gives at most 950
+    MAX_CAPACITY = 65536, // the kernel driver gives at most 950 records
     MAX_ATTEMPTS = 8,
-    SLOT_BYTES = 64,  // twice the largest known record, so that no driver writes past the buffer
-    UNWRITTEN = 0xA5, // as a PID, a size or an instance id, this reads as none
+    SLOT_BYTES = 64, // twice the largest known record, so that no driver writes past the buffer
+    // The buffer is filled with this byte, to show how much of it the driver wrote. Repeated, it is too
+    // large to pass for a PID, a size or an instance id.
+    UNWRITTEN = 0xA5,
 };
 
 typedef struct {
@@ -16,101 +20,136 @@ typedef struct {
     unsigned count;
 } Records;
 
-// The list can grow between the call that gives its length and the next.
-static NvmlResult fetch(NvmlListCall call, NvmlDevice handle, Records *records)
+// Tries again with more room for as long as the list does not fit: it can grow from one call to the next.
+static NvmlResult fetch_records(NvmlListCall call, NvmlDevice handle, Records *records)
 {
-    NvmlResult result = NV_ERROR_INSUFFICIENT_SIZE;
     unsigned capacity = FIRST_CAPACITY;
-    for (int attempt = 0; attempt < MAX_ATTEMPTS && result == NV_ERROR_INSUFFICIENT_SIZE; attempt++) {
+    records->count = 0;
+    for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+        size_t buffer_bytes = (size_t)capacity * SLOT_BYTES;
         free(records->bytes);
-        records->bytes = alloc_checked(malloc((size_t)capacity * SLOT_BYTES));
-        memset(records->bytes, UNWRITTEN, (size_t)capacity * SLOT_BYTES);
+        records->bytes = alloc_checked(malloc(buffer_bytes));
+        memset(records->bytes, UNWRITTEN, buffer_bytes);
         unsigned count = capacity;
-        result = call(handle, &count, records->bytes);
-        if (result == NV_SUCCESS && count > capacity)
-            result = NV_ERROR_INSUFFICIENT_SIZE;
-        records->count = result == NV_SUCCESS ? count : 0;
-        capacity = 2 * MIN(MAX(count, capacity), MAX_CAPACITY / 2);
+        NvmlResult result = call(handle, &count, records->bytes);
+        if (result != NV_SUCCESS && result != NV_ERROR_INSUFFICIENT_SIZE)
+            return result;
+        if (result == NV_SUCCESS && count <= capacity) {
+            records->count = count;
+            return NV_SUCCESS;
+        }
+        unsigned needed = MAX(count, capacity);
+        capacity = 2 * MIN(needed, MAX_CAPACITY / 2);
     }
-    return result;
+    return NV_ERROR_INSUFFICIENT_SIZE;
 }
 
-static NvmlProcess record_at(const Records *records, size_t stride, size_t position)
+static NvmlProcess record_at(const Records *records, size_t record_bytes, size_t position)
 {
     NvmlProcess record = {.gpu_instance = NV_NO_INSTANCE};
-    memcpy(&record, records->bytes + position * stride, MIN(stride, sizeof record));
+    memcpy(&record, records->bytes + position * record_bytes, MIN(record_bytes, sizeof record));
     return record;
 }
 
-static bool is_valid(NvmlProcess record)
+static bool has_valid_pid(NvmlProcess record)
 {
     return record.pid > 0 && record.pid <= MAX_PID;
 }
 
-static bool overran(const Records *records, size_t stride)
+static size_t count_valid_pids(const Records *records, size_t record_bytes)
 {
-    for (size_t at = records->count * stride; at < (size_t)records->count * NV_PROCESS_R535_BYTES; at++)
+    size_t count = 0;
+    for (size_t position = 0; position < records->count; position++)
+        if (has_valid_pid(record_at(records, record_bytes, position)))
+            count++;
+    return count;
+}
+
+static bool driver_wrote_more_than(const Records *records, size_t record_bytes)
+{
+    size_t expected_end = records->count * record_bytes;
+    size_t furthest_end = (size_t)records->count * NV_PROCESS_R535_BYTES;
+    for (size_t at = expected_end; at < furthest_end; at++)
         if (records->bytes[at] != UNWRITTEN)
             return true;
     return false;
 }
 
-// At a wrong stride, the second PID is read from padding, an instance id or a size. A small size can pass for
-// a PID, so other strides are tried only if the driver wrote more than it should have.
-static size_t find_stride(const Records *records, size_t documented)
+// With a wrong record size, the PIDs after the first are read from other members or from padding. So the
+// right size is the one that gives the most valid PIDs. That test can be fooled, because a small memory
+// figure looks like a PID, so it is used only if the driver wrote more than it should have.
+static size_t find_record_bytes(const Records *records, size_t documented_bytes)
 {
-    const size_t strides[] = {documented, NV_PROCESS_R535_BYTES, sizeof(NvmlProcess)};
-    if (!overran(records, documented))
-        return documented;
-    size_t best = documented;
+    if (!driver_wrote_more_than(records, documented_bytes))
+        return documented_bytes;
+    const size_t candidates[] = {documented_bytes, NV_PROCESS_R535_BYTES, sizeof(NvmlProcess)};
+    size_t best = documented_bytes;
     size_t most_valid = 0;
-    for (size_t i = 0; i < COUNT_OF(strides) && most_valid < records->count; i++) {
-        size_t valid = 0;
-        for (size_t position = 0; position < records->count; position++)
-            valid += is_valid(record_at(records, strides[i], position));
+    for (size_t i = 0; i < COUNT_OF(candidates) && most_valid < records->count; i++) {
+        size_t valid = count_valid_pids(records, candidates[i]);
         if (valid > most_valid) {
             most_valid = valid;
-            best = strides[i];
+            best = candidates[i];
         }
     }
     return best;
 }
 
-// Each list gives a process's whole use, so a repeat is not added.
-static void note_usage(GpuReport *report, UsageRecord usage)
+// With MIG, the whole GPU's lists repeat those of its instances, and may leave out the instance.
+static bool is_repeat_of(const UsageRecord *usage, const UsageRecord *known)
+{
+    if (usage->pid != known->pid || usage->gpu_index != known->gpu_index)
+        return false;
+    return usage->instance == known->instance || usage->instance == NO_ID;
+}
+
+// A process can be in several lists. Each gives all of its memory, so the figures must not be added up.
+static void add_usage(GpuReport *report, const UsageRecord *usage)
 {
     FOR_EACH (known, report->usages) {
-        if (known->pid == usage.pid && known->gpu_index == usage.gpu_index &&
-            (known->instance == usage.instance || usage.instance == NO_ID)) {
-            known->lists |= usage.lists;
-            known->bytes = figure_max(known->bytes, usage.bytes);
+        if (is_repeat_of(usage, known)) {
+            known->lists |= usage->lists;
+            known->bytes = figure_max(known->bytes, usage->bytes);
             return;
         }
     }
-    *ARRAY_PUSH(report->usages) = usage;
+    *ARRAY_PUSH(report->usages) = *usage;
 }
 
-static NvmlResult read_list(const NvmlList *list, NvmlDevice handle, UsageRecord where, GpuReport *report)
+// Uses the first version of the call that the driver has.
+static NvmlResult fetch_list(const NvmlList *list, NvmlDevice handle, Records *records, size_t *record_bytes)
 {
-    NvmlResult result = NV_ERROR_FUNCTION_NOT_FOUND;
-    Records records = {0};
-    size_t stride = 0;
-    for (size_t i = 0; i < NVML_LIST_VERSIONS && result == NV_ERROR_FUNCTION_NOT_FOUND; i++) {
-        if (list->versions[i].call)
-            result = fetch(list->versions[i].call, handle, &records);
-        stride = find_stride(&records, list->versions[i].record_bytes);
-    }
-    for (size_t position = 0; position < records.count; position++) {
-        NvmlProcess record = record_at(&records, stride, position);
-        if (!is_valid(record))
+    for (size_t i = 0; i < NVML_LIST_VERSIONS; i++) {
+        const NvmlListVersion *version = &list->versions[i];
+        if (!version->call)
             continue;
-        UsageRecord usage = where;
-        usage.pid = (int32_t)record.pid;
-        usage.lists = list->bit;
-        usage.bytes = record.used_bytes < NV_IMPOSSIBLE_BYTES ? figure_of(record.used_bytes) : FIGURE_UNKNOWN;
-        if (usage.instance == NO_ID && record.gpu_instance <= INT32_MAX)
+        NvmlResult result = fetch_records(version->call, handle, records);
+        if (result != NV_ERROR_FUNCTION_NOT_FOUND) {
+            *record_bytes = find_record_bytes(records, version->record_bytes);
+            return result;
+        }
+    }
+    return NV_ERROR_FUNCTION_NOT_FOUND;
+}
+
+static NvmlResult read_list(const NvmlList *list, NvmlDevice handle, int32_t gpu_index, int32_t instance,
+                            GpuReport *report)
+{
+    Records records = {0};
+    size_t record_bytes = 0;
+    NvmlResult result = fetch_list(list, handle, &records, &record_bytes);
+    for (size_t position = 0; position < records.count; position++) {
+        NvmlProcess record = record_at(&records, record_bytes, position);
+        if (!has_valid_pid(record))
+            continue;
+        UsageRecord usage = {
+            .pid = (int32_t)record.pid, .gpu_index = gpu_index, .instance = instance, .lists = list->bit};
+        if (record.used_bytes < NV_IMPOSSIBLE_BYTES)
+            usage.bytes = figure_of(record.used_bytes);
+        bool record_has_instance = record.gpu_instance <= INT32_MAX;
+        if (instance == NO_ID && record_has_instance)
             usage.instance = (int32_t)record.gpu_instance;
-        note_usage(report, usage);
+        add_usage(report, &usage);
     }
     free(records.bytes);
     return result;
@@ -119,14 +158,17 @@ static NvmlResult read_list(const NvmlList *list, NvmlDevice handle, UsageRecord
 NvmlResult nvml_read_lists(const Nvml *nvml, NvmlDevice handle, int32_t gpu_index, int32_t instance,
                            GpuReport *report)
 {
-    NvmlResult failure = NV_SUCCESS;
-    for (const NvmlList *list = nvml->lists; list < nvml->lists + NVML_LIST_COUNT; list++) {
-        NvmlResult result =
-            read_list(list, handle, (UsageRecord){.gpu_index = gpu_index, .instance = instance}, report);
-        // A GPU that can't do graphics or MPS has no such list.
-        bool absent = result == NV_ERROR_NOT_SUPPORTED || result == NV_ERROR_FUNCTION_NOT_FOUND;
-        if (failure == NV_SUCCESS && !(absent && list->bit != LIST_COMPUTE))
-            failure = result;
+    NvmlResult first_failure = NV_SUCCESS;
+    for (size_t i = 0; i < NVML_LIST_COUNT; i++) {
+        const NvmlList *list = &nvml->lists[i];
+        NvmlResult result = read_list(list, handle, gpu_index, instance, report);
+        // A GPU that can't do graphics or MPS has no such list, and no such processes either.
+        bool is_absent = result == NV_ERROR_NOT_SUPPORTED || result == NV_ERROR_FUNCTION_NOT_FOUND;
+        bool is_optional = list->bit != LIST_COMPUTE;
+        if (is_absent && is_optional)
+            continue;
+        if (first_failure == NV_SUCCESS)
+            first_failure = result;
     }
-    return failure;
+    return first_failure;
 }

@@ -1,3 +1,4 @@
+// Steps the CUDA helper through the GPUs, and asks NVML about each before and after it makes a context there.
 #include "gpumemtop/gpu/nvidia/probe.h"
 
 #include "gpumemtop/base/clock.h"
@@ -8,7 +9,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-static const double EXIT_PATIENCE_SECONDS = 2;
+static const double EXIT_WAIT_SECONDS = 2;
 
 typedef struct {
     Probe *probe;
@@ -17,6 +18,7 @@ typedef struct {
     double timeout_seconds;
 } Prober;
 
+// Takes the helper's next record. If none comes, it sets the probe's error, which names `step`.
 static bool receive(Prober *prober, void *record, size_t size, const char *step)
 {
     Probe *probe = prober->probe;
@@ -28,12 +30,12 @@ static bool receive(Prober *prober, void *record, size_t size, const char *step)
     return !probe->error;
 }
 
-static void let_helper_go_on(const Prober *prober)
+static void let_helper_continue(const Prober *prober)
 {
     send(prober->helper.fd, "", 1, MSG_NOSIGNAL);
 }
 
-// Fills in NVML's side from its latest report, and returns what is in use there.
+// Fills in what NVML's report says about the GPU or MIG instance with this UUID. Returns its used memory.
 static Figure find_in_report(const GpuReport *report, const char *bare_uuid, Arena *arena, ProbedGpu *gpu)
 {
     FOR_EACH (instance, report->instances) {
@@ -58,32 +60,35 @@ static Figure find_in_report(const GpuReport *report, const char *bare_uuid, Are
     return FIGURE_UNKNOWN;
 }
 
+// Returns whether NVML answered in time.
 static bool read_nvml(Prober *prober)
 {
     driver_link_ask(&prober->driver, ASK_MEMORY);
     return driver_link_wait(&prober->driver, clock_now() + DRIVER_START_SECONDS);
 }
 
-// The driver's figure for our helper is exact; the change in the GPU's use takes in whatever others did
-// meanwhile.
-static Figure context_cost(const Prober *prober, const ProbedGpu *gpu, Figure used_before, Figure used_now)
+// The driver's figure for our helper is exact. If there is none, this uses the rise in the GPU's used memory,
+// which also includes whatever other processes allocated meanwhile.
+static Figure context_size(const Prober *prober, const ProbedGpu *gpu, Figure used_before, Figure used_now)
 {
-    FOR_EACH (usage, prober->driver.report.usages)
-        if (usage->pid == prober->helper.pid && usage->gpu_index == gpu->index && usage->bytes.known)
+    FOR_EACH (usage, prober->driver.report.usages) {
+        bool is_our_helper = usage->pid == prober->helper.pid && usage->gpu_index == gpu->index;
+        if (is_our_helper && usage->bytes.known)
             return usage->bytes;
-    return used_before.known && used_now.bytes > used_before.bytes
-               ? figure_of(used_now.bytes - used_before.bytes)
-               : FIGURE_UNKNOWN;
+    }
+    if (!used_before.known || used_now.bytes <= used_before.bytes)
+        return FIGURE_UNKNOWN;
+    return figure_of(used_now.bytes - used_before.bytes);
 }
 
-static bool probe_device(Prober *prober, int ordinal)
+static void probe_device(Prober *prober, int ordinal)
 {
     Arena *arena = &prober->probe->arena;
     CudaDevice device = {0};
     bool had_report = read_nvml(prober);
-    let_helper_go_on(prober);
-    if (!receive(prober, &device, sizeof device, "making a context"))
-        return false;
+    let_helper_continue(prober);
+    if (!receive(prober, &device, sizeof device, "the creation of a context"))
+        return;
     ProbedGpu *gpu = SPAN_PUSH(arena, prober->probe->gpus);
     *gpu = (ProbedGpu){.ordinal = ordinal,
                        .index = NO_ID,
@@ -94,14 +99,18 @@ static bool probe_device(Prober *prober, int ordinal)
                        .cuda_total = device.total,
                        .granularity = device.granularity};
     const GpuReport *report = &prober->driver.report;
-    Figure used_before =
-        had_report ? find_in_report(report, device.uuid, arena, &(ProbedGpu){0}) : FIGURE_UNKNOWN;
+    // The report is still the one from before the context was made.
+    Figure used_before = FIGURE_UNKNOWN;
+    if (had_report) {
+        ProbedGpu before = {0};
+        used_before = find_in_report(report, device.uuid, arena, &before);
+    }
     if (read_nvml(prober)) {
         Figure used_now = find_in_report(report, device.uuid, arena, gpu);
-        gpu->context = gpu->error ? FIGURE_UNKNOWN : context_cost(prober, gpu, used_before, used_now);
+        if (!gpu->error)
+            gpu->context = context_size(prober, gpu, used_before, used_now);
     }
-    let_helper_go_on(prober);
-    return true;
+    let_helper_continue(prober);
 }
 
 Probe probe_run(double timeout_seconds, Figure (*read_uva)(int32_t pid))
@@ -120,11 +129,11 @@ Probe probe_run(double timeout_seconds, Figure (*read_uva)(int32_t pid))
         if (!probe.error)
             probe.uva = read_uva(prober.helper.pid);
     }
-    for (int ordinal = 0; !probe.error && ordinal < started.device_count && probe_device(&prober, ordinal);)
-        ordinal++;
-    // Its context is gone by the time we are, so that a job started next has the memory.
+    for (int ordinal = 0; !probe.error && ordinal < started.device_count; ordinal++)
+        probe_device(&prober, ordinal);
+    // Wait for the helper's exit, so that a job that starts right after us gets the memory of its context.
     helper_kill(&prober.helper);
-    helper_reap(&prober.helper, EXIT_PATIENCE_SECONDS);
+    helper_reap(&prober.helper, EXIT_WAIT_SECONDS);
     driver_link_free(&prober.driver);
     return probe;
 }

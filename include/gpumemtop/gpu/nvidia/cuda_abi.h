@@ -27,7 +27,7 @@ typedef struct {
     unsigned char flags[8];
 } CudaAllocationProperties;
 
-// X(member, symbol, parameters); each returns a CudaResult.
+// The calls, as X(member, symbol, parameters). Each returns a CudaResult.
 #define CUDA_CALLS(X)                                                                                        \
     X(init, cuInit, (unsigned))                                                                              \
     X(error_string, cuGetErrorString, (CudaResult, const char **))                                           \

@@ -1,6 +1,8 @@
 // The helper process of `probe`, and the only code that makes a CUDA context.
-// It sends a CudaStart. Then for each device it waits for a byte, makes a context, sends a CudaDevice, and
-// keeps the context until the next byte.
+//
+// The helper first sends a CudaStart. Then, for each device, it waits for a byte from its parent, makes a
+// context and sends a CudaDevice. It keeps the context until the next byte, so that the parent can ask NVML
+// how large the context is.
 #pragma once
 
 #include "gpumemtop/model/gpu_report.h"
@@ -13,7 +15,7 @@ typedef struct {
 } CudaStart;
 
 typedef struct {
-    char uuid[GPU_NAME_BYTES]; // without a prefix
+    char uuid[GPU_NAME_BYTES]; // without "GPU-" or "MIG-"
     char name[GPU_NAME_BYTES];
     Figure free, total, granularity;
     char error[GPU_MESSAGE_BYTES];

@@ -26,7 +26,7 @@ enum {
 };
 
 #define NV_NO_INSTANCE UINT32_MAX
-// "Not available" is all ones; no size from here up is real either.
+// No real size is this large. NVML says "not available" with a size of all ones, which is above it too.
 #define NV_IMPOSSIBLE_BYTES (UINT64_C(1) << 50)
 
 typedef struct {
@@ -38,7 +38,8 @@ typedef struct {
     uint64_t total, reserved, free, used;
 } NvmlMemoryV2;
 
-// The oldest lists have only the first two members; some R535 drivers append another 8 bytes.
+// A record of a process list. The oldest calls write only the first two members, and some R535 drivers write
+// 8 bytes more than all four.
 typedef struct {
     uint32_t pid;
     uint64_t used_bytes;
@@ -58,7 +59,8 @@ typedef struct {
 
 typedef NvmlResult (*NvmlListCall)(NvmlDevice device, unsigned *count, void *records);
 
-// X(member, symbol, parameters); each returns an NvmlResult. A plain name is the oldest version of its call.
+// The calls, as X(member, symbol, parameters). Each returns an NvmlResult. A symbol without a suffix such as
+// _v2 is the oldest version of its call.
 #define NVML_CALLS(X)                                                                                        \
     X(init, nvmlInit_v2, (void))                                                                             \
     X(driver_version, nvmlSystemGetDriverVersion, (char *, unsigned))                                        \
@@ -78,7 +80,7 @@ typedef NvmlResult (*NvmlListCall)(NvmlDevice device, unsigned *count, void *rec
     X(mig_handle, nvmlDeviceGetMigDeviceHandleByIndex, (NvmlDevice, unsigned, NvmlDevice *))                 \
     X(instance_id, nvmlDeviceGetGpuInstanceId, (NvmlDevice, unsigned *))
 
-// X(bit, symbol); each has the suffixes _v2 and _v3 too.
+// The calls for the process lists, as X(bit, symbol). Each symbol also exists with the suffixes _v2 and _v3.
 #define NVML_LISTS(X)                                                                                        \
     X(LIST_COMPUTE, nvmlDeviceGetComputeRunningProcesses)                                                    \
     X(LIST_GRAPHICS, nvmlDeviceGetGraphicsRunningProcesses)                                                  \

@@ -1,15 +1,15 @@
-// Reads one NVIDIA GPU, and refuses figures that can't be true.
+// Reads all that a report says about one NVIDIA GPU.
 #pragma once
 
-#include "gpumemtop/gpu/nvidia/nvml_library.h"
+#include "gpumemtop/gpu/nvidia/nvml_sensors.h"
 
-// What is kept between readings. A zeroed one has not been opened.
+// What is kept about a GPU from one reading to the next. Start with a zeroed one.
 typedef struct {
-    NvmlDevice handle;
-    DeviceRecord identity;
-    unsigned readings;
-    bool busy;
-    double utilization_percent, temperature_celsius, power_watts; // for readings without sensors
+    NvmlDevice handle;      // NULL before the first reading, and after a failure
+    DeviceRecord identity;  // its index, names and MIG mode, but no figures
+    unsigned reading_count; // since it was opened; of the readings without sensors, only a first one counts
+    bool has_processes;
+    Sensors sensors; // as they were last read
 } NvmlGpu;
 
 // Appends the device, its instances and its processes to the report.

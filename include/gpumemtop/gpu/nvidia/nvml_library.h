@@ -8,14 +8,17 @@
 enum { NVML_LIST_COUNT = 3, NVML_LIST_VERSIONS = 3 };
 
 typedef struct {
-    unsigned bit;
-    struct {
-        NvmlListCall call;
-        size_t record_bytes;
-    } versions[NVML_LIST_VERSIONS]; // best first
+    NvmlListCall call;
+    size_t record_bytes; // as documented; some drivers write larger records
+} NvmlListVersion;
+
+// The calls that give one of the process lists.
+typedef struct {
+    unsigned bit;                                 // LIST_COMPUTE, LIST_GRAPHICS or LIST_MPS
+    NvmlListVersion versions[NVML_LIST_VERSIONS]; // in the order in which to try them
 } NvmlList;
 
-// Any pointer is NULL where the library lacks the symbol.
+// The functions of the loaded library. A pointer is NULL if the library lacks that function.
 typedef struct {
     NVML_CALLS(SYMBOL_MEMBER)
     const char *(*error_string)(NvmlResult result);
@@ -25,13 +28,22 @@ typedef struct {
 #define NVML_CALL(nvml, member, ...)                                                                         \
     ((nvml)->member ? (nvml)->member(__VA_ARGS__) : NV_ERROR_FUNCTION_NOT_FOUND)
 
-// Sets the driver's state, and its version or a message.
+// Sets the driver's state. On success it also sets the driver's version, and on failure its message.
 void nvml_open(Nvml *nvml, DriverRecord *driver);
+
+// Gets a device's name or UUID. The text is empty if `call` is NULL or fails.
+void nvml_read_text(NvmlResult (*call)(NvmlDevice, char *, unsigned), NvmlDevice handle,
+                    char text[GPU_NAME_BYTES]);
 
 typedef struct {
     char text[128];
 } NvmlErrorText;
 NvmlErrorText nvml_error_text(const Nvml *nvml, NvmlResult result);
+
+static inline bool nvml_gpu_is_lost(NvmlResult result)
+{
+    return result == NV_ERROR_GPU_IS_LOST || result == NV_ERROR_RESET_REQUIRED;
+}
 
 // Whether a driver of this version gives host PIDs even to a caller in a container.
 bool nvml_gives_host_pids(const char *version);

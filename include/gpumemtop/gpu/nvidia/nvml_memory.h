@@ -1,0 +1,13 @@
+// Reads the memory of a GPU or a MIG instance, and rejects figures that can't be true.
+#pragma once
+
+#include "gpumemtop/gpu/nvidia/nvml_library.h"
+
+typedef struct {
+    NvmlResult result; // NV_ERROR_NOT_SUPPORTED: the GPU has no memory of its own
+    Figure total, used, free;
+    Figure reserved;     // unknown with drivers before R510, which count it as used
+    const char *problem; // NULL, or why the driver's figures were rejected
+} MemoryReading;
+
+MemoryReading nvml_read_memory(const Nvml *nvml, NvmlDevice handle);

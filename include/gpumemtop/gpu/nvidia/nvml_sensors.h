@@ -1,0 +1,15 @@
+// Reads a GPU's utilization, temperature and power.
+#pragma once
+
+#include "gpumemtop/gpu/nvidia/nvml_library.h"
+
+#include <math.h>
+
+// A value is NAN if the driver gives none, or an impossible one.
+typedef struct {
+    double utilization_percent, temperature_celsius, power_watts;
+} Sensors;
+
+#define SENSORS_UNKNOWN ((Sensors){NAN, NAN, NAN})
+
+Sensors nvml_read_sensors(const Nvml *nvml, NvmlDevice handle);
