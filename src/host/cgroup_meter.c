@@ -1,3 +1,4 @@
+// Reads the memory controller's files, of cgroup version 1 or 2, from a cgroup up to the root of the mount.
 #include "gpumemtop/host/cgroup_meter.h"
 
 #include "gpumemtop/base/file.h"
@@ -10,40 +11,58 @@
 #include <stdio.h>
 #include <string.h>
 
-// Limits seldom change; use is read every time.
-enum { READINGS_PER_SURVEY = 10 };
+// Use is read every time, but limits seldom change.
+enum { READINGS_PER_LIMIT_CHECK = 10 };
 
-// Version 1 writes "no limit" as a huge number that depends on the page size.
-#define NO_LIMIT_FROM (UINT64_C(1) << 62)
+// Version 1 writes "no limit" as a number above this. The exact number depends on the page size.
+#define LARGEST_LIMIT ((UINT64_C(1) << 62) - 1)
 
 bool cgroup_read_path(int32_t pid, CgroupPath *cgroup)
 {
     char text[4 * MAX_CGROUP_PATH];
-    file_read_small(proc_path((ProcId){pid, 0}, "cgroup").text, text, sizeof text);
+    file_read_small(proc_path((ProcId){.pid = pid}, "cgroup").text, text, sizeof text);
     return cgroup_path_parse(text, cgroup);
 }
 
-CgroupMeter cgroup_meter_open(const CgroupPath *cgroup, size_t owner_length)
+// A mount may show only a subtree of the cgroups, as it does in a container. Returns the part of `path` that
+// is below the root of that subtree, or NULL if the mount does not show this cgroup.
+static const char *path_within_mount(const char *path, const CgroupMount *mount)
 {
-    const CgroupMount *mount = cgroup->version1 ? &mounts_get()->cgroup_v1 : &mounts_get()->cgroup_v2;
-    size_t hidden = mount->root && strcmp(mount->root, "/") != 0 ? strlen(mount->root) : 0;
-    const char *below = cgroup->path + hidden;
-    // A cgroup outside our mount, or our cgroup namespace, can't be read.
-    if (!mount->root || strncmp(cgroup->path, mount->root, hidden) != 0 || (*below && *below != '/') ||
-        text_starts_with(below, "/.."))
-        return (CgroupMeter){0};
-    Buffer directory = {0};
-    buffer_printf(&directory, "%s%s", mount->point, strcmp(below, "/") == 0 ? "" : below);
-    size_t mount_length = strlen(mount->point);
-    return (CgroupMeter){.directory = buffer_take(&directory),
-                         .mount_length = mount_length,
-                         .owner_length = owner_length ? mount_length + size_minus(owner_length, hidden) : 0,
-                         .version1 = cgroup->version1};
+    if (!mount->root)
+        return NULL;
+    const char *root = strcmp(mount->root, "/") == 0 ? "" : mount->root;
+    if (!text_starts_with(path, root))
+        return NULL;
+    const char *rest = path + strlen(root);
+    bool root_is_whole_name = *rest == '\0' || *rest == '/';
+    bool is_outside_our_namespace = text_starts_with(rest, "/..");
+    return root_is_whole_name && !is_outside_our_namespace ? rest : NULL;
 }
 
-// The number that the file holds, or the one after `key` in it.
-static Figure read_number(const CgroupMeter *meter, size_t directory_length, const char *file,
-                          const char *key)
+CgroupMeter cgroup_meter_open(const CgroupPath *cgroup, size_t fallback_length)
+{
+    const CgroupMount *mount = cgroup->version1 ? &mounts_get()->cgroup_v1 : &mounts_get()->cgroup_v2;
+    const char *within_mount = path_within_mount(cgroup->path, mount);
+    if (!within_mount)
+        return (CgroupMeter){0};
+    Buffer directory = {0};
+    buffer_add(&directory, mount->point);
+    if (strcmp(within_mount, "/") != 0)
+        buffer_add(&directory, within_mount);
+    CgroupMeter meter = {.directory = buffer_take(&directory),
+                         .mount_length = strlen(mount->point),
+                         .version1 = cgroup->version1};
+    if (fallback_length > 0) {
+        size_t root_length = (size_t)(within_mount - cgroup->path);
+        meter.fallback_length = meter.mount_length + size_minus(fallback_length, root_length);
+    }
+    return meter;
+}
+
+// Reads the number that follows `key`. The text is given a newline in front, so that a key that starts with a
+// newline matches the start of any line, the first too.
+static Figure read_keyed_number(const CgroupMeter *meter, size_t directory_length, const char *file,
+                                const char *key)
 {
     char path[2 * PATH_MAX];
     char text[8192] = "\n";
@@ -53,35 +72,51 @@ static Figure read_number(const CgroupMeter *meter, size_t directory_length, con
     if (!found)
         return FIGURE_UNKNOWN;
     char *number = found + strlen(key);
+    number[strcspn(number, "\n")] = '\0';
     uint64_t bytes = 0;
-    return text_to_number(strsep(&number, "\n"), NO_LIMIT_FROM - 1, &bytes) ? figure_of(bytes)
-                                                                            : FIGURE_UNKNOWN;
+    return text_to_number(number, LARGEST_LIMIT, &bytes) ? figure_of(bytes) : FIGURE_UNKNOWN;
 }
 
-static Figure read_use(const CgroupMeter *meter, size_t length)
+// For a file that holds one number.
+static Figure read_number(const CgroupMeter *meter, size_t directory_length, const char *file)
 {
-    Figure used =
-        read_number(meter, length, meter->version1 ? "memory.usage_in_bytes" : "memory.current", "\n");
-    if (used.known) {
-        const char *key = meter->version1 ? "\ntotal_inactive_file " : "\ninactive_file ";
-        used.bytes = size_minus(used.bytes, read_number(meter, length, "memory.stat", key).bytes);
-    }
-    return used;
+    return read_keyed_number(meter, directory_length, file, "\n");
 }
 
-static void survey(CgroupMeter *meter)
+static Figure read_used(const CgroupMeter *meter, size_t directory_length)
 {
-    meter->limited.count = 0;
+    const char *file = meter->version1 ? "memory.usage_in_bytes" : "memory.current";
+    Figure with_cache = read_number(meter, directory_length, file);
+    if (!with_cache.known)
+        return FIGURE_UNKNOWN;
+    const char *cache_key = meter->version1 ? "\ntotal_inactive_file " : "\ninactive_file ";
+    Figure cache = read_keyed_number(meter, directory_length, "memory.stat", cache_key);
+    return figure_of(size_minus(with_cache.bytes, cache.bytes));
+}
+
+static Figure read_limit(const CgroupMeter *meter, size_t directory_length)
+{
+    if (!meter->version1)
+        return read_number(meter, directory_length, "memory.max");
+    Figure limit = read_number(meter, directory_length, "memory.limit_in_bytes");
+    if (limit.known || directory_length != meter->mount_length)
+        return limit;
+    // A container can't see the cgroups above its mount, but version 1 gives the lowest of their limits.
+    return read_keyed_number(meter, directory_length, "memory.stat", "\nhierarchical_memory_limit ");
+}
+
+static void find_limits(CgroupMeter *meter)
+{
+    meter->limits.count = 0;
     for (size_t length = strlen(meter->directory); length >= meter->mount_length && length > 0; length--) {
-        if (meter->directory[length] != '/' && meter->directory[length] != '\0')
+        bool ends_a_directory = meter->directory[length] == '/' || meter->directory[length] == '\0';
+        if (!ends_a_directory)
             continue;
-        Figure limit =
-            read_number(meter, length, meter->version1 ? "memory.limit_in_bytes" : "memory.max", "\n");
-        // In a container, version 1 still tells of the limits above the mount.
-        if (!limit.known && meter->version1 && length == meter->mount_length)
-            limit = read_number(meter, length, "memory.stat", "\nhierarchical_memory_limit ");
-        if (limit.known && !(meter->ram.known && limit.bytes >= meter->ram.bytes))
-            *ARRAY_PUSH(meter->limited) = (CgroupLevel){length, limit.bytes};
+        Figure limit = read_limit(meter, length);
+        bool is_out_of_reach = meter->ram.known && limit.bytes >= meter->ram.bytes;
+        if (limit.known && !is_out_of_reach)
+            *ARRAY_PUSH(meter->limits) =
+                (CgroupLimit){.directory_length = length, .limit_bytes = limit.bytes};
     }
 }
 
@@ -90,23 +125,28 @@ void cgroup_meter_read(CgroupMeter *meter, Figure *limit, Figure *used)
     *limit = *used = FIGURE_UNKNOWN;
     if (!meter->directory)
         return;
-    if (meter->readings++ % READINGS_PER_SURVEY == 0)
-        survey(meter);
-    FOR_EACH (level, meter->limited) {
-        Figure level_used = read_use(meter, level->directory_length);
-        if (!limit->known ||
-            size_minus(level->limit_bytes, level_used.bytes) < size_minus(limit->bytes, used->bytes)) {
-            *limit = figure_of(level->limit_bytes);
-            *used = level_used;
+    if (meter->reading_count % READINGS_PER_LIMIT_CHECK == 0)
+        find_limits(meter);
+    meter->reading_count++;
+
+    // An ancestor's limit is shared with other cgroups, so the lowest limit need not leave the least room.
+    uint64_t least_room = UINT64_MAX;
+    FOR_EACH (candidate, meter->limits) {
+        Figure candidate_used = read_used(meter, candidate->directory_length);
+        uint64_t room = size_minus(candidate->limit_bytes, candidate_used.bytes);
+        if (room < least_room) {
+            least_room = room;
+            *limit = figure_of(candidate->limit_bytes);
+            *used = candidate_used;
         }
     }
-    if (!limit->known && meter->owner_length)
-        *used = read_use(meter, meter->owner_length);
+    if (!limit->known && meter->fallback_length > 0)
+        *used = read_used(meter, meter->fallback_length);
 }
 
 void cgroup_meter_free(CgroupMeter *meter)
 {
     free(meter->directory);
-    ARRAY_FREE(meter->limited);
+    ARRAY_FREE(meter->limits);
     *meter = (CgroupMeter){0};
 }

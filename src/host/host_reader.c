@@ -1,3 +1,4 @@
+// Gets the host's memory from libproc2, and finds out once which namespace and cgroup we are in.
 #include "gpumemtop/host/host_reader.h"
 
 #include "gpumemtop/base/size.h"
@@ -16,8 +17,8 @@
 #define INITIAL_PID_NAMESPACE 4026531836U
 
 enum { ITEM_TOTAL, ITEM_AVAILABLE, ITEM_FREE, ITEM_SWAP_TOTAL, ITEM_SWAP_FREE, ITEM_COUNT };
-static enum meminfo_item items[ITEM_COUNT] = {MEMINFO_MEM_TOTAL, MEMINFO_MEM_AVAILABLE, MEMINFO_MEM_FREE,
-                                              MEMINFO_SWAP_TOTAL, MEMINFO_SWAP_FREE};
+static enum meminfo_item meminfo_items[ITEM_COUNT] = {
+    MEMINFO_MEM_TOTAL, MEMINFO_MEM_AVAILABLE, MEMINFO_MEM_FREE, MEMINFO_SWAP_TOTAL, MEMINFO_SWAP_FREE};
 
 HostReading host_read_pid_namespace(void)
 {
@@ -46,6 +47,20 @@ static Figure figure_at(const struct meminfo_stack *stack, size_t item)
     return figure_of(stack->head[item].result.ul_int * KIB);
 }
 
+static Host read_memory(struct meminfo_info *meminfo)
+{
+    if (!meminfo)
+        return (Host){0};
+    const struct meminfo_stack *stack = procps_meminfo_select(meminfo, meminfo_items, ITEM_COUNT);
+    if (!stack || figure_at(stack, ITEM_TOTAL).bytes == 0)
+        return (Host){0};
+    return (Host){.total = figure_at(stack, ITEM_TOTAL),
+                  .available = figure_at(stack, ITEM_AVAILABLE),
+                  .free = figure_at(stack, ITEM_FREE),
+                  .swap_total = figure_at(stack, ITEM_SWAP_TOTAL),
+                  .swap_free = figure_at(stack, ITEM_SWAP_FREE)};
+}
+
 HostReading host_reader_read(HostReader *reader)
 {
     // The device files can appear after we have started, but once they are there they stay.
@@ -53,14 +68,7 @@ HostReading host_reader_read(HostReader *reader)
         reader->unchanging.has_device_files = vendor_has_device_files();
     HostReading reading = reader->unchanging;
     Host *host = &reading.memory;
-    const struct meminfo_stack *stack =
-        reader->meminfo ? procps_meminfo_select(reader->meminfo, items, ITEM_COUNT) : NULL;
-    if (stack && figure_at(stack, ITEM_TOTAL).bytes > 0)
-        *host = (Host){.total = figure_at(stack, ITEM_TOTAL),
-                       .available = figure_at(stack, ITEM_AVAILABLE),
-                       .free = figure_at(stack, ITEM_FREE),
-                       .swap_total = figure_at(stack, ITEM_SWAP_TOTAL),
-                       .swap_free = figure_at(stack, ITEM_SWAP_FREE)};
+    *host = read_memory(reader->meminfo);
     reader->own_cgroup.ram = host->total;
     cgroup_meter_read(&reader->own_cgroup, &host->limit, &host->limit_used);
     return reading;

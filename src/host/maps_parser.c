@@ -8,13 +8,13 @@
 #include <string.h>
 #include <sys/param.h>
 
-// Far above PATH_MAX with every byte escaped; the rest of a longer name is dropped.
+// This is enough for the longest path, even with every byte escaped. The rest of a longer line is dropped.
 enum { MAX_LINE_BYTES = 65536 };
 
-// [vsyscall] lies above this: it is in the file but not in VIRT.
+// [vsyscall] lies above this address. maps lists it, but VIRT does not count it.
 #define USER_SPACE_END (UINT64_C(1) << 63)
 
-// Hand-rolled because strtoull took half of the time of a whole parse.
+// Reads a hexadecimal number, and returns the text after it. strtoull would double the time of a parse.
 static const char *read_address(const char *text, uint64_t *address)
 {
     *address = 0;
@@ -37,36 +37,53 @@ static const char *skip_field(const char *text)
     return text;
 }
 
-static void read_heading(MappingList *list, uint64_t start, const char *text)
+static void set_name(MappingList *list, Mapping *mapping, const char *name, const Mapping *previous)
+{
+    if (*name == '\0') {
+        mapping->name = "";
+    } else if (previous && strcmp(previous->name, name) == 0) {
+        // A file is usually mapped several times in a row.
+        mapping->name = previous->name;
+        mapping->gpu_file = previous->gpu_file;
+    } else {
+        mapping->name = arena_string(&list->names, name);
+        mapping->gpu_file = vendor_file_of(name);
+    }
+}
+
+// `text` is the rest of the heading: "END PERMISSIONS OFFSET DEVICE INODE NAME".
+// Returns whether it added a mapping.
+static bool read_heading(MappingList *list, uint64_t start, const char *text)
 {
     uint64_t end = 0;
     text = read_address(text, &end);
-    const Mapping *last = list->count ? &list->items[list->count - 1] : NULL;
-    // A process that changes its mappings during the read makes lines overlap.
-    start = MAX(start, last ? last->end : 0);
-    list->in_entry = start < end && end <= USER_SPACE_END && *text == ' ' && strnlen(text, 5) == 5;
-    if (list->in_entry && list->count == MAX_MAPPINGS) {
+    const Mapping *previous = list->count > 0 ? &list->items[list->count - 1] : NULL;
+    // If the process changes its mappings during the read, lines can overlap.
+    if (previous && start < previous->end)
+        start = previous->end;
+    if (start >= end || end > USER_SPACE_END || *text != ' ')
+        return false;
+    const char *permissions = text + 1;
+    if (strnlen(permissions, PERMISSION_COUNT) < PERMISSION_COUNT)
+        return false;
+    if (list->count == MAX_MAPPINGS) {
         list->too_many = true;
-        list->in_entry = false;
+        return false;
     }
-    if (!list->in_entry)
-        return;
+    const char *offset = skip_field(permissions);
+    const char *device = skip_field(offset);
+    const char *inode = skip_field(device);
+    const char *name = skip_field(inode);
+
     Mapping mapping = {.start = start, .end = end};
-    memcpy(mapping.permissions, text + 1, 4);
-    const char *name = skip_field(skip_field(skip_field(skip_field(text + 1))));
-    if (!*name) {
-        mapping.name = "";
-    } else if (last && strcmp(last->name, name) == 0) {
-        mapping.name = last->name;
-        mapping.gpu_file = last->gpu_file;
-    } else {
-        mapping.name = arena_string(&list->names, name);
-        mapping.gpu_file = vendor_file_of(name);
-    }
+    memcpy(mapping.permissions, permissions, PERMISSION_COUNT);
+    set_name(list, &mapping, name, previous);
     *ARRAY_PUSH(*list) = mapping;
+    return true;
 }
 
-static uint64_t read_kibibytes(const char *line, const Mapping *mapping)
+// For a line such as "Rss: 12 kB". No such figure can exceed the size of its mapping.
+static uint64_t read_detail_bytes(const char *line, const Mapping *mapping)
 {
     uint64_t kibibytes = strtoull(skip_field(line), NULL, 10);
     return MIN(kibibytes, mapping_bytes(mapping) / KIB) * KIB;
@@ -75,28 +92,29 @@ static uint64_t read_kibibytes(const char *line, const Mapping *mapping)
 static void read_detail(Mapping *mapping, const char *line)
 {
     if (text_starts_with(line, "Rss:"))
-        mapping->rss_bytes = read_kibibytes(line, mapping);
+        mapping->rss_bytes = read_detail_bytes(line, mapping);
     else if (text_starts_with(line, "Swap:"))
-        mapping->swap_bytes = read_kibibytes(line, mapping);
+        mapping->swap_bytes = read_detail_bytes(line, mapping);
     else if (text_starts_with(line, "VmFlags:"))
         mapping->noreserve = strstr(line, " nr") != NULL;
 }
 
+// Each mapping starts with a heading, which begins with "START-END". In smaps, lines of details follow it.
 static void read_line(MappingList *list)
 {
     const char *line = buffer_text(&list->line);
     uint64_t start = 0;
     const char *after = read_address(line, &start);
     if (after != line && *after == '-')
-        read_heading(list, start, after + 1);
-    else if (list->in_entry)
+        list->in_mapping = read_heading(list, start, after + 1);
+    else if (list->in_mapping)
         read_detail(&list->items[list->count - 1], line);
     buffer_truncate(&list->line, 0);
 }
 
 void mappings_feed(MappingList *list, const char *text, size_t length)
 {
-    while (length) {
+    while (length > 0) {
         const char *newline = memchr(text, '\n', length);
         size_t piece = newline ? (size_t)(newline - text) : length;
         buffer_append(&list->line, text, MIN(piece, MAX_LINE_BYTES - list->line.length));

@@ -1,3 +1,4 @@
+// Parses /proc/self/mountinfo.
 #include "gpumemtop/host/mounts.h"
 
 #include "gpumemtop/base/alloc.h"
@@ -8,31 +9,41 @@
 #include <stdio.h>
 #include <string.h>
 
+// The positions of two fields in a line, counted from 0.
 enum { FIELD_ROOT = 3, FIELD_POINT = 4 };
 
 static Mounts mounts;
 
-// Spaces and backslashes are written as three octal digits.
+// The kernel writes a space or a backslash in a path as a backslash and three octal digits, such as \040.
 static char *unescaped(const char *field)
 {
-    char *text = alloc_string(field);
-    for (char *at = text; (at = strchr(at, '\\')) && strnlen(at, 4) == 4; at++) {
-        *at = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
-        memmove(at + 1, at + 4, strlen(at + 4) + 1);
+    enum { ESCAPE_LENGTH = 4 };
+    Buffer text = {0};
+    while (*field) {
+        char byte = *field;
+        size_t length = 1;
+        if (byte == '\\' && strnlen(field, ESCAPE_LENGTH) == ESCAPE_LENGTH) {
+            const char digits[] = {field[1], field[2], field[3], '\0'};
+            byte = (char)strtoul(digits, NULL, 8);
+            length = ESCAPE_LENGTH;
+        }
+        buffer_append(&text, &byte, 1);
+        field += length;
     }
-    return text;
+    return buffer_take(&text);
 }
 
-// Of several mounts, the one that shows the most of the tree.
-static void note_cgroup(CgroupMount *mount, const char *root, const char *point)
+// Of several mounts, it keeps the one with the shortest root, which shows the most cgroups.
+static void add_cgroup_mount(CgroupMount *mount, const char *root, const char *point)
 {
     if (mount->root && strlen(mount->root) <= strlen(root))
         return;
     free(mount->root);
     free(mount->point);
-    *mount = (CgroupMount){unescaped(root), unescaped(point)};
+    *mount = (CgroupMount){.root = unescaped(root), .point = unescaped(point)};
 }
 
+// A line has a varying number of fields, then " - ", and then "TYPE SOURCE OPTIONS".
 static void read_line(char *line)
 {
     char *after_dash = strstr(line, " - ");
@@ -44,14 +55,14 @@ static void read_line(char *line)
     for (size_t i = 0; i <= FIELD_POINT; i++)
         fields[i] = text_or(strsep(&line, " "), "");
     const char *type = strsep(&after_dash, " ");
-    strsep(&after_dash, " ");
+    strsep(&after_dash, " "); // skips the source
     if (!after_dash)
         return;
     const struct mntent options = {.mnt_opts = text_trim(after_dash)};
     if (strcmp(type, "cgroup2") == 0)
-        note_cgroup(&mounts.cgroup_v2, fields[FIELD_ROOT], fields[FIELD_POINT]);
+        add_cgroup_mount(&mounts.cgroup_v2, fields[FIELD_ROOT], fields[FIELD_POINT]);
     else if (strcmp(type, "cgroup") == 0 && hasmntopt(&options, "memory"))
-        note_cgroup(&mounts.cgroup_v1, fields[FIELD_ROOT], fields[FIELD_POINT]);
+        add_cgroup_mount(&mounts.cgroup_v1, fields[FIELD_ROOT], fields[FIELD_POINT]);
     else if (strcmp(type, "proc") == 0 && strcmp(fields[FIELD_POINT], "/proc") == 0)
         mounts.proc_hides_pids = hasmntopt(&options, "hidepid") != NULL;
 }

@@ -1,3 +1,4 @@
+// Sends a signal through a pidfd, which stays tied to one process even if its PID is reused.
 #include "gpumemtop/host/process_signal.h"
 
 #include "gpumemtop/host/procfs.h"
@@ -7,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// The same on every architecture but Alpha; older headers lack them.
+// Older headers lack these numbers. They are the same on every architecture but Alpha.
 #ifndef SYS_pidfd_send_signal
 #define SYS_pidfd_send_signal 424
 #endif
@@ -20,17 +21,17 @@ static const char ENDED[] = "it has ended";
 static const char *cause_text(int error)
 {
     if (error == ENOSYS)
-        return "this kernel has no pidfd to make sure of the process; use kill";
+        return "this kernel is too old to send it safely (no pidfd); use kill";
     return error == ESRCH ? ENDED : strerror(error);
 }
 
 const char *process_signal(int32_t pid, int64_t start_ms, int signal_number)
 {
-    // Through syscall(): glibc has wrappers only from 2.36.
+    // glibc has functions for these system calls only from version 2.36.
     int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     if (pidfd < 0)
         return cause_text(errno);
-    // Checked after the open, so the descriptor is known to be of the process that was on the screen.
+    // The start time is checked after the open, which proves that the pidfd is that of the intended process.
     ProcStat stat = {0};
     const char *cause = NULL;
     if (proc_read_stat(pid, &stat) != 0 || proc_start_ms(stat.start_ticks) != start_ms)

@@ -1,39 +1,33 @@
+// Keeps the table current. A full scan of /proc is slow, so it is rare. In between, new processes are found
+// from the kernel's PID counter, and changed ones from their CPU clocks.
 #include "gpumemtop/host/process_table.h"
 
-#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/base/text.h"
 
-#include <errno.h>
 #include <libproc2/pids.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/param.h>
-#include <unistd.h>
 
 enum {
-    ROUNDS_PER_ROTATION = 4,
-    // A census also finds what the PID counter can't show, such as a restored checkpoint.
-    ROUNDS_PER_CENSUS = 600,
-    // Probing one PID costs about a hundredth of what a census spends on one process.
-    MAX_PROBED_PIDS = 20000,
+    // Each process is checked for changes once in this many rounds.
+    ROUNDS_PER_CHECK = 4,
+    // A full scan also finds what the PID counter can't show, such as a process restored from a checkpoint.
+    ROUNDS_PER_FULL_SCAN = 600,
+    // With more new PIDs than this, a full scan is used instead of trying each of them. Trying one PID costs
+    // about a hundredth of what a full scan spends on one process.
+    MAX_TRIED_PIDS = 20000,
+    MAX_READ_ATTEMPTS = 3,
 };
 
-// cuInit adds gigabytes; smaller moves of VIRT are not worth a look at the descriptors.
-#define NOTABLE_VIRT_CHANGE (16 * MIB)
-// A fork that has closed its descriptors still holds GPU memory through its mappings.
-#define VIRT_OF_CUDA_AT_LEAST (4 * GIB)
-
 enum { ITEM_PID, ITEM_UID, ITEM_COUNT };
-static enum pids_item census_items[ITEM_COUNT] = {PIDS_ID_PID, PIDS_ID_EUID};
+static enum pids_item libproc_items[ITEM_COUNT] = {PIDS_ID_PID, PIDS_ID_EUID};
 
-// PIDS_VAL changed its arguments in libproc2 4.0.5; the layout did not.
-#define CENSUS_VALUE(stack, item, type) ((stack)->head[item].result.type)
+// Not libproc2's own PIDS_VAL, whose arguments changed in version 4.0.5.
+#define LIBPROC_VALUE(stack, item, type) ((stack)->head[item].result.type)
 
 void process_table_init(ProcessTable *table, void (*release_watch)(ProcessWatch *watch))
 {
     *table = (ProcessTable){.proc_is_ours = proc_is_ours(), .release_watch = release_watch};
-    procps_pids_new(&table->census, census_items, ITEM_COUNT);
+    procps_pids_new(&table->libproc, libproc_items, ITEM_COUNT);
 }
 
 static void release_watch(const ProcessTable *table, ProcessEntry *entry)
@@ -63,189 +57,195 @@ void process_table_free(ProcessTable *table)
         (*entry)->ended = true;
     drop_ended(table);
     ARRAY_FREE(table->entries);
-    procps_pids_unref(&table->census);
+    procps_pids_unref(&table->libproc);
 }
 
-static size_t position_of(const ProcessTable *table, int32_t pid)
+static int compare_pid_with_entry(const void *pid, const void *item)
 {
-    size_t low = 0;
-    for (size_t high = table->entries.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (table->entries.items[middle]->stat.id.pid < pid)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static ProcessEntry *entry_at(const ProcessTable *table, size_t position, int32_t pid)
-{
-    bool present = position < table->entries.count && table->entries.items[position]->stat.id.pid == pid;
-    return present ? table->entries.items[position] : NULL;
+    const ProcessEntry *entry = *(ProcessEntry *const *)item;
+    return COMPARE(*(const int32_t *)pid, entry->stat.id.pid);
 }
 
 ProcessEntry *process_table_find(const ProcessTable *table, int32_t pid)
 {
-    ProcessEntry *entry = entry_at(table, position_of(table, pid), pid);
-    return entry && !entry->ended ? entry : NULL;
+    IndexRange found = ARRAY_FIND(table->entries, &pid, compare_pid_with_entry);
+    if (found.count == 0)
+        return NULL;
+    ProcessEntry *entry = table->entries.items[found.first];
+    return entry->ended ? NULL : entry;
 }
 
 ProcessEntry *process_table_parent(const ProcessTable *table, const ProcessEntry *entry)
 {
     ProcessEntry *parent = process_table_find(table, entry->stat.ppid);
-    bool fits = parent && !parent->stat.zombie && parent->stat.start_ticks <= entry->stat.start_ticks;
-    return fits ? parent : NULL;
+    if (!parent || parent->stat.zombie)
+        return NULL;
+    // A process that started after the child is not its parent: it has reused the parent's PID.
+    return parent->stat.start_ticks <= entry->stat.start_ticks ? parent : NULL;
 }
 
-// The entry of this very process: made if there is none, and started afresh if the PID was another's.
-static ProcessEntry *claim(ProcessTable *table, const ProcStat *stat)
+static void start_entry(const ProcessTable *table, ProcessEntry *entry, const ProcStat *stat)
 {
-    size_t position = position_of(table, stat->id.pid);
-    ProcessEntry *entry = entry_at(table, position, stat->id.pid);
-    if (entry && entry->stat.start_ticks == stat->start_ticks) {
-        entry->ended = false;
+    *entry = (ProcessEntry){.stat = *stat, .uid = NO_ID, .has_run = true, .last_listed_round = table->round};
+    if (table->proc_is_ours)
+        entry->has_cpu_clock = clock_getcpuclockid(stat->id.pid, &entry->cpu_clock) == 0;
+}
+
+static ProcessEntry *find_or_add(ProcessTable *table, const ProcStat *stat)
+{
+    IndexRange found = ARRAY_FIND(table->entries, &stat->id.pid, compare_pid_with_entry);
+    if (found.count == 0) {
+        ProcessEntry *entry = alloc_zeroed(1, sizeof *entry);
+        start_entry(table, entry, stat);
+        *ARRAY_INSERT(table->entries, found.first) = entry;
         return entry;
     }
-    if (!entry) {
-        entry = alloc_zeroed(1, sizeof *entry);
-        ARRAY_PUSH(table->entries);
-        ProcessEntry **place = &table->entries.items[position];
-        memmove(place + 1, place, (table->entries.count - 1 - position) * ITEM_SIZE(table->entries));
-        *place = entry;
+    ProcessEntry *entry = table->entries.items[found.first];
+    bool pid_was_reused = entry->stat.start_ticks != stat->start_ticks;
+    if (pid_was_reused) {
+        release_watch(table, entry);
+        start_entry(table, entry, stat);
     }
-    release_watch(table, entry);
-    *entry = (ProcessEntry){.stat = *stat, .uid = NO_ID, .ran = true, .census_round = table->round};
-    entry->has_cpu_clock = table->proc_is_ours && clock_getcpuclockid(stat->id.pid, &entry->cpu_clock) == 0;
+    entry->ended = false;
     return entry;
 }
 
-static void scan_descriptors(const ProcessTable *table, ProcessEntry *entry)
+static void look_for_gpu_signs(const ProcessTable *table, ProcessEntry *entry)
 {
-    uint64_t virt = entry->virt.bytes;
-    if (!table->release_watch ||
-        (entry->scanned &&
-         MAX(virt, entry->scanned_virt) - MIN(virt, entry->scanned_virt) < NOTABLE_VIRT_CHANGE))
-        return;
-    entry->descriptors = (GpuSigns){0};
-    int error =
-        proc_has_memory(&entry->stat) ? proc_scan_descriptors(entry->stat.id, &entry->descriptors) : 0;
-    entry->descriptors.inspected = !error;
-    entry->denied = error == EACCES || error == EPERM;
-    entry->maps_wanted = !entry->denied && (error || entry->descriptors.has_device ||
-                                            (!entry->scanned && virt >= VIRT_OF_CUDA_AT_LEAST));
-    entry->scanned = true;
-    entry->scanned_virt = virt;
+    if (table->release_watch)
+        process_entry_scan_descriptors(entry);
 }
 
-// It can be read without privilege, at a tenth of the cost of any file. 0 if it can't.
-static double read_cpu_clock(const ProcessEntry *entry)
+typedef struct {
+    ProcStat stat;
+    Figure virt, rss;
+    int64_t uid;
+} FullReading;
+
+// The figures come from several files, and the PID can pass to another process between the reads. So stat is
+// read last, and compared with an earlier stat, which `reading` must hold.
+// Returns false if the process is gone.
+static bool read_one_process(int32_t pid, FullReading *reading)
 {
-    return entry && entry->has_cpu_clock ? clock_seconds(entry->cpu_clock) : 0;
+    for (int attempt = 0; attempt < MAX_READ_ATTEMPTS; attempt++) {
+        ProcId id_before = reading->stat.id;
+        uint64_t start_before = reading->stat.start_ticks;
+        proc_read_statm(id_before, &reading->virt, &reading->rss);
+        reading->uid = proc_read_uid(pid);
+        if (proc_read_stat(pid, &reading->stat) != 0)
+            return false;
+        if (reading->stat.start_ticks == start_before &&
+            reading->stat.id.live_thread == id_before.live_thread)
+            return true;
+    }
+    return false;
 }
 
-static void note_cpu_seconds(ProcessEntry *entry, double seconds)
+// `clock_before` is what its CPU clock said before the reading, or 0.
+static void store_reading(ProcessEntry *entry, const FullReading *reading, double clock_before)
 {
-    entry->ran |= seconds != entry->cpu_seconds;
-    entry->cpu_seconds = seconds;
+    entry->cpu_clock_at_read = clock_before;
+    // The clock is finer than the ticks in stat, so it is used wherever it can be read.
+    double clock = clock_before > 0 ? clock_before : process_entry_read_cpu_clock(entry);
+    process_entry_set_cpu_seconds(entry, clock > 0 ? clock : reading->stat.cpu_seconds);
+
+    // Either of these changes which descriptors we can see.
+    if (reading->uid != entry->uid || reading->stat.zombie != entry->stat.zombie)
+        entry->descriptors_scanned = false;
+    entry->stat = reading->stat;
+    entry->uid = reading->uid;
+    entry->virt = reading->virt;
+    entry->rss = reading->rss;
 }
 
 ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
 {
-    // stat comes last and vouches for the rest: had the PID changed hands meanwhile, it would show.
-    ProcessEntry *entry = process_table_find(table, pid);
-    ProcStat stat = entry ? entry->stat : (ProcStat){0};
-    uint64_t known_start = stat.start_ticks;
-    double clock_before = read_cpu_clock(entry);
-    int error = entry ? 0 : proc_read_stat(pid, &stat);
-    for (int attempt = 0; !error && attempt < 3; attempt++) {
-        ProcStat before = stat;
-        Figure virt;
-        Figure rss;
-        proc_read_statm(before.id, &virt, &rss);
-        int64_t uid = proc_read_uid(pid);
-        error = proc_read_stat(pid, &stat);
-        if (error || stat.start_ticks != before.start_ticks || stat.id.live_thread != before.id.live_thread)
-            continue;
-        entry = claim(table, &stat);
-        entry->cpu_clock_at_read = stat.start_ticks == known_start ? clock_before : 0;
-        double clock = entry->cpu_clock_at_read > 0 ? entry->cpu_clock_at_read : read_cpu_clock(entry);
-        note_cpu_seconds(entry, clock > 0 ? clock : stat.cpu_seconds);
-        entry->scanned &= uid == entry->uid && stat.zombie == entry->stat.zombie;
-        entry->stat = stat;
-        entry->uid = uid;
-        entry->virt = virt;
-        entry->rss = rss;
-        scan_descriptors(table, entry);
-        return entry;
+    ProcessEntry *known = process_table_find(table, pid);
+    FullReading reading = {0};
+    // The clock is read first, so that whatever the process does during the reading shows as a later change.
+    double clock_before = 0;
+    if (known) {
+        reading.stat = known->stat;
+        clock_before = process_entry_read_cpu_clock(known);
+    } else if (proc_read_stat(pid, &reading.stat) != 0) {
+        return NULL;
     }
-    if (entry)
-        entry->ended = true;
-    return NULL;
+    if (!read_one_process(pid, &reading)) {
+        if (known)
+            known->ended = true;
+        return NULL;
+    }
+    bool is_known_process = known && known->stat.start_ticks == reading.stat.start_ticks;
+    ProcessEntry *entry = find_or_add(table, &reading.stat);
+    store_reading(entry, &reading, is_known_process ? clock_before : 0);
+    look_for_gpu_signs(table, entry);
+    return entry;
 }
 
-// Of a process that nobody watches, only a move of VIRT can matter, or the end of its exit.
-static void read_if_it_ran(ProcessTable *table, ProcessEntry *entry)
+// `clock` is what its CPU clock says now.
+static bool needs_full_read(const ProcessTable *table, const ProcessEntry *entry, uint64_t virt_before,
+                            double clock)
 {
-    double clock = process_entry_is_exiting(entry) ? 0 : read_cpu_clock(entry);
-    if (clock > 0 && clock == entry->cpu_clock_at_read)
-        return;
-    Figure virt = FIGURE_UNKNOWN;
-    if (clock > entry->cpu_clock_at_read && !entry->watch)
-        proc_read_statm(entry->stat.id, &virt, &entry->rss);
-    if (virt.known && virt.bytes == entry->virt.bytes)
-        entry->cpu_clock_at_read = clock;
-    else
-        process_table_read(table, entry->stat.id.pid);
+    // It has ended or has no clock, or a younger process has taken its PID.
+    if (clock == 0 || clock < entry->cpu_seconds)
+        return true;
+    // An exec or an exit changes VIRT.
+    if (entry->virt.bytes != virt_before || process_entry_is_exiting(entry))
+        return true;
+    // If its parent has died, it has a new one.
+    return entry->stat.ppid > 1 && !process_table_parent(table, entry);
 }
 
 bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
 {
     uint64_t virt_before = entry->virt.bytes;
-    if (!entry->stat.kernel_thread)
-        proc_read_statm(entry->stat.id, &entry->virt, &entry->rss);
-    else
+    if (entry->stat.kernel_thread)
         entry->virt = entry->rss = figure_of(0);
-    // An exec or an exit moves VIRT; a new parent shows only by the old one's absence.
-    double clock = read_cpu_clock(entry);
-    if (clock == 0 || clock < entry->cpu_seconds || entry->virt.bytes != virt_before ||
-        process_entry_is_exiting(entry) || (entry->stat.ppid > 1 && !process_table_parent(table, entry)))
+    else
+        proc_read_statm(entry->stat.id, &entry->virt, &entry->rss);
+    double clock = process_entry_read_cpu_clock(entry);
+    if (needs_full_read(table, entry, virt_before, clock))
         process_table_read(table, entry->stat.id.pid);
     else
-        note_cpu_seconds(entry, clock);
+        process_entry_set_cpu_seconds(entry, clock);
     return !entry->ended;
 }
 
-static void enrol(ProcessTable *table, int32_t pid, int64_t uid)
+static void add_scanned_process(ProcessTable *table, int32_t pid, int64_t uid)
 {
     ProcStat stat;
     if (proc_read_stat(pid, &stat) != 0)
         return;
-    // For a process whose first thread has exited, stat gives no VIRT.
-    bool needs_full_read = stat.zombie || stat.id.live_thread;
-    ProcessEntry *entry = needs_full_read ? process_table_read(table, pid) : claim(table, &stat);
-    if (!entry)
+    // stat alone is enough, except that it gives no VIRT once the process's first thread has exited.
+    if (stat.zombie || stat.id.live_thread) {
+        ProcessEntry *entry = process_table_read(table, pid);
+        if (entry)
+            entry->last_listed_round = table->round;
         return;
-    entry->census_round = table->round;
-    if (needs_full_read)
-        return;
+    }
+    ProcessEntry *entry = find_or_add(table, &stat);
+    entry->last_listed_round = table->round;
     entry->stat = stat;
     entry->uid = uid;
     entry->virt = figure_of(stat.virt_bytes);
-    scan_descriptors(table, entry);
+    look_for_gpu_signs(table, entry);
 }
 
-static void take_census(ProcessTable *table)
+static void scan_all_processes(ProcessTable *table)
 {
-    const struct pids_fetch *fetched =
-        table->census ? procps_pids_reap(table->census, PIDS_FETCH_TASKS_ONLY) : NULL;
+    if (!table->libproc)
+        return;
+    const struct pids_fetch *fetched = procps_pids_reap(table->libproc, PIDS_FETCH_TASKS_ONLY);
     if (!fetched)
         return;
-    for (int i = 0; i < fetched->counts->total; i++)
-        enrol(table, CENSUS_VALUE(fetched->stacks[i], ITEM_PID, s_int),
-              CENSUS_VALUE(fetched->stacks[i], ITEM_UID, u_int));
+    for (int i = 0; i < fetched->counts->total; i++) {
+        const struct pids_stack *stack = fetched->stacks[i];
+        add_scanned_process(table, LIBPROC_VALUE(stack, ITEM_PID, s_int),
+                            LIBPROC_VALUE(stack, ITEM_UID, u_int));
+    }
     FOR_EACH (entry, table->entries)
-        (*entry)->ended |= (*entry)->census_round != table->round;
+        if ((*entry)->last_listed_round != table->round)
+            (*entry)->ended = true;
 }
 
 // The last PID handed out, or 0 if unknown. /proc/loadavg has it too, but container runtimes fake that file.
@@ -258,35 +258,72 @@ static int32_t read_last_pid(void)
 }
 
 // Threads take PIDs too, but only a process has a CPU clock of this kind.
-static void probe_new_pids(ProcessTable *table, int32_t last_pid)
+static bool is_process(int32_t pid)
 {
-    // The previous round's range again: a PID is handed out before its process can be seen.
+    clockid_t clock = 0;
+    return clock_getcpuclockid(pid, &clock) == 0;
+}
+
+// The PIDs of the previous round are tried again, because the kernel hands out a PID a moment before its
+// process can be seen.
+static void try_new_pids(ProcessTable *table, int32_t last_pid)
+{
     for (int32_t pid = table->earlier_last_pid + 1; pid <= last_pid; pid++) {
-        clockid_t clock = 0;
-        if ((pid > table->last_pid || !process_table_find(table, pid)) &&
-            clock_getcpuclockid(pid, &clock) == 0)
+        bool was_found_last_round = pid <= table->last_pid && process_table_find(table, pid);
+        if (!was_found_last_round && is_process(pid))
             process_table_read(table, pid);
     }
+}
+
+static void read_if_changed(ProcessTable *table, ProcessEntry *entry)
+{
+    // A process can finish its exit without its clock moving, so the clock of an exiting one proves nothing.
+    double clock = process_entry_is_exiting(entry) ? 0 : process_entry_read_cpu_clock(entry);
+    bool has_been_idle = clock > 0 && clock == entry->cpu_clock_at_read;
+    if (has_been_idle)
+        return;
+    // A process that nobody watches matters only if it starts to use a GPU, and that would change its VIRT.
+    if (clock > entry->cpu_clock_at_read && !entry->watch) {
+        Figure virt = FIGURE_UNKNOWN;
+        proc_read_statm(entry->stat.id, &virt, &entry->rss);
+        if (virt.known && virt.bytes == entry->virt.bytes) {
+            entry->cpu_clock_at_read = clock;
+            return;
+        }
+    }
+    process_table_read(table, entry->stat.id.pid);
+}
+
+static void check_some_entries(ProcessTable *table)
+{
+    for (size_t i = 0; i < table->entries.count; i++) {
+        ProcessEntry *entry = table->entries.items[i];
+        bool is_its_turn = (uint64_t)entry->stat.id.pid % ROUNDS_PER_CHECK == table->round % ROUNDS_PER_CHECK;
+        if (is_its_turn && !entry->stat.kernel_thread)
+            read_if_changed(table, entry);
+    }
+}
+
+static bool full_scan_is_due(const ProcessTable *table, int32_t last_pid)
+{
+    if (table->round % ROUNDS_PER_FULL_SCAN == 0)
+        return true;
+    bool counter_is_unknown_or_wrapped = table->last_pid == 0 || last_pid < table->last_pid;
+    return counter_is_unknown_or_wrapped || last_pid - table->earlier_last_pid > MAX_TRIED_PIDS;
 }
 
 void process_table_refresh(ProcessTable *table)
 {
     int32_t last_pid = table->proc_is_ours ? read_last_pid() : 0;
-    bool counter_usable = table->last_pid && last_pid >= table->last_pid &&
-                          last_pid - table->earlier_last_pid <= MAX_PROBED_PIDS;
-    bool by_census = !counter_usable || table->round % ROUNDS_PER_CENSUS == 0;
-    if (by_census)
-        take_census(table);
-    else
-        probe_new_pids(table, last_pid);
-    table->earlier_last_pid = by_census ? last_pid : table->last_pid;
-    table->last_pid = last_pid;
-    for (size_t i = 0; !by_census && i < table->entries.count; i++) {
-        ProcessEntry *entry = table->entries.items[i];
-        if ((uint64_t)entry->stat.id.pid % ROUNDS_PER_ROTATION == table->round % ROUNDS_PER_ROTATION &&
-            !entry->stat.kernel_thread)
-            read_if_it_ran(table, entry);
+    if (full_scan_is_due(table, last_pid)) {
+        scan_all_processes(table);
+        table->earlier_last_pid = last_pid;
+    } else {
+        try_new_pids(table, last_pid);
+        check_some_entries(table);
+        table->earlier_last_pid = table->last_pid;
     }
+    table->last_pid = last_pid;
     drop_ended(table);
     table->round++;
 }
@@ -297,7 +334,7 @@ int64_t process_table_count_uninspected(const ProcessTable *table)
     FOR_EACH (entry, table->entries) {
         // The kernel gives a dying process's files to root, so we are denied even those of our own.
         bool is_alive = !(*entry)->ended && !(*entry)->stat.zombie && !process_entry_is_exiting(*entry);
-        if (is_alive && (*entry)->denied)
+        if (is_alive && (*entry)->access_denied)
             count++;
     }
     return count;

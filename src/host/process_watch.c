@@ -1,97 +1,59 @@
+// The policy for every read that can stall a job: when it is due, and what is kept of its result.
 #include "gpumemtop/host/process_watch.h"
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/host/map_query.h"
-#include "gpumemtop/model/footprint.h"
+#include "gpumemtop/host/background_read.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
 
-// smaps stalls a job for about 9 ms per resident GiB, and can't be interrupted.
+// Reading smaps stalls a job for about 9 ms per resident GiB, and can't be interrupted.
 #define SMAPS_RSS_LIMIT (4 * GIB)
 
-typedef enum { READ_COMMAND, READ_MAPS, READ_SMAPS, READ_PSS, READ_KINDS } ReadKind;
-
-// The pause after a read: at least so many seconds, and so many times what the read cost.
+// The pause from one read to the next of the same kind. It lasts at least `seconds`, and at least
+// `times_cost` times as long as the read took, which limits the share of its time that a job can lose to us.
 static const struct {
     double seconds, times_cost;
-} PAUSES[READ_KINDS] = {[READ_MAPS] = {0, 10}, [READ_SMAPS] = {10, 200}, [READ_PSS] = {10, 200}};
-
-typedef struct {
-    Task task;
-    ReadKind kind;
-    ProcId id;
-    uint64_t start_ticks;
-    double asked_at, cost_seconds;
-    int error;
-    char *command;
-    Footprint footprint; // for maps, it starts as a copy of the last one
-    MapDigest digest;
-    Figure pss;
-} Read;
-
-struct ProcessWatch {
-    Read *pending[READ_KINDS];
-    double not_before[READ_KINDS], read_at[READ_KINDS];
-    char *raw_name, *name, *command;
-    ContainerRecord *container;
-    Figure virt_limit, pss;
-    Footprint footprint;
-    MapDigest digest;
-    bool maps_asked, maps_due;
-    uint64_t maps_virt, maps_gpu_bytes, maps_sample;
+} PAUSES[READ_KIND_COUNT] = {
+    [READ_COMMAND] = {.seconds = 0, .times_cost = 0},
+    [READ_MAPS] = {.seconds = 0, .times_cost = 10},
+    [READ_SMAPS] = {.seconds = 10, .times_cost = 200},
+    [READ_PSS] = {.seconds = 10, .times_cost = 200},
 };
 
-static void read_footprint(Read *read)
-{
-    bool smaps = read->kind == READ_SMAPS;
-    int fd = open(proc_path(read->id, smaps ? "smaps" : "maps").text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        read->error = errno;
-        return;
-    }
-    if (smaps || !map_query_unchanged(read->id, fd, &read->footprint, &read->digest)) {
-        MappingList mappings = {0};
-        read->error = proc_read_open_mappings(fd, &mappings, NULL);
-        footprint_free(&read->footprint);
-        read->footprint = footprint_of(&mappings, smaps);
-        mappings_free(&mappings);
-    }
-    close(fd);
-}
+// Where one kind of read stands. The times are monotonic.
+typedef struct {
+    BackgroundRead *pending; // NULL unless a read is under way
+    double last_read_at;
+    double next_allowed_at;
+} ReadState;
 
-static void run_read(Task *task)
-{
-    Read *read = (Read *)task;
-    double cpu_before = clock_seconds(CLOCK_THREAD_CPUTIME_ID);
-    if (read->kind == READ_COMMAND)
-        read->command = proc_read_command(read->id);
-    else if (read->kind == READ_PSS)
-        read->error = proc_read_pss(read->id, &read->pss);
-    else
-        read_footprint(read);
-    // A process that exits in mid-read cuts the file short, with no error.
-    if (!read->error && !proc_is_same(read->id.pid, read->start_ticks))
-        read->error = ESRCH;
-    read->cost_seconds = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
-}
+// How things stood when maps was last asked for. A change since then is a reason to read it again.
+typedef struct {
+    uint64_t sample, virt_bytes, gpu_bytes;
+} MapsRequest;
 
-static void destroy_read(Task *task)
-{
-    Read *read = (Read *)task;
-    free(read->command);
-    footprint_free(&read->footprint);
-    free(read);
-}
+struct ProcessWatch {
+    ReadState reads[READ_KIND_COUNT];
+
+    char *raw_name; // as stat gave it, to notice an exec
+    char *name, *command;
+    ContainerRecord *container;
+    Figure virt_limit, pss;
+
+    Footprint footprint;
+    MapFingerprint fingerprint;
+    bool maps_ever_asked;
+    MapsRequest last_maps_request;
+    bool maps_outdated; // the process has changed, but its maps could not be asked for yet
+};
 
 void process_watch_free(ProcessWatch *watch)
 {
-    for (size_t kind = 0; kind < READ_KINDS; kind++)
-        task_discard((Task *)watch->pending[kind]);
+    for (size_t kind = 0; kind < READ_KIND_COUNT; kind++)
+        if (watch->reads[kind].pending)
+            task_discard(&watch->reads[kind].pending->task);
     container_record_release(watch->container);
     footprint_free(&watch->footprint);
     free(watch->raw_name);
@@ -100,64 +62,78 @@ void process_watch_free(ProcessWatch *watch)
     free(watch);
 }
 
-static ProcessWatch *watch_of(ProcessEntry *entry)
+static ProcessWatch *get_or_make_watch(ProcessEntry *entry)
 {
     if (!entry->watch)
         entry->watch = alloc_zeroed(1, sizeof *entry->watch);
     return entry->watch;
 }
 
-// One read of a kind at a time, so that threads never pile up behind a process that is stuck.
 static bool may_read(const ProcessEntry *entry, ReadKind kind)
 {
-    const ProcessWatch *watch = entry->watch;
-    return proc_has_memory(&entry->stat) && !watch->pending[kind] && clock_now() >= watch->not_before[kind];
+    const ReadState *state = &entry->watch->reads[kind];
+    // One read of a kind at a time, so that threads never pile up behind a process that is stuck.
+    if (!proc_has_memory(&entry->stat) || state->pending)
+        return false;
+    return clock_now() >= state->next_allowed_at;
 }
 
 // Returns false if the read may not be made now.
-static bool submit(TaskPool *pool, ProcessEntry *entry, ReadKind kind)
+static bool start_read(TaskPool *pool, ProcessEntry *entry, ReadKind kind)
 {
-    ProcessWatch *watch = watch_of(entry);
+    ProcessWatch *watch = get_or_make_watch(entry);
     if (!may_read(entry, kind))
         return false;
-    Read *read = alloc_zeroed(1, sizeof *read);
-    *read = (Read){.task = {.run = run_read, .destroy = destroy_read},
-                   .kind = kind,
-                   .id = entry->stat.id,
-                   .start_ticks = entry->stat.start_ticks,
-                   .asked_at = clock_now()};
+    BackgroundRead *read = background_read_new(kind, &entry->stat);
     if (kind == READ_MAPS) {
         read->footprint = footprint_copy(&watch->footprint);
-        read->digest = watch->digest;
+        read->fingerprint = watch->fingerprint;
     }
-    watch->pending[kind] = read;
+    watch->reads[kind].pending = read;
     task_pool_submit(pool, &read->task);
     return true;
 }
 
+// A new name usually means an exec, so the old command is dropped too.
+static void set_name(ProcessWatch *watch, const char *raw_name)
+{
+    free(watch->raw_name);
+    free(watch->name);
+    free(watch->command);
+    watch->raw_name = alloc_string(raw_name);
+    watch->name = text_cleaned(raw_name, strlen(raw_name));
+    watch->command = NULL;
+}
+
 void process_watch_ask_identity(TaskPool *pool, ProcessEntry *entry, ContainerCache *containers, bool refresh)
 {
-    ProcessWatch *watch = watch_of(entry);
-    bool renamed = !text_equal(watch->raw_name, entry->stat.name);
-    if (!renamed && !(refresh && entry->ran))
+    ProcessWatch *watch = get_or_make_watch(entry);
+    bool has_new_name = !text_equal(watch->raw_name, entry->stat.name);
+    bool needs_refresh = refresh && entry->has_run;
+    if (!has_new_name && !needs_refresh)
         return;
-    if (renamed) {
-        free(watch->raw_name);
-        free(watch->name);
-        free(watch->command);
-        watch->raw_name = alloc_string(entry->stat.name);
-        watch->name = text_cleaned(entry->stat.name, strlen(entry->stat.name));
-        watch->command = NULL;
-    }
-    entry->ran = false;
+    if (has_new_name)
+        set_name(watch, entry->stat.name);
+    entry->has_run = false;
     if (!proc_has_memory(&entry->stat) || process_entry_is_exiting(entry))
         return;
-    // A read that is still under way may bring the command from before an exec.
-    entry->ran = !submit(pool, entry, READ_COMMAND);
-    ContainerRecord *before = watch->container;
+    // If an earlier read is still under way, it may bring the command from before an exec. Then the next
+    // refresh has to ask again.
+    if (!start_read(pool, entry, READ_COMMAND))
+        entry->has_run = true;
+    ContainerRecord *old_container = watch->container;
     watch->container = container_cache_acquire(containers, entry->stat.id, entry->uid);
-    container_record_release(before);
+    container_record_release(old_container);
     watch->virt_limit = proc_read_virt_limit(entry->stat.id.pid);
+}
+
+static bool maps_are_outdated(const ProcessEntry *entry, uint64_t gpu_bytes)
+{
+    const ProcessWatch *watch = entry->watch;
+    if (entry->maps_wanted || !watch->maps_ever_asked)
+        return true;
+    const MapsRequest *last = &watch->last_maps_request;
+    return last->virt_bytes != entry->virt.bytes || last->gpu_bytes != gpu_bytes;
 }
 
 void process_watch_ask_maps(TaskPool *pool, ProcessEntry *entry, bool follow, uint64_t gpu_bytes,
@@ -165,17 +141,18 @@ void process_watch_ask_maps(TaskPool *pool, ProcessEntry *entry, bool follow, ui
 {
     if (!entry->maps_wanted && !follow)
         return;
-    ProcessWatch *watch = watch_of(entry);
-    watch->maps_due = entry->maps_wanted || !watch->maps_asked || watch->maps_virt != entry->virt.bytes ||
-                      watch->maps_gpu_bytes != gpu_bytes;
-    bool aged = follow && sample - watch->maps_sample >= SAMPLES_PER_REFRESH;
-    if (!(watch->maps_due || aged) || !submit(pool, entry, READ_MAPS))
+    ProcessWatch *watch = get_or_make_watch(entry);
+    watch->maps_outdated = maps_are_outdated(entry, gpu_bytes);
+    bool needs_refresh = follow && sample - watch->last_maps_request.sample >= SAMPLES_PER_REFRESH;
+    if (!watch->maps_outdated && !needs_refresh)
         return;
-    watch->maps_sample = sample;
-    entry->maps_wanted = watch->maps_due = false;
-    watch->maps_asked = true;
-    watch->maps_virt = entry->virt.bytes;
-    watch->maps_gpu_bytes = gpu_bytes;
+    if (!start_read(pool, entry, READ_MAPS))
+        return;
+    entry->maps_wanted = false;
+    watch->maps_outdated = false;
+    watch->maps_ever_asked = true;
+    watch->last_maps_request =
+        (MapsRequest){.sample = sample, .virt_bytes = entry->virt.bytes, .gpu_bytes = gpu_bytes};
 }
 
 bool process_watch_needs_smaps(const ProcessEntry *entry)
@@ -203,78 +180,99 @@ bool process_watch_pss_is_due(const ProcessEntry *entry)
 
 void process_watch_ask_smaps(TaskPool *pool, ProcessEntry *entry)
 {
-    submit(pool, entry, READ_SMAPS);
+    start_read(pool, entry, READ_SMAPS);
 }
 
 void process_watch_ask_pss(TaskPool *pool, ProcessEntry *entry)
 {
-    submit(pool, entry, READ_PSS);
+    start_read(pool, entry, READ_PSS);
 }
 
-static void take_result(ProcessWatch *watch, Read *read)
+static void take_command(ProcessWatch *watch, BackgroundRead *read)
 {
-    // An exit that has just begun leaves an empty command line.
-    if (read->kind == READ_COMMAND && !read->error && read->command) {
-        free(watch->command);
-        watch->command = read->command;
-        read->command = NULL;
-    } else if (read->kind == READ_MAPS) {
-        footprint_learn(&read->footprint, &watch->footprint);
+    // A process that has just begun to exit has an empty command line. The old one is more useful.
+    if (read->error || !read->command)
+        return;
+    free(watch->command);
+    watch->command = read->command;
+    read->command = NULL;
+}
+
+static void take_maps(ProcessWatch *watch, BackgroundRead *read)
+{
+    if (read->error) {
         footprint_free(&watch->footprint);
-        watch->digest = read->error ? (MapDigest){0} : read->digest;
-        if (!read->error) {
-            watch->footprint = read->footprint;
-            read->footprint = (Footprint){0};
-        }
-    } else if (read->kind == READ_SMAPS && !read->error) {
-        footprint_learn(&watch->footprint, &read->footprint);
+        watch->fingerprint = (MapFingerprint){0};
+        return;
+    }
+    // Keep what smaps has shown about the ranges that are still there.
+    footprint_learn(&read->footprint, &watch->footprint);
+    footprint_free(&watch->footprint);
+    watch->footprint = read->footprint;
+    watch->fingerprint = read->fingerprint;
+    read->footprint = (Footprint){0};
+}
+
+static void take_result(ProcessEntry *entry, BackgroundRead *read)
+{
+    ProcessWatch *watch = entry->watch;
+    if (read->kind == READ_COMMAND) {
+        take_command(watch, read);
+    } else if (read->kind == READ_MAPS) {
+        take_maps(watch, read);
+        entry->access_denied = proc_error_is_denial(read->error);
     } else if (read->kind == READ_PSS) {
         watch->pss = read->error ? FIGURE_UNKNOWN : read->pss;
+    } else if (read->kind == READ_SMAPS && !read->error) {
+        footprint_learn(&watch->footprint, &read->footprint);
     }
 }
 
 void process_watch_collect(ProcessEntry *entry)
 {
-    ProcessWatch *watch = entry->watch;
-    for (size_t kind = 0; watch && kind < READ_KINDS; kind++) {
-        Read *read = watch->pending[kind];
+    if (!entry->watch)
+        return;
+    for (size_t kind = 0; kind < READ_KIND_COUNT; kind++) {
+        ReadState *state = &entry->watch->reads[kind];
+        BackgroundRead *read = state->pending;
         if (!read || !read->task.done)
             continue;
-        take_result(watch, read);
-        if (kind == READ_MAPS)
-            entry->denied = read->error == EACCES || read->error == EPERM;
-        watch->read_at[kind] = read->asked_at;
-        watch->not_before[kind] =
-            read->asked_at + fmax(PAUSES[kind].seconds, PAUSES[kind].times_cost * read->cost_seconds);
-        watch->pending[kind] = NULL;
+        take_result(entry, read);
+        double pause_seconds = fmax(PAUSES[kind].seconds, PAUSES[kind].times_cost * read->cost_seconds);
+        *state =
+            (ReadState){.last_read_at = read->asked_at, .next_allowed_at = read->asked_at + pause_seconds};
         task_discard(&read->task);
     }
 }
 
-// Its descriptors show that it has nothing to do with a GPU, and nothing casts doubt on that.
-static bool is_ruled_out(const ProcessEntry *entry)
+// Whether we know, without reading its maps, that it has nothing to do with a GPU.
+static bool gpu_use_is_ruled_out(const ProcessEntry *entry)
 {
+    if (!proc_has_memory(&entry->stat))
+        return true;
+    // Once there has been a reason to read its maps, its descriptors alone are not proof enough.
     const ProcessWatch *watch = entry->watch;
-    return !proc_has_memory(&entry->stat) ||
-           (entry->descriptors.inspected && !entry->descriptors.has_device &&
-            !(watch && (watch->maps_asked || watch->maps_due)));
+    if (watch && (watch->maps_ever_asked || watch->maps_outdated))
+        return false;
+    return gpu_signs_rule_out_gpu(&entry->descriptor_signs);
 }
 
 GpuSigns process_watch_signs(const ProcessEntry *entry)
 {
-    if (is_ruled_out(entry))
+    if (gpu_use_is_ruled_out(entry))
         return (GpuSigns){.inspected = true};
     GpuSigns signs = entry->watch ? entry->watch->footprint.signs : (GpuSigns){0};
-    signs.has_device |= entry->descriptors.has_device;
+    if (entry->descriptor_signs.has_device)
+        signs.has_device = true;
     if (!signs.minors)
-        signs.minors = entry->descriptors.minors;
+        signs.minors = entry->descriptor_signs.minors;
     return signs;
 }
 
 static void describe_mappings(const ProcessEntry *entry, ProcessReading *reading)
 {
     const ProcessWatch *watch = entry->watch;
-    if (is_ruled_out(entry)) {
+    if (gpu_use_is_ruled_out(entry)) {
         reading->uva = reading->pinned = figure_of(0);
         reading->uva_age_seconds = 0;
         return;
@@ -285,8 +283,9 @@ static void describe_mappings(const ProcessEntry *entry, ProcessReading *reading
         return;
     bool is_from_smaps = reading->uva.bytes > 0 && !footprint_needs_smaps(&watch->footprint);
     reading->uva_source = is_from_smaps ? UVA_FROM_SMAPS : UVA_FROM_MAPS;
-    bool is_late = watch->maps_due || watch->pending[READ_MAPS];
-    reading->uva_age_seconds = is_late ? clock_now() - watch->read_at[READ_MAPS] : 0;
+    const ReadState *maps = &watch->reads[READ_MAPS];
+    bool is_late = watch->maps_outdated || maps->pending;
+    reading->uva_age_seconds = is_late ? clock_now() - maps->last_read_at : 0;
 }
 
 static void describe_pss(const ProcessEntry *entry, ProcessReading *reading)
@@ -296,7 +295,7 @@ static void describe_pss(const ProcessEntry *entry, ProcessReading *reading)
         reading->pss = figure_of(0);
     } else if (watch->pss.known) {
         reading->pss = watch->pss;
-        reading->pss_age_seconds = clock_now() - watch->read_at[READ_PSS];
+        reading->pss_age_seconds = clock_now() - watch->reads[READ_PSS].last_read_at;
     }
 }
 
@@ -306,7 +305,7 @@ void process_watch_describe(const ProcessEntry *entry, bool with_pss, Arena *are
     reading->name = watch->name;
     reading->command = watch->command;
     // Like ps, show the name of a process that has no command line.
-    if (!watch->command && !watch->pending[READ_COMMAND])
+    if (!watch->command && !watch->reads[READ_COMMAND].pending)
         reading->command = arena_printf(arena, "[%s]", watch->name);
     reading->virt_limit = watch->virt_limit;
     reading->container = container_record_read(watch->container);

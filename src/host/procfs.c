@@ -1,3 +1,4 @@
+// Parses a process's stat, statm, status and limits, and goes through its descriptors.
 #include "gpumemtop/host/procfs.h"
 
 #include "gpumemtop/base/clock.h"
@@ -6,9 +7,6 @@
 #include "gpumemtop/gpu/vendor.h"
 
 #include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -17,20 +15,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_DESCRIPTORS_SCANNED = 512, MAX_STATUS_BYTES = 1 << 20, MAX_ENVIRONMENT_BYTES = 4 << 20 };
+enum { MAX_DESCRIPTORS_SCANNED = 512, MAX_KEYED_FILE_BYTES = MIB };
 
+// The kernel's PF_KTHREAD, in the flags field of stat.
 enum { KERNEL_THREAD_FLAG = 0x00200000 };
 
 // Fields of /proc/PID/stat, numbered as in proc(5).
 enum {
-    STAT_STATE = 3,
-    STAT_PPID,
+    STAT_PPID = 4,
     STAT_FLAGS = 9,
     STAT_UTIME = 14,
-    STAT_STIME,
+    STAT_STIME = 15,
     STAT_THREADS = 20,
     STAT_START = 22,
-    STAT_VIRT
+    STAT_VIRT = 23,
 };
 
 ProcPath proc_path(ProcId id, const char *file)
@@ -43,42 +41,64 @@ ProcPath proc_path(ProcId id, const char *file)
     return path;
 }
 
+// Any thread but the first, or 0 if there is none.
 static int32_t find_live_thread(int32_t pid)
 {
-    DIR *threads = opendir(proc_path((ProcId){pid, 0}, "task").text);
+    DIR *threads = opendir(proc_path((ProcId){.pid = pid}, "task").text);
     if (!threads)
         return 0;
-    uint64_t found = 0;
-    for (const struct dirent *entry = NULL; !found && (entry = readdir(threads));)
-        if (!text_to_number(entry->d_name, MAX_PID, &found) || (int32_t)found == pid)
-            found = 0;
+    int32_t found = 0;
+    for (const struct dirent *entry = readdir(threads); entry; entry = readdir(threads)) {
+        uint64_t thread = 0;
+        if (text_to_number(entry->d_name, MAX_PID, &thread) && (int32_t)thread != pid) {
+            found = (int32_t)thread;
+            break;
+        }
+    }
     closedir(threads);
-    return (int32_t)found;
+    return found;
 }
 
+static double ticks_to_seconds(uint64_t ticks)
+{
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
+// The file reads "PID (NAME) STATE", and then numbers.
 int proc_read_stat(int32_t pid, ProcStat *stat)
 {
     char text[1024];
-    int error = file_read_small(proc_path((ProcId){pid, 0}, "stat").text, text, sizeof text);
-    // The name may hold anything, parentheses too.
-    const char *name = strchr(text, '(');
-    char *rest = strrchr(text, ')');
-    if (error || !name || !rest || rest < name || strnlen(rest, 3) < 3)
-        return error ? error : ESRCH;
-    *stat = (ProcStat){.id.pid = pid, .zombie = rest[2] == 'Z' || rest[2] == 'X'};
-    memcpy(stat->name, name + 1, MIN((size_t)(rest - name - 1), sizeof stat->name - 1));
+    int error = file_read_small(proc_path((ProcId){.pid = pid}, "stat").text, text, sizeof text);
+    if (error)
+        return error;
+    // The name may hold anything, even parentheses, so it ends at the last one.
+    const char *opening = strchr(text, '(');
+    char *closing = strrchr(text, ')');
+    if (!opening || !closing || closing < opening)
+        return ESRCH;
+    bool has_state = closing[1] != '\0' && closing[2] != '\0';
+    if (!has_state)
+        return ESRCH;
+    char *state = closing + strlen(") ");
+
     uint64_t fields[STAT_VIRT + 1] = {0};
-    rest += 3;
+    char *next_number = state + 1;
     for (size_t i = STAT_PPID; i <= STAT_VIRT; i++)
-        fields[i] = strtoull(rest, &rest, 10);
-    stat->ppid = (int32_t)fields[STAT_PPID];
-    stat->kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG;
-    stat->cpu_seconds = proc_ticks_to_seconds(fields[STAT_UTIME] + fields[STAT_STIME]);
-    stat->start_ticks = fields[STAT_START];
-    stat->virt_bytes = fields[STAT_VIRT];
+        fields[i] = strtoull(next_number, &next_number, 10);
+    *stat = (ProcStat){.id.pid = pid,
+                       .ppid = (int32_t)fields[STAT_PPID],
+                       .zombie = *state == 'Z' || *state == 'X',
+                       .kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+                       .start_ticks = fields[STAT_START],
+                       .virt_bytes = fields[STAT_VIRT],
+                       .cpu_seconds = ticks_to_seconds(fields[STAT_UTIME] + fields[STAT_STIME])};
+    const char *name = opening + 1;
+    memcpy(stat->name, name, MIN((size_t)(closing - name), sizeof stat->name - 1));
+
+    // The state is that of the first thread. While another thread runs, the process is alive.
     if (stat->zombie && fields[STAT_THREADS] > 1) {
         stat->id.live_thread = find_live_thread(pid);
-        stat->zombie = !stat->id.live_thread;
+        stat->zombie = stat->id.live_thread == 0;
     }
     return 0;
 }
@@ -99,32 +119,37 @@ int proc_read_statm(ProcId id, Figure *virt, Figure *rss)
 
 int64_t proc_read_uid(int32_t pid)
 {
+    // The directory belongs to the process's user even when the files in it belong to root.
     struct stat directory;
-    return stat(proc_path((ProcId){pid, 0}, "").text, &directory) == 0 ? (int64_t)directory.st_uid : NO_ID;
+    if (stat(proc_path((ProcId){.pid = pid}, "").text, &directory) != 0)
+        return NO_ID;
+    return directory.st_uid;
 }
 
-static Figure number_after(const char *text, const char *key, uint64_t unit)
+static Figure figure_after(const char *text, const char *key, uint64_t unit)
 {
     const char *found = strstr(text, key);
+    if (!found)
+        return FIGURE_UNKNOWN;
+    const char *value = found + strlen(key);
     char *end = NULL;
-    uint64_t number = found ? strtoull(found + strlen(key), &end, 10) : 0;
-    return found && end != found + strlen(key) ? figure_of(number * unit) : FIGURE_UNKNOWN;
+    uint64_t number = strtoull(value, &end, 10);
+    return end != value ? figure_of(number * unit) : FIGURE_UNKNOWN;
 }
 
-// The number after `key`, in a file of such lines.
-static int read_keyed(ProcId id, const char *file, const char *key, uint64_t unit, Figure *figure)
+int proc_read_keyed_figure(ProcId id, const char *file, const char *key, uint64_t unit, Figure *figure)
 {
     Buffer text = {0};
-    int error = file_read(proc_path(id, file).text, &text, MAX_STATUS_BYTES);
-    *figure = error ? FIGURE_UNKNOWN : number_after(buffer_text(&text), key, unit);
+    int error = file_read(proc_path(id, file).text, &text, MAX_KEYED_FILE_BYTES);
+    *figure = error ? FIGURE_UNKNOWN : figure_after(buffer_text(&text), key, unit);
     buffer_free(&text);
     return error;
 }
 
 Figure proc_read_swap(ProcId id)
 {
-    Figure swap;
-    read_keyed(id, "status", "\nVmSwap:", KIB, &swap);
+    Figure swap = FIGURE_UNKNOWN;
+    proc_read_keyed_figure(id, "status", "\nVmSwap:", KIB, &swap);
     return swap;
 }
 
@@ -132,21 +157,36 @@ Figure proc_read_virt_less_data(ProcId id)
 {
     char text[4096];
     file_read_small(proc_path(id, "status").text, text, sizeof text);
-    Figure virt = number_after(text, "\nVmSize:", KIB);
-    Figure data = figure_sum(number_after(text, "\nVmData:", KIB), number_after(text, "\nVmStk:", KIB));
+    Figure virt = figure_after(text, "\nVmSize:", KIB);
+    Figure data = figure_sum(figure_after(text, "\nVmData:", KIB), figure_after(text, "\nVmStk:", KIB));
     return virt.known && data.known ? figure_of(virt.bytes - data.bytes) : FIGURE_UNKNOWN;
 }
 
 Figure proc_read_virt_limit(int32_t pid)
 {
-    Figure limit;
-    read_keyed((ProcId){pid, 0}, "limits", "\nMax address space", 1, &limit);
+    Figure limit = FIGURE_UNKNOWN;
+    proc_read_keyed_figure((ProcId){.pid = pid}, "limits", "\nMax address space", 1, &limit);
     return limit;
 }
 
-int proc_read_pss(ProcId id, Figure *pss)
+static int scan_open_descriptors(DIR *descriptors, GpuSigns *signs)
 {
-    return read_keyed(id, "smaps_rollup", "\nPss:", KIB, pss);
+    int count = 0;
+    for (const struct dirent *entry = readdir(descriptors); entry; entry = readdir(descriptors)) {
+        if (*entry->d_name == '.')
+            continue;
+        // The paths of device files are short, so it does not matter that a long path is cut.
+        char target[64] = "";
+        ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1);
+        // ENOENT only means that the process has just closed this descriptor.
+        if (length < 0 && errno != ENOENT)
+            return errno;
+        gpu_signs_add_file(signs, vendor_file_of(target));
+        count++;
+        if (count > MAX_DESCRIPTORS_SCANNED)
+            return E2BIG;
+    }
+    return 0;
 }
 
 int proc_scan_descriptors(ProcId id, GpuSigns *signs)
@@ -154,18 +194,7 @@ int proc_scan_descriptors(ProcId id, GpuSigns *signs)
     DIR *descriptors = opendir(proc_path(id, "fd").text);
     if (!descriptors)
         return errno;
-    int error = 0;
-    int count = 0;
-    for (const struct dirent *entry = NULL; !error && (entry = readdir(descriptors));) {
-        if (*entry->d_name == '.')
-            continue;
-        char target[64] = "";
-        if (readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target - 1) < 0 && errno != ENOENT)
-            error = errno;
-        else if (++count > MAX_DESCRIPTORS_SCANNED)
-            error = E2BIG;
-        gpu_signs_add_file(signs, vendor_file_of(target));
-    }
+    int error = scan_open_descriptors(descriptors, signs);
     closedir(descriptors);
     return error;
 }
@@ -181,84 +210,9 @@ bool proc_exists(int32_t pid)
     return kill(pid, 0) == 0 || errno != ESRCH;
 }
 
-static void note_progress(ReadProgress *progress, const MappingList *mappings, size_t from)
-{
-    for (size_t i = from; progress && i < mappings->count; i++)
-        progress->bytes_covered += mapping_bytes(&mappings->items[i]);
-}
-
-int proc_read_mappings(ProcId id, const char *file, MappingList *mappings, ReadProgress *progress)
-{
-    int fd = open(proc_path(id, file).text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return errno;
-    int error = proc_read_open_mappings(fd, mappings, progress);
-    close(fd);
-    return error;
-}
-
-int proc_read_open_mappings(int fd, MappingList *mappings, ReadProgress *progress)
-{
-    // The kernel gives a page at a time, and lets go of the process's lock in between.
-    char chunk[8192];
-    int error = 0;
-    for (ssize_t length = 0; !error && (length = read(fd, chunk, sizeof chunk)) != 0;) {
-        size_t count_before = mappings->count;
-        if (length < 0)
-            error = errno;
-        else
-            mappings_feed(mappings, chunk, (size_t)length);
-        note_progress(progress, mappings, count_before);
-        if (mappings->too_many)
-            error = E2BIG;
-        if (progress && progress->cancelled)
-            error = ECANCELED;
-    }
-    mappings_finish(mappings);
-    return error;
-}
-
-char *proc_read_command(ProcId id)
-{
-    Buffer raw = {0};
-    char *command = NULL;
-    if (file_read(proc_path(id, "cmdline").text, &raw, MAX_COMMAND_BYTES) == 0) {
-        // A process that renames itself pads what is left of its arguments.
-        while (raw.length && (raw.bytes[raw.length - 1] == '\0' || raw.bytes[raw.length - 1] == ' '))
-            raw.length--;
-        if (raw.length > MAX_COMMAND_BYTES) {
-            buffer_truncate(&raw, MAX_COMMAND_BYTES);
-            buffer_add(&raw, "...");
-        }
-        command = raw.length ? text_cleaned(raw.bytes, raw.length) : NULL;
-    }
-    buffer_free(&raw);
-    return command;
-}
-
-char *proc_read_variable(ProcId id, const char *name)
-{
-    Buffer environment = {0};
-    file_read(proc_path(id, "environ").text, &environment, MAX_ENVIRONMENT_BYTES);
-    char *value = NULL;
-    size_t length = strlen(name);
-    for (size_t at = 0; !value && at < environment.length; at += strlen(environment.bytes + at) + 1) {
-        const char *entry = environment.bytes + at;
-        if (text_starts_with(entry, name) && entry[length] == '=')
-            value = text_cleaned(entry + length + 1, strlen(entry + length + 1));
-    }
-    buffer_free(&environment);
-    return value;
-}
-
-double proc_ticks_to_seconds(uint64_t ticks)
-{
-    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
-}
-
 static int64_t boot_ms;
 
-// Whole seconds, like ps, so that every run gives a process the same start time.
+// It is cut to whole seconds, as ps does, so that every run of ours gives a process the same start time.
 static void find_boot_time(void)
 {
     boot_ms = (int64_t)(clock_seconds(CLOCK_REALTIME) - clock_seconds(CLOCK_BOOTTIME)) * 1000;
@@ -268,7 +222,9 @@ int64_t proc_start_ms(uint64_t start_ticks)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, find_boot_time);
-    return start_ticks ? boot_ms + (int64_t)start_ticks * 1000 / sysconf(_SC_CLK_TCK) : NO_ID;
+    if (start_ticks == 0)
+        return NO_ID;
+    return boot_ms + (int64_t)start_ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
 bool proc_is_ours(void)

@@ -1,3 +1,4 @@
+// Looks up each uid once, and remembers the answer.
 #include "gpumemtop/host/user_names.h"
 
 #include "gpumemtop/base/text.h"
@@ -11,7 +12,7 @@ typedef struct NameLookup {
     Task task;
     int64_t uid;
     char number[24];
-    char *name;
+    char *name; // NULL if there is none; it may be read only once the task is done
 } NameLookup;
 
 static void look_up(Task *task)
@@ -30,13 +31,20 @@ static void destroy(Task *task)
     free(task);
 }
 
+static const char *name_or_number(const NameLookup *lookup)
+{
+    if (lookup->task.done && lookup->name)
+        return lookup->name;
+    return lookup->number;
+}
+
 const char *user_names_get(UserNames *names, int64_t uid)
 {
     if (uid < 0)
         return NULL;
     FOR_EACH (known, names->lookups)
         if ((*known)->uid == uid)
-            return (*known)->task.done ? text_or((*known)->name, (*known)->number) : (*known)->number;
+            return name_or_number(*known);
     NameLookup *lookup = alloc_zeroed(1, sizeof *lookup);
     *lookup = (NameLookup){.task = {.run = look_up, .destroy = destroy}, .uid = uid};
     snprintf(lookup->number, sizeof lookup->number, "%" PRId64, uid);

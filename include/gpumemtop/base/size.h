@@ -24,8 +24,13 @@ ShortText size_rate_text(double bytes_per_second);
 // Returns NULL, or why the text is no size.
 const char *size_parse(const char *text, uint64_t *bytes);
 
-// Separate reads of the system can disagree; a difference never wraps.
+// a - b, but never below 0. Of two sizes that were read at different moments, the part can exceed the whole.
 static inline uint64_t size_minus(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : 0;
+}
+
+static inline uint64_t size_distance(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : b - a;
 }

@@ -9,11 +9,11 @@ typedef struct {
     struct meminfo_info *meminfo;
     CgroupMeter own_cgroup;
     char *hostname;
-    HostReading unchanging;
+    HostReading unchanging; // the part of a reading that needs to be found only once
 } HostReader;
 
 void host_reader_init(HostReader *reader);
-// Its hostname is valid for as long as the reader is.
+// The reading's hostname is valid for as long as the reader is.
 HostReading host_reader_read(HostReader *reader);
 void host_reader_free(HostReader *reader);
 

@@ -1,9 +1,9 @@
-// The one parser of /proc/PID/maps and smaps. It takes the text in pieces of any size.
+// Parses /proc/PID/maps and smaps. It takes the text in pieces of any size.
 #pragma once
 
 #include "gpumemtop/model/mappings.h"
 
 void mappings_feed(MappingList *list, const char *text, size_t length);
-// Takes a last line that has no newline.
+// Call it after the last piece, in case the text does not end with a newline.
 void mappings_finish(MappingList *list);
 void mappings_free(MappingList *list);

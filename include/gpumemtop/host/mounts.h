@@ -1,10 +1,11 @@
-// What /proc/self/mountinfo says of the memory controller and of /proc.
+// Where the cgroups' memory controller is mounted, and whether /proc hides other users' processes.
 #pragma once
 
 #include <stdbool.h>
 
 typedef struct {
-    char *root, *point; // NULL if it is not mounted
+    char *root;  // the cgroup that is mounted, as a path from the root cgroup; NULL if there is no mount
+    char *point; // the directory that it is mounted on
 } CgroupMount;
 
 typedef struct {
@@ -12,5 +13,5 @@ typedef struct {
     bool proc_hides_pids;
 } Mounts;
 
-// Read once. Any thread may call it.
+// The mounts are read only once. Any thread may call this.
 const Mounts *mounts_get(void);

@@ -1,4 +1,4 @@
-// Sends a signal to one very process, never to another that has taken over its PID.
+// Sends a signal to a process, and never to another that has since taken its PID.
 #pragma once
 
 #include <stdint.h>

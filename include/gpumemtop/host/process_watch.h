@@ -1,6 +1,6 @@
-// The reads of one process that go beyond stat and statm, and the policy of when to make them. These reads
-// can block us, and some can stall the process. So the `ask` functions only queue them in the task pool:
-// call task_pool_wait, and then process_watch_collect to take the results.
+// Decides when to read more of a process than its stat and statm, and keeps the results. These reads can
+// block us, and some can stall the process. So the `ask` functions only queue them in the task pool: call
+// task_pool_wait, and then process_watch_collect to take the results.
 #pragma once
 
 #include "gpumemtop/host/containers.h"
@@ -12,30 +12,33 @@ enum { SAMPLES_PER_REFRESH = 10 };
 
 void process_watch_free(ProcessWatch *watch);
 
-// Asks for its command, container and address-space limit: the first time, after an exec, and with `refresh`
-// if it has used the CPU since.
+// Asks for its command, container and address-space limit if this is the first call, or if its name has
+// changed. With `refresh`, it also asks if the process has used the CPU since they were last read.
 void process_watch_ask_identity(TaskPool *pool, ProcessEntry *entry, ContainerCache *containers,
                                 bool refresh);
-// Asks for its maps if its descriptors suggest GPU use. With `follow`, also whenever its VIRT or GPU memory
-// has changed, or a refresh is due.
+// Asks for its maps if its descriptors suggest that it uses a GPU. With `follow`, it also asks whenever its
+// VIRT or `gpu_bytes` has changed, and once in SAMPLES_PER_REFRESH samples. `sample` counts the samples.
 void process_watch_ask_maps(TaskPool *pool, ProcessEntry *entry, bool follow, uint64_t gpu_bytes,
                             uint64_t sample);
 
-// Whether it has reserved ranges of which only smaps can tell if they are CUDA's.
+// Whether it has reserved ranges that may or may not be CUDA's. Only smaps can tell.
 bool process_watch_needs_smaps(const ProcessEntry *entry);
-// If it is a fork of `origin`, which may be NULL, takes over what is known of the ranges that both have.
-// Returns whether it is.
+// If the process is a fork of `origin`, copies what smaps has shown about the ranges that both have, and
+// returns true. `origin` may be NULL.
 bool process_watch_learn_from(ProcessEntry *entry, const ProcessEntry *origin);
 
-// These two reads stall the process. One is due if the pause after the last is over and, for smaps, if it is
-// needed and the process is small enough.
+// Reading smaps or PSS stalls the process, so each is due only after a long pause. smaps is also due only if
+// it is needed, and if the process is small enough for the stall to be short.
 bool process_watch_smaps_is_due(const ProcessEntry *entry);
 bool process_watch_pss_is_due(const ProcessEntry *entry);
 void process_watch_ask_smaps(TaskPool *pool, ProcessEntry *entry);
 void process_watch_ask_pss(TaskPool *pool, ProcessEntry *entry);
 
+// Takes the results of the reads that have finished.
 void process_watch_collect(ProcessEntry *entry);
 
+// What its descriptors and its mappings together say about its use of GPUs.
 GpuSigns process_watch_signs(const ProcessEntry *entry);
-// Adds all that these reads have found. The text is valid until the next call that asks or collects.
+// Adds all that these reads have found to `reading`. Its text is valid until the next call that asks or
+// collects.
 void process_watch_describe(const ProcessEntry *entry, bool with_pss, Arena *arena, ProcessReading *reading);

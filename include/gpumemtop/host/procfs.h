@@ -1,23 +1,25 @@
-// Direct reads of one process's files. Functions that return int give 0 or an errno value.
+// Reads the files of /proc/PID that never wait for the process's memory lock, and so never block.
+// Functions that return int give 0 or an errno value.
 #pragma once
 
-#include "gpumemtop/host/maps_parser.h"
+#include "gpumemtop/model/gpu_signs.h"
 #include "gpumemtop/model/snapshot.h"
 
-enum { MAX_COMMAND_BYTES = 131072 };
+#include <errno.h>
 
-// A process whose first thread has exited keeps its memory under another thread's directory.
+// Where in /proc a process's files are. If its first thread has exited while others run, /proc/PID looks like
+// a zombie's, and the real figures are under /proc/PID/task/THREAD.
 typedef struct {
     int32_t pid;
-    int32_t live_thread; // 0 unless so
+    int32_t live_thread; // 0 unless the first thread has exited
 } ProcId;
 
 typedef struct {
     ProcId id;
     int32_t ppid;
     bool zombie, kernel_thread;
-    uint64_t start_ticks;
-    uint64_t virt_bytes; // 0 once its first thread has exited
+    uint64_t start_ticks; // since the machine booted
+    uint64_t virt_bytes;  // 0 once its first thread has exited
     double cpu_seconds;
     char name[64]; // not cleaned
 } ProcStat;
@@ -27,43 +29,38 @@ static inline bool proc_has_memory(const ProcStat *stat)
     return !stat->kernel_thread && !stat->zombie;
 }
 
+// The files of another user's process give EACCES, or EPERM if /proc is mounted with hidepid=1.
+static inline bool proc_error_is_denial(int error)
+{
+    return error == EACCES || error == EPERM;
+}
+
 typedef struct {
     char text[80];
 } ProcPath;
 ProcPath proc_path(ProcId id, const char *file);
 
-// These never wait for the process's memory lock.
 int proc_read_stat(int32_t pid, ProcStat *stat);
 int proc_read_statm(ProcId id, Figure *virt, Figure *rss);
+// NO_ID if it can't be read.
 int64_t proc_read_uid(int32_t pid);
+// Reads the number that follows `key` in a file such as status. `unit` is the number's unit, in bytes.
+// This blocks if the file does.
+int proc_read_keyed_figure(ProcId id, const char *file, const char *key, uint64_t unit, Figure *figure);
 Figure proc_read_swap(ProcId id);
 // VIRT without heap, stacks and other private, writable memory.
 Figure proc_read_virt_less_data(ProcId id);
 // Unknown when there is no limit.
 Figure proc_read_virt_limit(int32_t pid);
-// E2BIG: there are too many to go through.
+// Adds what its open files say about its use of GPUs to `signs`. E2BIG: it has too many to go through.
 int proc_scan_descriptors(ProcId id, GpuSigns *signs);
-// The process is still the one that started then, and has not begun to exit.
+
+// Whether the PID still belongs to the process that started at that time, and it has not become a zombie.
 bool proc_is_same(int32_t pid, uint64_t start_ticks);
-// Tells a process that /proc hides from one that has ended.
+// True even for a process that /proc hides from us.
 bool proc_exists(int32_t pid);
 
-// Shared with the thread that reads.
-typedef struct {
-    atomic_uint_least64_t bytes_covered;
-    atomic_bool cancelled;
-} ReadProgress;
-
-// These can block for ever. `file` is maps or smaps; `progress` may be NULL. E2BIG: over MAX_MAPPINGS.
-int proc_read_mappings(ProcId id, const char *file, MappingList *mappings, ReadProgress *progress);
-int proc_read_open_mappings(int fd, MappingList *mappings, ReadProgress *progress);
-int proc_read_pss(ProcId id, Figure *pss);
-// Clean, or NULL if it is empty or unreadable. The caller frees these two.
-char *proc_read_command(ProcId id);
-char *proc_read_variable(ProcId id, const char *name);
-
-double proc_ticks_to_seconds(uint64_t ticks);
-// NO_ID where the kernel does not say.
+// A start time in milliseconds since the epoch. NO_ID where the kernel does not say.
 int64_t proc_start_ms(uint64_t start_ticks);
 // Whether /proc shows the PID namespace that we are in.
 bool proc_is_ours(void);

@@ -12,6 +12,7 @@ typedef struct {
     ARRAY(struct NameLookup *) lookups;
 } UserNames;
 
-// The number stands in until the name has arrived, or if there is none. Valid until user_names_free.
+// Gives the uid as text until the name has arrived, or if the user has no name. Gives NULL for NO_ID.
+// The text is valid until user_names_free.
 const char *user_names_get(UserNames *names, int64_t uid);
 void user_names_free(UserNames *names);

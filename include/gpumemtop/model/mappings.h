@@ -11,11 +11,14 @@
 // Twice the largest vm.max_map_count that distributions set.
 enum { MAX_MAPPINGS = 2097152 };
 
+// The positions of the letters in permissions such as "rw-p". The last is p for private or s for shared.
+enum { PERMISSION_READ, PERMISSION_WRITE, PERMISSION_EXECUTE, PERMISSION_SHARING, PERMISSION_COUNT };
+
 typedef struct {
     uint64_t start, end;
     uint64_t rss_bytes, swap_bytes; // from smaps only
     const char *name;               // as the kernel wrote it, not cleaned; "" when there is none
-    char permissions[5];
+    char permissions[PERMISSION_COUNT + 1];
     bool noreserve; // from smaps only
     GpuFile gpu_file;
 } Mapping;
@@ -28,7 +31,7 @@ typedef struct {
     Arena names;
     // The parser's place in the text:
     Buffer line;
-    bool in_entry; // the detail lines that follow belong to the last mapping
+    bool in_mapping; // the detail lines that follow belong to the last mapping
 } MappingList;
 
 static inline uint64_t mapping_bytes(const Mapping *mapping)

@@ -2,7 +2,7 @@
 // ever. Only the owner of the source calls these functions.
 #pragma once
 
-#include "gpumemtop/host/procfs.h"
+#include "gpumemtop/host/procfs_blocking.h"
 #include "gpumemtop/source/source.h"
 
 // A cancelled read that is blocked keeps its thread, so their number is limited.
