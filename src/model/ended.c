@@ -59,7 +59,7 @@ void ended_find(Snapshot *draft, const RuleInput *input, const PeakTracker *peak
             pid_list_add(&draft->arena, &draft->ended, before->pid);
     }
     FOR_EACH (process, draft_processes(draft))
-        if (process_is_dead(process))
+        if (process_is_dead(process) || readings_of_row(input->readings, process)->exiting)
             process->remembered.end_was_reported = end_was_reported(input, process);
 }
 

@@ -90,6 +90,9 @@ bool filter_shows_ended(const Filter *filter, const Snapshot *previous, const Sn
     const Process *last_row = ended_last_row(previous, snapshot, pid);
     if (last_row)
         return matches(filter, previous, last_row);
+    // Nothing but its PID is known, so we can't tell if it was on one of the chosen GPUs.
+    if (*filter->gpus)
+        return false;
     const Process only_pid_known = process_blank(pid);
     return matches(filter, snapshot, &only_pid_known);
 }

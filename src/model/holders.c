@@ -198,8 +198,10 @@ static Figure unlisted_gpu_memory(const Search *search, const GpuSigns *signs)
     if (search->unlisted_means_empty)
         return figure_of(0);
     bool has_driver = search->draft->driver.state != DRIVER_MISSING;
-    bool may_own_context = signs->inspected ? started_cuda_itself(signs) : has_driver;
-    return may_own_context ? FIGURE_UNKNOWN : figure_of(0);
+    // An open device file is enough: a graphics program has GPU memory, but no sign of CUDA.
+    bool opened_gpu_itself = signs->has_device && !gpu_signs_inherited_context(signs);
+    bool may_have_memory = signs->inspected ? opened_gpu_itself : has_driver;
+    return may_have_memory ? FIGURE_UNKNOWN : figure_of(0);
 }
 
 // Everything on a desktop descends from its compositor, but only a process with its mappings is its worker.

@@ -15,13 +15,21 @@ static const char *const NOT_LAUNCHERS[] = {
     "conmon",   "tini",   "dumb-init", "docker-init", "jupyter*", "gpumemtop",
 };
 
+// It goes by the shares, because a process's kind is only "attached" while its GPU's list can't be read.
+static bool is_graphics_only(const RuleInput *input, const Process *process)
+{
+    KnownShares shares = share_table_of_pid(input->shares, process->pid);
+    return process_uses_gpu(process) && known_shares_are_graphics_only(shares);
+}
+
 // Whether the parent is a launcher such as torchrun, whose children make up one job.
-static bool parent_is_launcher(const Snapshot *draft, const Process *process, const ProcessReading *reading)
+static bool parent_is_launcher(const Snapshot *draft, const RuleInput *input, const Process *process,
+                               const ProcessReading *reading)
 {
     if (process->ppid <= 1 || !reading->parent_name || reading->parent_uid != process->uid)
         return false;
     const Process *parent = snapshot_process(draft, process->ppid);
-    bool is_on_desktop = process->kind == KIND_GRAPHICS || (parent && parent->kind == KIND_GRAPHICS);
+    bool is_on_desktop = is_graphics_only(input, process) || (parent && is_graphics_only(input, parent));
     if (is_on_desktop)
         return false;
     for (size_t i = 0; i < COUNT_OF(NOT_LAUNCHERS); i++)
@@ -45,7 +53,7 @@ static const char *scheduled_job(Arena *arena, const Container *container)
 }
 
 // The GPU process that this one came from, even if that is dead. NULL if there is none.
-static const Process *gpu_parent(const Snapshot *draft, const Process *process)
+static const Process *gpu_parent(const Snapshot *draft, const RuleInput *input, const Process *process)
 {
     int32_t pid = process->ppid;
     if (process->holds_for.count == 1)
@@ -53,13 +61,14 @@ static const Process *gpu_parent(const Snapshot *draft, const Process *process)
     else if (process->remembered.owner_pid != 0)
         pid = process->remembered.owner_pid;
     const Process *parent = snapshot_gpu_process(draft, pid);
-    return parent && parent->kind != KIND_GRAPHICS ? parent : NULL;
+    return parent && !is_graphics_only(input, parent) ? parent : NULL;
 }
 
-static const Process *first_process_of_job(const Snapshot *draft, const Process *process)
+static const Process *first_process_of_job(const Snapshot *draft, const RuleInput *input,
+                                           const Process *process)
 {
     for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {
-        const Process *parent = gpu_parent(draft, process);
+        const Process *parent = gpu_parent(draft, input, process);
         if (!parent)
             break;
         process = parent;
@@ -69,28 +78,26 @@ static const Process *first_process_of_job(const Snapshot *draft, const Process 
 
 static const char *launched_job(Snapshot *draft, const RuleInput *input, const Process *process)
 {
-    const Process *first = first_process_of_job(draft, process);
+    const Process *first = first_process_of_job(draft, input, process);
     // A job keeps its name when its launcher or its first process dies, but not across an exec.
-    const Process *before = snapshot_same_process(input->previous, first);
+    const Process *before = rule_input_last_row(input, first);
     bool was_in_job = before && before->job && process_uses_gpu(before);
     if (was_in_job && text_equal(before->name, first->name))
         return arena_string(&draft->arena, before->job);
 
     // A holder's parent is only whoever adopted it.
     const ProcessReading *reading = readings_of_row(input->readings, first);
-    if (first->kind != KIND_HOLDER && parent_is_launcher(draft, first, reading))
+    if (first->kind != KIND_HOLDER && parent_is_launcher(draft, input, first, reading))
         return arena_printf(&draft->arena, "%s %d", reading->parent_name, first->ppid);
     return arena_printf(&draft->arena, "%s %d", text_or(first->name, "process"), first->pid);
 }
 
 // A process that uses no GPU is in the job of its nearest ancestor that does.
-static const char *inherited_job(const Snapshot *draft, const Process *process)
+static const char *inherited_job(const Snapshot *draft, const RuleInput *input, const Process *process)
 {
     for (int depth = 0; process && depth < DEEPEST_ANCESTRY; depth++) {
-        if (process->kind == KIND_GRAPHICS)
-            return NULL;
         if (process_uses_gpu(process))
-            return process->job;
+            return is_graphics_only(input, process) ? NULL : process->job;
         process = snapshot_process(draft, process->ppid);
     }
     return NULL;
@@ -105,5 +112,5 @@ void jobs_assign(Snapshot *draft, const RuleInput *input)
     }
     FOR_EACH (process, draft_processes(draft))
         if (!process->job)
-            process->job = inherited_job(draft, process);
+            process->job = inherited_job(draft, input, process);
 }

@@ -119,21 +119,17 @@ static void add_shares(const RuleInput *input, Arena *arena, Process *row, Known
     }
 }
 
-static bool has_context_on(const Snapshot *draft, const GpuSigns *signs, const Gpu *gpu)
+static bool may_have_context_on(const Snapshot *draft, const GpuSigns *signs, const Gpu *gpu)
 {
     if (!signs->context)
         return false;
     if (gpu->minor != NO_ID)
         return signs->minors >> gpu->minor & 1;
-    // A lost GPU does not say which device file is its own. If all the others have, it is the one left over.
+    // A lost GPU does not say which device file is its own. It may be any that no other GPU has claimed.
     uint64_t left_over = signs->minors;
-    FOR_EACH (other, draft->gpus) {
-        if (other == gpu)
-            continue;
-        if (other->minor == NO_ID)
-            return false;
-        left_over &= ~(UINT64_C(1) << other->minor);
-    }
+    FOR_EACH (other, draft->gpus)
+        if (other->minor != NO_ID)
+            left_over &= ~(UINT64_C(1) << other->minor);
     return left_over != 0;
 }
 
@@ -141,7 +137,8 @@ static bool has_context_on(const Snapshot *draft, const GpuSigns *signs, const G
 static void add_shares_from_mappings(Snapshot *draft, Process *row, const GpuSigns *signs)
 {
     FOR_EACH (gpu, draft->gpus) {
-        if (gpu->processes_listed || process_is_on(row, gpu->index) || !has_context_on(draft, signs, gpu))
+        if (gpu->processes_listed || process_is_on(row, gpu->index) ||
+            !may_have_context_on(draft, signs, gpu))
             continue;
         share_list_add(&draft->arena, &row->gpus, (GpuShare){gpu->index, NO_ID, FIGURE_UNKNOWN});
         row->gpu = FIGURE_UNKNOWN;

@@ -13,14 +13,15 @@
 #define SUSPECT_MANAGED_BYTES (64 * MIB)
 
 typedef struct {
-    uint64_t listed_bytes, orphaned_bytes;
+    uint64_t listed_bytes;
+    Figure orphaned;
     size_t process_count;
     bool all_known;
 } ListedSum;
 
 static ListedSum sum_listed(const Snapshot *snapshot, const Gpu *gpu)
 {
-    ListedSum sum = {.all_known = gpu->processes_listed};
+    ListedSum sum = {.orphaned = figure_of(0), .all_known = gpu->processes_listed};
     FOR_EACH (process, snapshot->processes) {
         FOR_EACH (share, process->gpus) {
             if (share->index != gpu->index || !process_is_listed(process))
@@ -29,7 +30,7 @@ static ListedSum sum_listed(const Snapshot *snapshot, const Gpu *gpu)
             sum.all_known &= share->bytes.known;
             sum.listed_bytes += share->bytes.bytes;
             if (process_is_dead(process))
-                sum.orphaned_bytes += share->bytes.bytes;
+                sum.orphaned = figure_sum(sum.orphaned, share->bytes);
         }
     }
     return sum;
@@ -66,7 +67,7 @@ void ledger_close(Snapshot *draft)
     FOR_EACH (gpu, draft_gpus(draft)) {
         ListedSum sum = sum_listed(draft, gpu);
         if (gpu->processes_listed)
-            gpu->orphaned = figure_of(sum.orphaned_bytes);
+            gpu->orphaned = sum.orphaned;
         if (gpu->shared_with_host)
             close_shared_with_host(gpu, &draft->host, sum);
         else

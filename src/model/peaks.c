@@ -83,7 +83,7 @@ bool peaks_has_pid(const PeakTracker *tracker, int32_t pid)
 }
 
 // The row that the driver meant by a PID since the last sample. It is in `previous` if that process has
-// ended. NULL if the driver's figures may be of either of two processes, or of none that has a row.
+// ended or left the GPU. NULL if the figures may be of either of two processes, or of none that has a row.
 static const Process *row_meant_by(const Snapshot *draft, const RuleInput *input, int32_t pid)
 {
     const Process *on_gpu = snapshot_gpu_process(draft, pid);
@@ -91,7 +91,10 @@ static const Process *row_meant_by(const Snapshot *draft, const RuleInput *input
         return on_gpu && on_gpu->state == STATE_FOREIGN ? on_gpu : NULL;
     if (pid_list_has(draft->ended, pid))
         return on_gpu ? NULL : ended_last_row(input->previous, draft, pid);
-    return on_gpu ? on_gpu : snapshot_process(draft, pid);
+    if (on_gpu)
+        return on_gpu;
+    const Process *was_on_gpu = snapshot_gpu_process(input->previous, pid);
+    return was_on_gpu ? was_on_gpu : snapshot_process(draft, pid);
 }
 
 // The highest GPU memory that the driver's answers since the last sample showed for this process.
@@ -133,7 +136,7 @@ void peaks_fill(const PeakTracker *tracker, Snapshot *draft, const RuleInput *in
             figure_max(figure_current(process->gpu), peak_since_sample(tracker, draft, input, process));
         process->gpu_peak = process->gpu_interval_peak;
         process->rss_peak = process->rss;
-        const Process *before = snapshot_same_process(input->previous, process);
+        const Process *before = rule_input_last_row(input, process);
         if (!before)
             continue;
         process->gpu_peak = figure_max(process->gpu_peak, before->gpu_peak);

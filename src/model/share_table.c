@@ -138,6 +138,12 @@ static void keep_shares(ShareArray *kept, KnownShares shares, bool with_unread)
             *ARRAY_PUSH(*kept) = *share;
 }
 
+static bool pid_was_reused(const Snapshot *snapshot, const Process *before)
+{
+    const Process *now = snapshot_process(snapshot, before->pid);
+    return now && !process_is_same(now, before);
+}
+
 // Notes who is behind each PID. An unread share is dropped if we can't tell whose it was, or if its PID now
 // stands for another process.
 static void identify_processes(ShareTable *table, const Snapshot *snapshot)
@@ -152,7 +158,7 @@ static void identify_processes(ShareTable *table, const Snapshot *snapshot)
         if (row) {
             *ARRAY_PUSH(processes) = (KnownProcess){row, snapshot_retain(snapshot)};
             keep_shares(&kept, shares, !before || process_is_same(before->row, row));
-        } else if (before && dead_count++ < MAX_REMEMBERED_DEAD) {
+        } else if (before && !pid_was_reused(snapshot, before->row) && dead_count++ < MAX_REMEMBERED_DEAD) {
             *ARRAY_PUSH(processes) = (KnownProcess){before->row, snapshot_retain(before->snapshot)};
             keep_shares(&kept, shares, true);
         }
