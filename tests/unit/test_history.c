@@ -1,8 +1,10 @@
-#include "unit.h"
-
-#include "gpumemtop/model/history.h"
+// What the history keeps for plots, for deltas and of ended processes.
+#include "assertions.h"
+#include "machine.h"
 
 #include <malloc.h>
+#include <math.h>
+#include <stdio.h>
 
 enum { LASTING_PID = 1, PASSING = 8 };
 
@@ -112,6 +114,218 @@ static void memory_stays_flat_under_churn(void **state)
     assert_in_range(after, 0, filled + 25000);
 }
 
+// "1.0GiB ? 2.0GiB": the values of all samples so far, oldest first
+static Description describe_series(const Series *series)
+{
+    Figure values[HISTORY_SAMPLES];
+    size_t count = history_length(machine.history);
+    series_read(machine.history, series, values, count);
+    Description text = {0};
+    for (size_t i = 0; i < count; i++)
+        description_add(&text, " ", "%s", figure_text(values[i], UNITS_AUTO).text);
+    return text;
+}
+
+#define assert_gpu_plot(index, expected)                                                                     \
+    assert_string_equal(describe_series(history_of_gpu(machine.history, gpu_at(index))).text, expected)
+#define assert_process_plot(process, expected)                                                               \
+    assert_string_equal(describe_series(history_of_process(machine.history, process, SERIES_GPU)).text,      \
+                        expected)
+
+static double gpu_delta(int32_t pid)
+{
+    return history_delta(machine.history, row_of(pid), SERIES_GPU);
+}
+
+static double rss_delta(int32_t pid)
+{
+    return history_delta(machine.history, row_of(pid), SERIES_RSS);
+}
+
+static void a_gpu_keeps_its_own_plot_when_it_takes_anothers_index(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    machine.gpus[0].unattributed_bytes = 9 * GIB;
+    machine.gpus[1].unattributed_bytes = GIB;
+    take_sample();
+    machine.gpus[0].removed = true;
+    take_sample();
+    assert_gpu_plot(0, "1.0GiB 1.0GiB");
+
+    machine.gpus[0].removed = false;
+    take_sample();
+    assert_gpu_plot(0, "9.0GiB ? 9.0GiB");
+    assert_gpu_plot(1, "1.0GiB 1.0GiB 1.0GiB");
+}
+
+static void a_plot_has_gaps_where_its_figure_was_unknown_or_stale(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    take_sample();
+    machine.driver = DRIVER_HANGS;
+    take_sample();
+    machine.driver = DRIVER_CRASHES;
+    take_sample();
+    machine.driver = DRIVER_WORKS;
+    take_sample();
+    assert_gpu_plot(0, "1.0GiB ? ? 1.0GiB");
+    assert_process_plot(row_of(100), "1.0GiB ? ? 1.0GiB");
+}
+
+static void a_plot_shows_the_spikes_that_polls_saw(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    take_sample();
+    list_pid(0, 100, 5 * GIB);
+    poll_driver();
+    list_pid(0, 100, GIB);
+    take_sample();
+    list_pid(0, 100, 7 * GIB);
+    poll_driver();
+    unlist_pid(0, 100);
+    kill_process(100);
+    take_sample();
+    assert_gpu_plot(0, "1.0GiB 5.0GiB 7.0GiB");
+    assert_process_plot(history_ended(machine.history, 0), "1.0GiB 5.0GiB 7.0GiB");
+}
+
+static void the_next_owner_of_a_pid_starts_a_plot_of_its_own(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 8 * GIB);
+    take_sample();
+    kill_process(100);
+    start_gpu_job(100, 0, GIB);
+    take_sample();
+    assert_process_plot(row_of(100), "? 1.0GiB");
+}
+
+static void the_hosts_plot_shows_its_used_memory(void **state)
+{
+    (void)state;
+    take_sample();
+    machine.host.memory.available = figure_of(120 * GIB);
+    take_sample();
+    assert_string_equal(describe_series(history_of_host(machine.history)).text, "32.0GiB 8.0GiB");
+}
+
+static void the_plot_of_a_kept_process_outlasts_its_ended_row(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    take_sample();
+    const Process kept = *row_of(100);
+    assert_ptr_equal(history_keep(machine.history, row_of(100)), machine.sample);
+    unlist_pid(0, 100);
+    kill_process(100);
+    for (int i = 0; i < 8; i++)
+        take_sample();
+    assert_int_equal(history_ended_count(machine.history), 0);
+    assert_process_plot(&kept, "1.0GiB ? ? ? ? ? ? ? ?");
+}
+
+static void the_gpu_that_has_been_away_the_longest_makes_room_for_a_new_one(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    for (int number = 0; number < 2 * MAX_GPUS; number++) {
+        snprintf(machine.gpus[1].record.uuid, GPU_NAME_BYTES, "GPU-%d", number);
+        take_sample();
+    }
+    assert_null(history_of_gpu(machine.history, &(Gpu){.uuid = "GPU-0"}));
+    assert_non_null(history_of_gpu(machine.history, &(Gpu){.uuid = "GPU-1"}));
+    assert_non_null(history_of_gpu(machine.history, gpu_at(0)));
+}
+
+static void a_delta_counts_from_the_first_sample_until_a_baseline_is_set(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 2 * GIB);
+    take_sample();
+    list_pid(0, 100, 5 * GIB);
+    fake_process(100)->reading.rss.bytes -= 30 * MIB;
+    take_sample();
+    assert_true(gpu_delta(100) == 3.0 * GIB);
+    assert_true(rss_delta(100) == -30.0 * MIB);
+
+    history_set_baseline(machine.history, machine.sample);
+    list_pid(0, 100, 4 * GIB);
+    take_sample();
+    assert_true(gpu_delta(100) == -1.0 * GIB);
+    assert_true(rss_delta(100) == 0);
+}
+
+static void a_process_that_started_after_the_baseline_counts_from_0(void **state)
+{
+    (void)state;
+    machine.gpus[0].list = LIST_FAILS;
+    take_sample();
+    machine.gpus[0].list = LIST_WORKS;
+    start_gpu_job(100, 0, 2 * GIB);
+    take_sample();
+    assert_true(gpu_delta(100) == 2.0 * GIB);
+    assert_true(rss_delta(100) == 100.0 * MIB);
+}
+
+static void a_process_that_came_to_the_gpu_after_the_baseline_counts_its_rss_from_then(void **state)
+{
+    (void)state;
+    start_process(INIT_PID, 100, "python3");
+    take_sample();
+    use_gpu(100, 0, 2 * GIB);
+    take_sample();
+    fake_process(100)->reading.rss.bytes += 30 * MIB;
+    take_sample();
+    assert_true(gpu_delta(100) == 2.0 * GIB);
+    assert_true(rss_delta(100) == 30.0 * MIB);
+}
+
+static void a_delta_is_unknown_if_the_list_failed_at_the_baseline(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 8 * GIB);
+    start_gpu_job(200, 0, 8 * GIB);
+    give_to_other_user(200);
+    machine.gpus[0].list = LIST_FAILS;
+    take_sample();
+    machine.gpus[0].list = LIST_WORKS;
+    take_sample();
+    assert_size(row_of(200)->gpu, 8 * GIB);
+    assert_true(isnan(gpu_delta(100)));
+    assert_true(isnan(gpu_delta(200)));
+}
+
+static void a_delta_is_unknown_if_the_driver_hung_at_the_baseline(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    start_process(INIT_PID, 200, "python3");
+    give_to_other_user(200);
+    take_sample();
+    machine.driver = DRIVER_HANGS;
+    use_gpu(200, 0, 8 * GIB);
+    take_sample();
+    history_set_baseline(machine.history, machine.sample);
+    machine.driver = DRIVER_WORKS;
+    take_sample();
+    assert_true(isnan(gpu_delta(100)));
+    assert_true(isnan(gpu_delta(200)));
+}
+
+static void the_baseline_waits_for_the_drivers_first_answer(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 8 * GIB);
+    machine.driver = DRIVER_STILL_STARTS;
+    take_sample();
+    machine.driver = DRIVER_WORKS;
+    take_sample();
+    assert_true(gpu_delta(100) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +333,19 @@ int main(void)
         cmocka_unit_test(a_jump_in_time_breaks_the_line),
         cmocka_unit_test(ended_processes_linger_and_are_then_forgotten),
         cmocka_unit_test(memory_stays_flat_under_churn),
+        MACHINE_TEST(a_gpu_keeps_its_own_plot_when_it_takes_anothers_index),
+        MACHINE_TEST(a_plot_has_gaps_where_its_figure_was_unknown_or_stale),
+        MACHINE_TEST(a_plot_shows_the_spikes_that_polls_saw),
+        MACHINE_TEST(the_next_owner_of_a_pid_starts_a_plot_of_its_own),
+        MACHINE_TEST(the_hosts_plot_shows_its_used_memory),
+        MACHINE_TEST(the_plot_of_a_kept_process_outlasts_its_ended_row),
+        MACHINE_TEST(the_gpu_that_has_been_away_the_longest_makes_room_for_a_new_one),
+        MACHINE_TEST(a_delta_counts_from_the_first_sample_until_a_baseline_is_set),
+        MACHINE_TEST(a_process_that_started_after_the_baseline_counts_from_0),
+        MACHINE_TEST(a_process_that_came_to_the_gpu_after_the_baseline_counts_its_rss_from_then),
+        MACHINE_TEST(a_delta_is_unknown_if_the_list_failed_at_the_baseline),
+        MACHINE_TEST(a_delta_is_unknown_if_the_driver_hung_at_the_baseline),
+        MACHINE_TEST(the_baseline_waits_for_the_drivers_first_answer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,188 @@
+// Which GPUs and MIG instances a job could go to, and in which order.
+#include "assertions.h"
+#include "machine.h"
+
+#include "gpumemtop/model/fit.h"
+
+#include <string.h>
+
+static Fit find(FitRequest request)
+{
+    static const Filter NO_FILTER = {0};
+    if (!request.filter)
+        request.filter = &NO_FILTER;
+    return fit_find(machine.sample, &request);
+}
+
+// "2:50.0GiB 0/3:5.0GiB", for the free memory of GPU 2 and of instance 3 of GPU 0
+static Description describe_places(Filter filter, const char *visible_devices)
+{
+    Fit fit = find((FitRequest){.filter = &filter, .visible_devices = visible_devices});
+    ShareList free_shares = {0};
+    FOR_EACH (place, fit.places) {
+        GpuShare share = {place->gpu->index, place->instance, figure_of(place->free_bytes)};
+        SPAN_APPEND(&fit.arena, free_shares, share);
+    }
+    Description description = describe_shares(free_shares);
+    fit_free(&fit);
+    return description;
+}
+
+static bool fits(size_t gpu_count, uint64_t bytes)
+{
+    Fit fit = find((FitRequest){.bytes = bytes, .gpu_count = gpu_count});
+    bool answer = fit.fits;
+    fit_free(&fit);
+    return answer;
+}
+
+static bool indices_are_ambiguous(const char *visible_devices, const char *device_order)
+{
+    Fit fit = find((FitRequest){.visible_devices = visible_devices, .device_order = device_order});
+    bool answer = fit.indices_are_ambiguous;
+    fit_free(&fit);
+    return answer;
+}
+
+#define assert_visible_places(visible_devices, expected)                                                     \
+    assert_string_equal(describe_places((Filter){0}, visible_devices).text, expected)
+
+static void sample_three_gpus(void)
+{
+    set_gpu_count(3);
+    machine.gpus[0].unattributed_bytes = 50 * GIB;
+    machine.gpus[1].unattributed_bytes = 70 * GIB;
+    machine.gpus[2].unattributed_bytes = 30 * GIB;
+    take_sample();
+}
+
+static void the_gpu_with_the_most_free_memory_comes_first(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    assert_visible_places(NULL, "2:50.0GiB 0:30.0GiB 1:10.0GiB");
+    assert_string_equal(describe_places((Filter){.gpus = "0,1"}, NULL).text, "0:30.0GiB 1:10.0GiB");
+}
+
+static void a_job_fits_if_enough_gpus_have_room_to_the_byte(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    assert_true(fits(1, 50 * GIB));
+    assert_false(fits(1, 50 * GIB + 1));
+    assert_true(fits(2, 20 * GIB));
+    assert_false(fits(3, 20 * GIB));
+    assert_true(fits(3, 10 * GIB));
+    assert_false(fits(4, GIB));
+}
+
+static void a_place_says_how_much_is_missing_and_who_holds_the_most(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 25 * GIB);
+    fork_process(100, 101);
+    start_gpu_job(200, 0, 40 * GIB);
+    take_sample();
+    Fit fit = find((FitRequest){.bytes = 20 * GIB, .gpu_count = 1});
+    const Place *place = &fit.places.items[0];
+    assert_int_equal(place->missing_bytes, 5 * GIB);
+    assert_int_equal(place->uses.count, 2);
+    assert_int_equal(place->uses.items[0].process->pid, 200);
+    assert_int_equal(place->uses.items[1].bytes, 25 * GIB);
+    fit_free(&fit);
+}
+
+static void places_with_equal_free_memory_come_in_the_order_of_their_numbers(void **state)
+{
+    (void)state;
+    set_gpu_count(3);
+    add_mig_instance(2, 5);
+    add_mig_instance(2, 3);
+    take_sample();
+    assert_visible_places("2,1,0", "0:80.0GiB 1:80.0GiB 2/3:20.0GiB 2/5:20.0GiB");
+}
+
+static void only_the_callers_visible_devices_count(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    assert_visible_places("1", "1:10.0GiB");
+    assert_visible_places("0,1", "0:30.0GiB 1:10.0GiB");
+    assert_visible_places("1, 0", "0:30.0GiB 1:10.0GiB");
+    assert_visible_places("GPU-11111111-cafe", "1:10.0GiB");
+    assert_visible_places("1,GPU-00000000", "0:30.0GiB 1:10.0GiB");
+    assert_visible_places("2,2", "2:50.0GiB");
+}
+
+static void the_visible_devices_end_at_the_first_that_does_not_exist(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    assert_visible_places("1,-1,2", "1:10.0GiB");
+    assert_visible_places("1,7,2", "1:10.0GiB");
+    assert_visible_places("", "");
+    assert_visible_places("-1", "");
+    assert_visible_places("NoDevFiles", "");
+}
+
+static void under_mig_the_places_are_the_instances(void **state)
+{
+    (void)state;
+    add_mig_instance(0, 3);
+    add_mig_instance(0, 5);
+    start_gpu_job(100, 0, 15 * GIB)->instance = 3;
+    take_sample();
+    assert_visible_places(NULL, "0/5:20.0GiB 0/3:5.0GiB");
+    assert_visible_places("0", "0/5:20.0GiB 0/3:5.0GiB");
+    assert_visible_places("MIG-00000003-cafe", "0/3:5.0GiB");
+    assert_string_equal(describe_places((Filter){.gpus = "MIG-00000003-cafe"}, NULL).text, "0/3:5.0GiB");
+}
+
+static void a_lost_gpu_is_never_a_place(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    machine.gpus[2].lost = true;
+    take_sample();
+    assert_visible_places(NULL, "0:30.0GiB 1:10.0GiB");
+}
+
+static void nothing_fits_by_the_old_figures_of_a_driver_that_hangs(void **state)
+{
+    (void)state;
+    take_sample();
+    machine.driver = DRIVER_HANGS;
+    take_sample();
+    assert_false(fits(1, GIB));
+}
+
+static void an_index_is_ambiguous_only_if_cuda_may_order_unlike_gpus_by_speed(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    assert_false(indices_are_ambiguous("1", NULL));
+
+    strcpy(machine.gpus[1].record.name, "T4");
+    take_sample();
+    assert_true(indices_are_ambiguous("1", NULL));
+    assert_false(indices_are_ambiguous("1", "PCI_BUS_ID"));
+    assert_false(indices_are_ambiguous("GPU-11111111", NULL));
+    assert_false(indices_are_ambiguous(NULL, NULL));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        MACHINE_TEST(the_gpu_with_the_most_free_memory_comes_first),
+        MACHINE_TEST(a_job_fits_if_enough_gpus_have_room_to_the_byte),
+        MACHINE_TEST(a_place_says_how_much_is_missing_and_who_holds_the_most),
+        MACHINE_TEST(places_with_equal_free_memory_come_in_the_order_of_their_numbers),
+        MACHINE_TEST(only_the_callers_visible_devices_count),
+        MACHINE_TEST(the_visible_devices_end_at_the_first_that_does_not_exist),
+        MACHINE_TEST(under_mig_the_places_are_the_instances),
+        MACHINE_TEST(a_lost_gpu_is_never_a_place),
+        MACHINE_TEST(nothing_fits_by_the_old_figures_of_a_driver_that_hangs),
+        MACHINE_TEST(an_index_is_ambiguous_only_if_cuda_may_order_unlike_gpus_by_speed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
