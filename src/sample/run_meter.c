@@ -138,7 +138,10 @@ static void *measure(void *argument)
     if (meter->driver.awaiting_answer)
         wait_for_answer(meter, LAST_ANSWER_WAIT_SECONDS);
     driver_link_free(&meter->driver);
+    // run_meter_finish takes the lock before it frees the meter, so by then we are done with it.
+    pthread_mutex_lock(&meter->lock);
     wakeup_send(meter->stopped);
+    pthread_mutex_unlock(&meter->lock);
     return NULL;
 }
 
@@ -205,6 +208,7 @@ RunPeaks run_meter_finish(RunMeter *meter)
     rules_free(&meter->rules);
     close(meter->stop);
     close(meter->stopped);
+    pthread_mutex_destroy(&meter->lock);
     free(meter);
     return peaks;
 }
