@@ -202,6 +202,15 @@ static void a_zombie_has_holders_too(void **state)
     assert_holders("101 holds 100");
 }
 
+static void a_fork_that_was_read_just_before_its_parent_died_is_a_holder(void **state)
+{
+    (void)state;
+    leave_orphan(100, 0);
+    fake_process(101)->reading.ppid = 100;
+    take_sample();
+    assert_holders("101 holds 100");
+}
+
 static void a_zombie_holds_nothing(void **state)
 {
     (void)state;
@@ -350,6 +359,8 @@ static void a_slow_exit_does_not_lose_the_address_of_libcuda(void **state)
     take_sample();
     begin_exit(100);
     take_sample();
+    make_zombie(100);
+    take_sample();
     kill_process(100);
     // This orphan comes from a process that the driver does not list.
     leave_orphan(200, 0);
@@ -489,6 +500,7 @@ int main(void)
         MACHINE_TEST(without_a_driver_another_users_process_has_no_gpu_memory),
         MACHINE_TEST(the_forks_of_a_listed_dead_process_hold_for_it),
         MACHINE_TEST(a_zombie_has_holders_too),
+        MACHINE_TEST(a_fork_that_was_read_just_before_its_parent_died_is_a_holder),
         MACHINE_TEST(a_zombie_holds_nothing),
         MACHINE_TEST(two_dead_processes_on_one_gpu_leave_only_candidates),
         MACHINE_TEST(unrelated_orphans_cannot_both_be_sure_holders_of_one_process),

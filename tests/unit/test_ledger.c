@@ -149,6 +149,18 @@ static void a_process_with_managed_memory_is_a_suspect_on_its_own_gpu(void **sta
     assert_size(row_of(100)->gpu, 158 * MIB);
 }
 
+static void less_than_64_mib_of_managed_memory_makes_no_suspect(void **state)
+{
+    (void)state;
+    machine.gpus[0].unattributed_bytes = 8 * GIB;
+    start_gpu_job(100, 0, GIB);
+    fake_process(100)->reading.signs.managed_bytes = 64 * MIB - 1;
+    start_gpu_job(200, 0, GIB);
+    fake_process(200)->reading.signs.managed_bytes = 64 * MIB;
+    take_sample();
+    assert_pids(gpu_at(0)->suspects, "200");
+}
+
 static void a_process_without_a_size_is_a_suspect(void **state)
 {
     (void)state;
@@ -224,6 +236,7 @@ int main(void)
         MACHINE_TEST(it_is_normal_that_128_mib_and_16_mib_for_each_process_are_unattributed),
         MACHINE_TEST(a_driver_that_does_not_tell_its_reservation_gets_a_gib_more),
         MACHINE_TEST(a_process_with_managed_memory_is_a_suspect_on_its_own_gpu),
+        MACHINE_TEST(less_than_64_mib_of_managed_memory_makes_no_suspect),
         MACHINE_TEST(a_process_without_a_size_is_a_suspect),
         MACHINE_TEST(orphans_are_the_likeliest_suspects_and_each_suspect_is_named_once),
         MACHINE_TEST(the_holder_of_a_listed_process_is_no_suspect),

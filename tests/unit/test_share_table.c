@@ -129,6 +129,20 @@ static void the_share_of_one_mig_instance_does_not_stand_for_that_of_another(voi
     assert_shares(row_of(100), "0/3:? 0/5:2.0GiB");
 }
 
+static void the_share_of_a_mig_instance_replaces_one_that_only_mappings_showed(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    add_mig_instance(0, 3);
+    start_gpu_job(100, 0, 8 * GIB)->instance = 3;
+    use_gpu(100, 1, GIB);
+    machine.gpus[0].list = LIST_FAILS;
+    take_sample();
+    machine.gpus[0].list = LIST_FAILS_IN_PART;
+    take_sample();
+    assert_shares(row_of(100), "0/3:8.0GiB 1:1.0GiB");
+}
+
 static void an_unread_share_does_not_count_for_the_kind(void **state)
 {
     (void)state;
@@ -443,6 +457,7 @@ int main(void)
         MACHINE_TEST(a_share_is_remembered_though_a_third_gpu_was_never_read),
         MACHINE_TEST(a_share_that_one_list_gives_stands_while_another_list_of_its_gpu_fails),
         MACHINE_TEST(the_share_of_one_mig_instance_does_not_stand_for_that_of_another),
+        MACHINE_TEST(the_share_of_a_mig_instance_replaces_one_that_only_mappings_showed),
         MACHINE_TEST(an_unread_share_does_not_count_for_the_kind),
         MACHINE_TEST(a_context_on_a_gpu_whose_list_was_never_read_makes_the_sum_unknown),
         MACHINE_TEST(a_context_on_a_gpu_that_was_lost_from_the_start_makes_the_sum_unknown),
