@@ -13,16 +13,16 @@ static int64_t count_uninspected(ProcessEntry entry)
 static void a_live_process_counts_if_we_may_not_read_it(void **state)
 {
     (void)state;
-    assert_int_equal(count_uninspected((ProcessEntry){.denied = true, .virt = figure_of(GIB)}), 1);
-    assert_int_equal(count_uninspected((ProcessEntry){.denied = false, .virt = figure_of(GIB)}), 0);
+    assert_int_equal(count_uninspected((ProcessEntry){.access_denied = true, .virt = figure_of(GIB)}), 1);
+    assert_int_equal(count_uninspected((ProcessEntry){.access_denied = false, .virt = figure_of(GIB)}), 0);
 }
 
 static void a_dead_or_exiting_process_does_not_count(void **state)
 {
     (void)state;
-    assert_int_equal(count_uninspected((ProcessEntry){.denied = true, .ended = true}), 0);
-    assert_int_equal(count_uninspected((ProcessEntry){.denied = true, .stat.zombie = true}), 0);
-    assert_int_equal(count_uninspected((ProcessEntry){.denied = true, .virt = figure_of(0)}), 0);
+    assert_int_equal(count_uninspected((ProcessEntry){.access_denied = true, .ended = true}), 0);
+    assert_int_equal(count_uninspected((ProcessEntry){.access_denied = true, .stat.zombie = true}), 0);
+    assert_int_equal(count_uninspected((ProcessEntry){.access_denied = true, .virt = figure_of(0)}), 0);
 }
 
 int main(void)
