@@ -1,3 +1,4 @@
+// The table of options, and how each option's value is read and saved.
 #include "gpumemtop/app/options.h"
 
 #include "gpumemtop/base/clock.h"
@@ -13,24 +14,29 @@ const char *const COMMAND_NAMES[COMMAND_COUNT] = {NULL, "explain", "fit", "probe
 const char *const FORMAT_NAMES[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
 static const char *const TABLE_NAMES[TABLE_KIND_COUNT] = {"processes", "gpus", "groups", "host"};
 
+// The functions that read a value return NULL, or what is wrong with it.
+
+// Finds the value among `names`, ignoring case.
 static const char *choose(Options *options, const char *value, const char *const *names, unsigned count,
                           unsigned *chosen)
 {
-    const char *expected = "expected";
     for (unsigned i = 0; i < count; i++) {
         if (strcasecmp(value, names[i]) == 0) {
             *chosen = i;
             return NULL;
         }
-        expected = arena_printf(&options->arena, "%s%s %s", expected,
-                                i == 0 ? "" : (i + 1 == count ? " or" : ","), names[i]);
     }
-    return expected;
+    const char *expected = names[0];
+    for (unsigned i = 1; i + 1 < count; i++)
+        expected = arena_printf(&options->arena, "%s, %s", expected, names[i]);
+    return arena_printf(&options->arena, "expected %s or %s", expected, names[count - 1]);
 }
 
 static const char *read_count(const char *value, uint64_t max, uint64_t *count)
 {
-    return text_to_number(value, max, count) && *count > 0 ? NULL : "expected a whole number from 1 up";
+    if (!text_to_number(value, max, count) || *count == 0)
+        return "expected a whole number from 1 up";
+    return NULL;
 }
 
 static const char *copy_text(char *field, size_t size, const char *value)
@@ -39,6 +45,17 @@ static const char *copy_text(char *field, size_t size, const char *value)
     bool fits = (size_t)snprintf(field, size, "%s", clean) < size;
     free(clean);
     return fits ? NULL : "it is too long";
+}
+
+static char *writable_copy(Options *options, const char *value)
+{
+    return (char *)arena_string(&options->arena, value);
+}
+
+// Cuts the next item off a list. Returns NULL after the last.
+static const char *next_item(char **rest, const char *separators)
+{
+    return strtok_r(*rest, separators, rest);
 }
 
 static const char *set_iterations(Options *options, const char *value)
@@ -54,48 +71,58 @@ static const char *set_delay(Options *options, const char *value)
 
 static const char *set_format(Options *options, const char *value)
 {
-    options->batch = options->format_given = true;
+    options->batch = true;
+    options->format_given = true;
     return choose(options, value, FORMAT_NAMES, FORMAT_COUNT, &options->format);
 }
 
 static const char *set_table(Options *options, const char *value)
 {
-    options->batch = options->table_given = true;
+    options->batch = true;
+    options->table_given = true;
     return choose(options, value, TABLE_NAMES, TABLE_KIND_COUNT, &options->table);
 }
 
 static const char *set_output(Options *options, const char *value)
 {
+    if (!*value)
+        return "expected a file name";
     options->batch = true;
-    options->output = strcmp(value, "-") == 0 ? NULL : arena_string(&options->arena, value);
-    return *value ? NULL : "expected a file name";
+    bool is_default_stream = strcmp(value, "-") == 0;
+    options->output = is_default_stream ? NULL : arena_string(&options->arena, value);
+    return NULL;
 }
 
 static const char *set_sort(Options *options, const char *value)
 {
     options->settings.view.sort = column_named(value);
-    return options->settings.view.sort ? NULL : "no such column; --list-columns names them";
+    return options->settings.view.sort ? NULL : "no such column; see --list-columns";
 }
 
 static const char *add_pids(Options *options, const char *value)
 {
+    static const char SEPARATORS[] = ", \t\r\n";
+    static const char EXPECTED[] = "expected process IDs, such as 829,854";
     PidList *pids = &options->settings.view.filter.pids;
-    char *rest = (char *)arena_string(&options->arena, value);
-    bool any = false;
-    for (const char *item = NULL; (item = strtok_r(rest, ", \t\r\n", &rest)); any = true) {
+    char *rest = writable_copy(options, value);
+    const char *item = next_item(&rest, SEPARATORS);
+    if (!item)
+        return EXPECTED;
+    for (; item; item = next_item(&rest, SEPARATORS)) {
         uint64_t pid = 0;
         if (!text_to_number(item, MAX_PID, &pid) || pid == 0)
-            return "expected process IDs, such as 829,854";
+            return EXPECTED;
         if (!pid_list_has(*pids, (int32_t)pid))
             pid_list_add(&options->arena, pids, (int32_t)pid);
     }
-    return any ? NULL : "expected process IDs, such as 829,854";
+    return NULL;
 }
 
 static const char *set_user(Options *options, const char *value)
 {
-    return !*value ? "expected a user's name or number"
-                   : copy_text(options->settings.view.filter.user, MAX_FILTER_BYTES, value);
+    if (!*value)
+        return "expected a user's name or number";
+    return copy_text(options->settings.view.filter.user, MAX_FILTER_BYTES, value);
 }
 
 static const char *set_filter(Options *options, const char *value)
@@ -107,20 +134,24 @@ static const char *set_gpus(Options *options, const char *value)
 {
     char *gpus = options->settings.view.filter.gpus;
     const char *problem = copy_text(gpus, MAX_GPU_LIST_BYTES, value);
-    return problem || gpu_list_is_valid(gpus) ? problem : "expected GPU indices or UUIDs, such as 0,2";
+    if (problem)
+        return problem;
+    return gpu_list_is_valid(gpus) ? NULL : "expected GPU indices or UUIDs, such as 0,2";
 }
 
 static const char *set_columns(Options *options, const char *value)
 {
+    static const char SEPARATORS[] = ", \t+";
     ColumnChoice *choice = &options->settings.view.columns;
     *choice = (ColumnChoice){.with_defaults = *value == '+'};
-    char *rest = (char *)arena_string(&options->arena, value);
-    for (const char *key = NULL; (key = strtok_r(rest, ", \t+", &rest));) {
-        if (!column_named(key))
-            return arena_printf(&options->arena, "there is no column '%s'; --list-columns names them", key);
-        column_choice_add(choice, column_named(key));
+    char *rest = writable_copy(options, value);
+    for (const char *name = next_item(&rest, SEPARATORS); name; name = next_item(&rest, SEPARATORS)) {
+        const Column *column = column_named(name);
+        if (!column)
+            return arena_printf(&options->arena, "there is no column '%s'; see --list-columns", name);
+        column_choice_add(choice, column);
     }
-    return choice->count ? NULL : "expected columns, such as pid,gpu_mem or +pss";
+    return choice->count > 0 ? NULL : "expected columns, such as pid,gpu_mem or +pss";
 }
 
 static const char *set_group_by(Options *options, const char *value)
@@ -128,13 +159,16 @@ static const char *set_group_by(Options *options, const char *value)
     return choose(options, value, GROUP_BY_NAMES, GROUP_BY_COUNT, &options->settings.view.group_by);
 }
 
-// As in a SIZE, M and MB mean MiB.
 static const char *set_units(Options *options, const char *value)
 {
-    uint64_t unit = 0;
-    if (!size_parse(arena_printf(&options->arena, "1 %s", value), &unit))
-        for (unsigned units = UNITS_B; units < UNITS_COUNT; units++)
-            value = unit == UINT64_C(1) << 10 * (units - UNITS_B) ? UNITS_NAMES[units] : value;
+    static const uint64_t UNIT_BYTES[UNITS_COUNT] = {
+        [UNITS_B] = 1, [UNITS_KIB] = KIB, [UNITS_MIB] = MIB, [UNITS_GIB] = GIB};
+    // A unit may be spelled in any way that a size allows: M and MB both mean MiB.
+    uint64_t bytes = 0;
+    bool is_unit = size_parse(arena_printf(&options->arena, "1 %s", value), &bytes) == NULL;
+    for (Units units = UNITS_B; is_unit && units < UNITS_COUNT; units++)
+        if (bytes == UNIT_BYTES[units])
+            value = UNITS_NAMES[units];
     return choose(options, value, UNITS_NAMES, UNITS_COUNT, &options->settings.view.units);
 }
 
@@ -145,10 +179,12 @@ static const char *set_width(Options *options, const char *value)
 
 static const char *set_poll(Options *options, const char *value)
 {
-    options->poll_seconds = 0;
-    return strcmp(value, "0") == 0
-               ? NULL
-               : clock_parse_interval(value, SHORTEST_POLL_SECONDS, &options->poll_seconds);
+    // This turns off a --poll of the settings file.
+    if (strcmp(value, "0") == 0) {
+        options->poll_seconds = 0;
+        return NULL;
+    }
+    return clock_parse_interval(value, SHORTEST_POLL_SECONDS, &options->poll_seconds);
 }
 
 static const char *set_count(Options *options, const char *value)
@@ -182,8 +218,9 @@ static bool save_sort(const Settings *settings, Buffer *value)
 static bool save_columns(const Settings *settings, Buffer *value)
 {
     const ColumnChoice *choice = &settings->view.columns;
+    const char *plus = choice->with_defaults ? "+" : "";
     for (size_t i = 0; i < choice->count; i++)
-        buffer_printf(value, "%s%s%s", i ? "," : "", choice->with_defaults ? "+" : "", choice->items[i]->key);
+        buffer_printf(value, "%s%s%s", i > 0 ? "," : "", plus, choice->items[i]->key);
     return choice->count > 0;
 }
 
@@ -199,62 +236,99 @@ static bool save_units(const Settings *settings, Buffer *value)
     return settings->view.units != UNITS_AUTO;
 }
 
+// Sets of commands.
 enum {
     WATCH = 1 << COMMAND_WATCH,
     EXPLAIN = 1 << COMMAND_EXPLAIN,
     FIT = 1 << COMMAND_FIT,
     PROBE = 1 << COMMAND_PROBE,
     RUN = 1 << COMMAND_RUN,
-    VIEWS = WATCH | 1 << COMMAND_REPLAY,
-    ALL = IN_SETTINGS - 1,
-    SETTING = VIEWS | IN_SETTINGS,
+    REPLAY = 1 << COMMAND_REPLAY,
+    VIEWS = WATCH | REPLAY,
+    ALL = (1 << COMMAND_COUNT) - 1,
 };
 
-#define VALUE(apply) apply, 0, NULL
-#define SAVED(apply, save) apply, 0, save
-#define FLAG(member) NULL, offsetof(Options, member), NULL
+#define FLAG(member) .flag_offset = offsetof(Options, member)
 
+// clang-format off
 static const Option TABLE[] = {
-    {"batch", 'b', NULL, "print samples instead of showing the live view", VIEWS, FLAG(batch)},
-    {"iterations", 'n', "N", "print N samples, then stop", VIEWS, VALUE(set_iterations)},
-    {"delay", 'd', "SECONDS", "between samples; 0.01 and up, default 1", SETTING,
-     SAVED(set_delay, save_delay)},
-    {"format", 0, "FORMAT", "text, csv, json or prometheus; implies -b", ALL, VALUE(set_format)},
-    {"table", 0, "TABLE", "for CSV: processes, gpus, groups or host", VIEWS, VALUE(set_table)},
-    {"output", 0, "FILE", "append there; for prometheus, replace it", ALL, VALUE(set_output)},
-    {"sort", 'o', "KEY", "sort by this column; default gpu_mem", SETTING, SAVED(set_sort, save_sort)},
-    {"reverse", 'r', NULL, "reverse the order", SETTING | SAVED_FLAG, FLAG(settings.view.reverse)},
-    {"pid", 'p', "LIST", "only these processes, GPU or not", VIEWS, VALUE(add_pids)},
-    {"user", 'u', "USER", "only this user's processes", SETTING, VALUE(set_user)},
-    {"filter", 'F', "TEXT", "only with TEXT in command, user, PID or container", SETTING, VALUE(set_filter)},
-    {"gpu", 'i', "LIST", "only these GPUs, by index or UUID", SETTING | FIT, VALUE(set_gpus)},
-    {"all", 'a', NULL, "every process; for explain, every mapping", SETTING | SAVED_FLAG | EXPLAIN,
-     FLAG(settings.view.filter.all)},
-    {"columns", 0, "LIST", "these columns; +KEY adds to the default set", SETTING,
-     SAVED(set_columns, save_columns)},
-    {"tree", 't', NULL, "children under their parents", SETTING | SAVED_FLAG, FLAG(settings.view.tree)},
-    {"group-by", 0, "WHAT", "totals by job, user or container", SETTING, SAVED(set_group_by, save_group_by)},
-    {"units", 0, "UNIT", "auto, B, KiB, MiB or GiB", ALL | IN_SETTINGS, SAVED(set_units, save_units)},
-    {"width", 'w', "N", "cut text to N columns", VIEWS | EXPLAIN, VALUE(set_width)},
-    {"poll", 0, "SECONDS", "also read GPU memory between samples, for peaks", WATCH | RUN | IN_SETTINGS,
-     VALUE(set_poll)},
-    {"short-command", 0, NULL, "names without arguments, which may hold secrets",
-     ALL | IN_SETTINGS | SAVED_FLAG, FLAG(settings.view.short_command)},
-    {"count", 0, "N", "for fit: how many GPUs are needed", FIT, VALUE(set_count)},
-    {"timeout", 0, "SECONDS", "for probe: the limit of each step; default 20", PROBE, VALUE(set_timeout)},
-    {"readonly", 0, NULL, "send no signals", SETTING, FLAG(settings.readonly)},
-    {"no-mouse", 0, NULL, "leave the mouse to the terminal", SETTING, FLAG(settings.no_mouse)},
-    {"no-color", 0, NULL, "no colours; NO_COLOR does the same", ALL | IN_SETTINGS, FLAG(settings.no_color)},
-    {"no-plots", 0, NULL, "start with the plots off", SETTING | SAVED_FLAG, FLAG(settings.no_plots)},
-    {"ascii", 0, NULL, "draw with ASCII only", ALL | IN_SETTINGS, FLAG(settings.ascii)},
-    {"config", 0, "FILE", "the live view's settings file", VIEWS, VALUE(set_config)},
-    {"list-columns", 'O', NULL, "list the columns", ALL, FLAG(list_columns)},
-    {"list-keys", 0, NULL, "list the live view's keys", ALL, FLAG(list_keys)},
-    {"help", 'h', NULL, "show this help", ALL, FLAG(help)},
-    {"version", 'V', NULL, "show the version", ALL, FLAG(version)},
+    {"batch", 'b', NULL, "print samples instead of showing the live view",
+     VIEWS, NOT_A_SETTING, FLAG(batch)},
+    {"iterations", 'n', "N", "print N samples, then exit; implies -b",
+     VIEWS, NOT_A_SETTING, .apply = set_iterations},
+    {"delay", 'd', "SECONDS", "time between samples (default 1, at least 0.01)",
+     VIEWS, SAVED_SETTING, .apply = set_delay, .save = save_delay},
+    {"format", 0, "FORMAT", "print text, csv, json or prometheus; implies -b",
+     ALL, NOT_A_SETTING, .apply = set_format},
+    {"table", 0, "TABLE", "print processes, gpus, groups or host as CSV",
+     VIEWS, NOT_A_SETTING, .apply = set_table},
+    {"output", 0, "FILE", "append the output to FILE; with the prometheus\n"
+                          "format, replace FILE at each sample",
+     ALL, NOT_A_SETTING, .apply = set_output, .keeps_spaces = true},
+    {"sort", 'o', "COLUMN", "sort by this column (default gpu_mem)",
+     VIEWS, SAVED_SETTING, .apply = set_sort, .save = save_sort},
+    {"reverse", 'r', NULL, "reverse the sort order",
+     VIEWS, SAVED_SETTING, FLAG(settings.view.reverse)},
+    {"pid", 'p', "LIST", "show only these processes, even if they use no GPU",
+     VIEWS, NOT_A_SETTING, .apply = add_pids},
+    {"user", 'u', "USER", "show only this user's processes",
+     VIEWS, SETTING, .apply = set_user},
+    {"filter", 'F', "TEXT", "show only processes whose command, user, PID or\n"
+                            "container contains TEXT",
+     VIEWS, SETTING, .apply = set_filter, .keeps_spaces = true},
+    {"gpu", 'i', "LIST", "consider only these GPUs, given by index or UUID",
+     VIEWS | FIT, SETTING, .apply = set_gpus},
+    {"all", 'a', NULL, "show every process, not only those that use a GPU;\n"
+                       "with explain, show every mapping",
+     VIEWS | EXPLAIN, SAVED_SETTING, FLAG(settings.view.filter.all)},
+    {"columns", 0, "LIST", "show these columns; +LIST adds them to the defaults",
+     VIEWS, SAVED_SETTING, .apply = set_columns, .save = save_columns},
+    {"tree", 't', NULL, "show each child under its parent",
+     VIEWS, SAVED_SETTING, FLAG(settings.view.tree)},
+    {"group-by", 0, "WHAT", "show totals by job, user or container",
+     VIEWS, SAVED_SETTING, .apply = set_group_by, .save = save_group_by},
+    {"units", 0, "UNIT", "show sizes in B, KiB, MiB or GiB (default auto)",
+     ALL, SAVED_SETTING, .apply = set_units, .save = save_units},
+    {"width", 'w', "N", "cut lines of text output at N columns",
+     VIEWS | EXPLAIN, NOT_A_SETTING, .apply = set_width},
+    {"poll", 0, "SECONDS", "also read GPU memory at this interval between\n"
+                           "samples, so that peaks include short spikes",
+     WATCH | RUN, SETTING, .apply = set_poll},
+    {"short-command", 0, NULL, "hide the commands' arguments, which may hold secrets",
+     ALL, SAVED_SETTING, FLAG(settings.view.short_command)},
+    {"count", 0, "N", "for fit: how many GPUs are needed (default 1)",
+     FIT, NOT_A_SETTING, .apply = set_count},
+    {"timeout", 0, "SECONDS", "for probe: how long to wait for each step (default 20)",
+     PROBE, NOT_A_SETTING, .apply = set_timeout},
+    {"readonly", 0, NULL, "do not allow sending signals from the live view",
+     VIEWS, SETTING, FLAG(settings.readonly)},
+    {"no-mouse", 0, NULL, "do not use the mouse, so that you can select text",
+     VIEWS, SETTING, FLAG(settings.no_mouse)},
+    {"no-color", 0, NULL, "do not use colours; setting NO_COLOR does the same",
+     ALL, SETTING, FLAG(settings.no_color)},
+    {"no-plots", 0, NULL, "start with the plots turned off",
+     VIEWS, SAVED_SETTING, FLAG(settings.no_plots)},
+    {"ascii", 0, NULL, "draw with ASCII characters only",
+     ALL, SETTING, FLAG(settings.ascii)},
+    {"config", 0, "FILE", "use FILE as the live view's settings file",
+     VIEWS, NOT_A_SETTING, .apply = set_config, .keeps_spaces = true},
+    {"list-columns", 'O', NULL, "list the columns",
+     ALL, NOT_A_SETTING, FLAG(list_columns)},
+    {"list-keys", 0, NULL, "list the keys of the live view",
+     ALL, NOT_A_SETTING, FLAG(list_keys)},
+    {"help", 'h', NULL, "show this help",
+     ALL, NOT_A_SETTING, FLAG(help)},
+    {"version", 'V', NULL, "show the version",
+     ALL, NOT_A_SETTING, FLAG(version)},
 };
+// clang-format on
 
 const OptionTable OPTIONS = {TABLE, COUNT_OF(TABLE)};
+
+bool command_shows_samples(Command command)
+{
+    return command == COMMAND_WATCH || command == COMMAND_REPLAY;
+}
 
 const Option *option_named(const char *name)
 {
@@ -264,40 +338,64 @@ const Option *option_named(const char *name)
     return NULL;
 }
 
-static const char *apply_flag(Options *options, const Option *option, const char *value)
+bool option_applies_to(const Option *option, Command command)
 {
-    static const char *const ANSWERS[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
-    unsigned answer = 1;
-    if (value && choose(options, value, ANSWERS, COUNT_OF(ANSWERS), &answer))
-        return "expected yes or no";
-    *(bool *)((char *)options + option->flag_offset) = answer % 2;
-    return NULL;
+    return (option->commands & (1U << command)) != 0;
+}
+
+static bool is_flag(const Option *option)
+{
+    return !option->argument;
+}
+
+static bool *flag_in(Options *options, const Option *option)
+{
+    return (bool *)((char *)options + option->flag_offset);
+}
+
+static const char *set_flag(bool *flag, const char *value)
+{
+    static const struct {
+        const char *word;
+        bool means;
+    } ANSWERS[] = {{"yes", true}, {"true", true},   {"on", true},   {"1", true},
+                   {"no", false}, {"false", false}, {"off", false}, {"0", false}};
+    for (size_t i = 0; i < COUNT_OF(ANSWERS); i++) {
+        if (strcasecmp(value, ANSWERS[i].word) == 0) {
+            *flag = ANSWERS[i].means;
+            return NULL;
+        }
+    }
+    return "expected yes or no";
 }
 
 const char *option_apply(Options *options, const Option *option, const char *value)
 {
-    if (option->argument && !value)
+    if (!value && !is_flag(option))
         return arena_printf(&options->arena, "--%s needs a value: %s", option->name, option->argument);
-    // Spaces can be meant in a file name or a search text.
-    bool verbatim = option->apply == set_filter || option->apply == set_output || option->apply == set_config;
-    if (value && !verbatim)
-        value = text_trim((char *)arena_string(&options->arena, value));
-    const char *problem = option->apply ? option->apply(options, value) : apply_flag(options, option, value);
-    return problem ? arena_printf(&options->arena, "--%s '%.60s': %s", option->name, value, problem) : NULL;
-}
-
-bool option_is_saved(const Option *option)
-{
-    return option->save || (option->commands & SAVED_FLAG);
+    value = text_or(value, "yes");
+    if (!option->keeps_spaces)
+        value = text_trim(writable_copy(options, value));
+    const char *problem =
+        is_flag(option) ? set_flag(flag_in(options, option), value) : option->apply(options, value);
+    if (!problem)
+        return NULL;
+    return arena_printf(&options->arena, "--%s '%.60s': %s", option->name, value, problem);
 }
 
 void option_save(const Option *option, const Settings *settings, Buffer *out)
 {
+    if (option->setting != SAVED_SETTING)
+        return;
+    if (is_flag(option)) {
+        Options options = {.settings = *settings};
+        if (*flag_in(&options, option))
+            buffer_printf(out, "--%s\n", option->name);
+        return;
+    }
     Buffer value = {0};
-    if (option->save && option->save(settings, &value))
+    bool differs_from_default = option->save(settings, &value);
+    if (differs_from_default)
         buffer_printf(out, "--%s=%s\n", option->name, value.bytes);
-    if ((option->commands & SAVED_FLAG) &&
-        *(const bool *)((const char *)settings + option->flag_offset - offsetof(Options, settings)))
-        buffer_printf(out, "--%s\n", option->name);
     buffer_free(&value);
 }

@@ -1,9 +1,8 @@
-// Reads the arguments.
+// Reads the command line.
 #pragma once
 
 #include "gpumemtop/app/options.h"
 
-// Applies them over whatever `options` holds. Returns NULL, or what is wrong; `command` is set either way.
+// Applies the arguments on top of what `options` already holds. Returns NULL, or what is wrong with them.
+// `options->command` is set even then, because the exit status for wrong usage depends on the command.
 const char *command_line_apply(Options *options, int argc, char **argv);
-// For a command, only the options that apply to it.
-void command_line_help(Command command, Buffer *out);

@@ -1,23 +1,30 @@
-// The commands. Each returns the exit status.
+// The commands, and what several of them need. A function that returns an int returns an exit status.
 #pragma once
 
 #include "gpumemtop/app/options.h"
 
-// These two need the terminal, from ui_open.
-int command_live(const Options *options);
-int command_replay_view(const Options *options, int log_fd);
-
 int command_batch(const Options *options);
-int command_replay_print(const Options *options, int log_fd);
 int command_explain(const Options *options);
 int command_fit(const Options *options);
 int command_probe(const Options *options);
 int command_run(const Options *options);
+// Opens the log, and calls command_replay_view or command_replay_print.
+int command_replay(const Options *options);
+int command_replay_print(const Options *options, int log_fd);
+// --help, --version, --list-keys and --list-columns.
+int command_information(const Options *options);
 
-// STATUS_USAGE, with a message, if --gpu names a GPU that is not there.
+// Takes over the terminal, if the options ask for the live view and the terminal can show it.
+bool command_open_screen(const Options *options);
+// Call these two only after command_open_screen has returned true.
+int command_live(const Options *options);
+int command_replay_view(const Options *options, int log_fd);
+
+// If --gpu names a GPU that is not there, says so and returns STATUS_USAGE.
 int command_check_gpu_list(const Filter *filter, const Snapshot *snapshot);
-// Says that there is no process of --pid, and returns STATUS_FAILURE.
+// Says that none of the processes of --pid exists, and returns STATUS_FAILURE.
 int command_report_missing_pids(const Filter *filter);
+// What messages call the log of `replay`.
 const char *command_log_name(const Options *options);
-// Ends as if by this signal, which is what a shell needs to see; with 0, returns STATUS_OK.
+// Ends the program with this signal, so that a shell sees how it ended. With 0, returns STATUS_OK.
 int command_end_by_signal(int signal_number);

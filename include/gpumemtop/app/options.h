@@ -2,12 +2,12 @@
 #pragma once
 
 #include "gpumemtop/format/format.h"
-#include "gpumemtop/ui/ui.h"
+#include "gpumemtop/ui/ui.h" // for Settings
 
 static const double DEFAULT_DELAY_SECONDS = 1;
 
 typedef enum {
-    COMMAND_WATCH,
+    COMMAND_WATCH, // no command was named: the live view or batch mode
     COMMAND_EXPLAIN,
     COMMAND_FIT,
     COMMAND_PROBE,
@@ -15,50 +15,63 @@ typedef enum {
     COMMAND_REPLAY,
     COMMAND_COUNT
 } Command;
-typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS, FORMAT_COUNT } Format;
+extern const char *const COMMAND_NAMES[COMMAND_COUNT];
 
+typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_PROMETHEUS, FORMAT_COUNT } Format;
+extern const char *const FORMAT_NAMES[FORMAT_COUNT];
+
+// What the user has asked for. A number that was not given is 0, and a path that was not given is NULL.
 typedef struct {
     Arena arena;
     Command command;
-    char **operands; // after the command's name; terminated by NULL
+    char **operands; // the arguments after the command's name; terminated by NULL
     bool help, version, list_columns, list_keys;
-    Settings settings; // its delay is 0 and its sort NULL unless they were given
+    Settings settings;
     bool batch, format_given, table_given;
     Format format;
     CsvTable table;
-    uint64_t iterations; // 0: for ever
-    uint64_t count, width;
+    uint64_t iterations, count, width;
     double poll_seconds, timeout_seconds;
     const char *output, *config;
 } Options;
 
+// What an option has to do with the live view's settings file.
+typedef enum {
+    NOT_A_SETTING,
+    SETTING,       // the file may have it
+    SAVED_SETTING, // the file may have it, and the key W writes it there
+} SettingKind;
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order in which the table reads best
 typedef struct {
     const char *name;
-    char letter;
-    const char *argument; // NULL for a flag
-    const char *help;
-    unsigned commands; // a bit for each command that takes it, and IN_SETTINGS
-    // Returns NULL, or what is wrong with the value. A plain flag has `flag_offset` instead.
-    const char *(*apply)(Options *options, const char *value);
+    char letter;          // 0 if it has none
+    const char *argument; // what --help calls its value; NULL for a flag
+    const char *help;     // it may have several lines
+    unsigned commands;    // a bit for each command that takes it
+    SettingKind setting;
+    // For a flag: where its bool is in Options.
     size_t flag_offset;
-    // For those that W saves: appends the value, and returns whether it differs from the default.
+    // For an option with a value: stores the value. Returns NULL, or what is wrong with it.
+    const char *(*apply)(Options *options, const char *value);
+    bool keeps_spaces; // spaces around the value are part of it, as in a file name
+    // For a saved setting with a value: appends the value, and returns whether it differs from the default.
     bool (*save)(const Settings *settings, Buffer *value);
 } Option;
-
-enum { IN_SETTINGS = 1 << COMMAND_COUNT, SAVED_FLAG = IN_SETTINGS << 1 };
 
 typedef struct {
     const Option *items;
     size_t count;
 } OptionTable;
 extern const OptionTable OPTIONS;
-extern const char *const COMMAND_NAMES[COMMAND_COUNT];
-extern const char *const FORMAT_NAMES[FORMAT_COUNT];
 
+// Whether the command is the live view, batch mode or replay.
+bool command_shows_samples(Command command);
+
+// NULL if there is no such option.
 const Option *option_named(const char *name);
-// `value` is NULL if none was given. Returns NULL, or a sentence that names the option and the cause.
+bool option_applies_to(const Option *option, Command command);
+// `value` is NULL if none was given. Returns NULL, or a message that names the option and what is wrong.
 const char *option_apply(Options *options, const Option *option, const char *value);
-// For W: whether the option is one that it saves, and its line unless that would only say the default.
-bool option_is_saved(const Option *option);
+// Appends the option's line of the settings file, if it is a saved setting and is not at its default.
 void option_save(const Option *option, const Settings *settings, Buffer *out);

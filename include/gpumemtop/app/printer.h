@@ -1,19 +1,18 @@
-// Prints a stream of snapshots, live or recorded, in the format that the options ask for.
+// Prints a stream of snapshots, live or recorded, in the format that the options ask for. A function that
+// fails says why on standard error.
 #pragma once
 
 #include "gpumemtop/app/output.h"
 
 typedef struct {
     const Options *options;
-    View view;
     Output output;
     History *history;
-    const Snapshot *previous;
-    Buffer text;
-    bool header_due;
+    const Snapshot *previous; // the last one printed
+    Buffer text;              // reused for each sample
+    bool needs_csv_header;
 } Printer;
 
-// Each function reports its own failure.
-bool printer_open(Printer *printer, const Options *options, const View *view);
+bool printer_open(Printer *printer, const Options *options);
 WriteResult printer_print(Printer *printer, const Snapshot *snapshot);
 bool printer_close(Printer *printer);

@@ -1,0 +1,103 @@
+// What gpumemtop prints about itself: --help, --version, --list-keys and --list-columns.
+#include "gpumemtop/app/commands.h"
+
+#include "gpumemtop/app/output.h"
+#include "gpumemtop/base/report.h"
+#include "gpumemtop/ui/ui.h"
+
+#include <string.h>
+
+// Where the description of an option starts. No line may be longer than 80 columns.
+enum { DESCRIPTION_COLUMN = 25 };
+
+static const char USAGE[] =
+    "Usage: gpumemtop [OPTIONS]                 show GPU and host memory, like top\n"
+    "       gpumemtop -b [OPTIONS]              print samples, for logs and scripts\n"
+    "       gpumemtop explain PID               show what makes up its VIRT and RSS\n"
+    "       gpumemtop fit [--count N] SIZE      find a GPU that has SIZE free\n"
+    "       gpumemtop probe                     show the free memory that CUDA sees,\n"
+    "                                           and the size of a CUDA context\n"
+    "       gpumemtop run [OPTIONS] -- COMMAND  run it, and report its peak memory\n"
+    "       gpumemtop replay FILE|-             view a JSON log, or print it with -b\n";
+
+static const char CLOSING[] =
+    "In the live view, press h for the keys. The full reference is 'man gpumemtop'.\n"
+    "\n"
+    "Examples:\n"
+    "  gpumemtop --group-by job                  see how much memory each job holds\n"
+    "  gpumemtop explain 829                     see why PID 829 has a VIRT of 28g\n"
+    "  gpumemtop run -- python3 train.py         see how much memory train.py needs\n"
+    "  gpumemtop fit 20G                         find a GPU that has 20 GiB free\n"
+    "  gpumemtop --format json --output gpu.log  record a log\n"
+    "  gpumemtop replay gpu.log                  view that log later\n";
+
+// The table describes the options as they work on samples. Three of them differ in the other commands.
+static const char *description_of(const Option *option, Command command)
+{
+    if (command_shows_samples(command))
+        return option->help;
+    if (option == option_named("format"))
+        return "print text (the default) or json";
+    if (option == option_named("output") && command == COMMAND_RUN)
+        return "append the report to FILE, not to standard error";
+    if (option == option_named("output"))
+        return "append the output to FILE";
+    if (option == option_named("poll"))
+        return "time between readings of GPU memory (default 0.01)";
+    return option->help;
+}
+
+static void add_option(const Option *option, Command command, Buffer *out)
+{
+    size_t line_start = out->length;
+    if (option->letter)
+        buffer_printf(out, "  -%c, --%s", option->letter, option->name);
+    else
+        buffer_printf(out, "      --%s", option->name);
+    if (option->argument)
+        buffer_printf(out, " %s", option->argument);
+    for (const char *line = description_of(option, command); *line;) {
+        size_t length = strcspn(line, "\n");
+        buffer_repeat(out, ' ', size_minus(line_start + DESCRIPTION_COLUMN, out->length));
+        buffer_printf(out, "%.*s\n", (int)length, line);
+        line_start = out->length;
+        line += length;
+        line += strspn(line, "\n");
+    }
+}
+
+// After the name of a command, only that command's options are listed.
+static void add_help(Command command, Buffer *out)
+{
+    buffer_add(out, USAGE);
+    bool lists_all = command == COMMAND_WATCH;
+    if (lists_all)
+        buffer_add(out, "\nOptions:\n");
+    else
+        buffer_printf(out, "\nOptions of %s:\n", COMMAND_NAMES[command]);
+    FOR_EACH (option, OPTIONS)
+        if (lists_all || option_applies_to(option, command))
+            add_option(option, command, out);
+    buffer_printf(out, "\n%s", CLOSING);
+}
+
+static void add_columns(Buffer *out)
+{
+    for (size_t i = 0; i < COLUMN_COUNT; i++)
+        buffer_printf(out, "%-11s %-11s %s\n", COLUMNS[i].key, COLUMNS[i].heading, COLUMNS[i].help);
+}
+
+int command_information(const Options *options)
+{
+    Buffer text = {0};
+    if (options->help)
+        add_help(options->command, &text);
+    else if (options->version)
+        buffer_add(&text, "gpumemtop " GPUMEMTOP_VERSION "\n");
+    else if (options->list_keys)
+        ui_list_keys(&text);
+    if (options->list_columns)
+        add_columns(&text);
+    // This goes to standard output even if --output is given.
+    return output_result(&(Options){0}, &text, STATUS_OK);
+}
