@@ -13,7 +13,7 @@ groups:
           severity: warning
         annotations:
           summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} will be full within an hour
-          description: "{{ $value | humanize1024 }}B is free, and falling. Run gpumemtop there to see who grows."
+          description: "{{ $value | humanize1024 }}B is free, and falling. Run gpumemtop there to see which process is growing."
 
       - alert: GpuMemoryHeldForDeadProcess
         expr: gpumemtop_gpu_memory_orphaned_bytes > 0 or gpumemtop_gpu_memory_likely_orphaned_bytes > 0
@@ -40,7 +40,7 @@ groups:
           severity: critical
         annotations:
           summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} does not answer
-          description: The driver does. Run gpumemtop there to see the error.
+          description: The driver still answers, but cannot read this GPU. Run gpumemtop there to see the error.
 
       # If gpumemtop stops, node_exporter goes on serving its last file, so every other metric looks healthy.
       - alert: GpumemtopFileStale

@@ -24,14 +24,14 @@ tests:
           - exp_labels: {severity: warning, instance: node, gpu: ramp}
             exp_annotations:
               summary: GPU ramp of node will be full within an hour
-              description: 34GiB is free, and falling. Run gpumemtop there to see who grows.
+              description: 34GiB is free, and falling. Run gpumemtop there to see which process is growing.
       - eval_time: 20m
         alertname: GpuMemoryAboutToFill
         exp_alerts:
           - exp_labels: {severity: warning, instance: node, gpu: ramp}
             exp_annotations:
               summary: GPU ramp of node will be full within an hour
-              description: 30GiB is free, and falling. Run gpumemtop there to see who grows.
+              description: 30GiB is free, and falling. Run gpumemtop there to see which process is growing.
       - {eval_time: 36m, alertname: GpuMemoryAboutToFill, exp_alerts: []}
 
   - name: memory held for a dead process, but not while a job exits
@@ -81,7 +81,7 @@ tests:
           - exp_labels: {severity: critical, instance: lost, gpu: "2"}
             exp_annotations:
               summary: GPU 2 of lost does not answer
-              description: The driver does. Run gpumemtop there to see the error.
+              description: The driver still answers, but cannot read this GPU. Run gpumemtop there to see the error.
 
   - name: a driver that stays down, but not one late answer
     interval: 1m
