@@ -33,6 +33,13 @@ def keys_within(value):
     return {*value, *keys_within(list(value.values()))} if isinstance(value, dict) else set()
 
 
+def documented_json_keys():
+    """The words that the subsections on JSON mark up with Cm."""
+    subsections = re.findall(r"(?ms)^\.Ss JSON.*?(?=^\.Ss |\Z)", section("FORMATS"))
+    marked_up = re.findall(r"(?m)^\.(?:It )?Cm (.*)$", "".join(subsections))
+    return set(re.findall(r"\w+", " ".join(marked_up)))
+
+
 def test_the_manual_has_exactly_the_options(bare_world):
     documented = set(re.findall(r"(?m)^\.It (?:Fl (\w) , )?Fl -([a-z-]+)", section("OPTIONS")))
     assert ("b", "batch") in documented
@@ -58,7 +65,7 @@ def test_the_manual_names_every_json_key(bare_world, arguments):
     job = bare_world.job()
     bare_world.gpu.list_process(job.pid, 1 << 30)
     result = bare_world.run("--format", "json", *arguments, *([job.pid] if arguments == ["explain"] else []))
-    assert keys_within(json.loads(result.stdout)) - set(re.findall(r"\w+", section("FORMATS"))) == set()
+    assert keys_within(json.loads(result.stdout)) - documented_json_keys() == set()
 
 
 def test_help_fits_two_screens_and_ends_with_examples(bare_world):
