@@ -93,6 +93,32 @@ def test_a_job_that_dies_during_an_outage_is_still_known_afterwards(world):
     assert rows[worker.pid]["holds_for"] == [job.pid]
 
 
+def test_a_job_that_dies_during_an_outage_and_is_listed_again_ends_once(world):
+    job = world.gpu_job()
+    stream = world.stream()
+    stream.next()
+    fault = world.gpu.lose()
+    stream.until(gpus_are("lost"))
+    job.kill()
+    stream.until(lambda sample: sample["ended"])
+    fault.lift()
+    stream.until(lambda sample: column(sample, "state") == {job.pid: "gone"})
+    world.gpu.unlist_process(job.pid)
+    stream.until(lambda sample: not sample["processes"])
+    assert [pid for sample in stream.stop().samples() for pid in sample["ended"]] == [job.pid]
+
+
+def test_a_steady_job_has_an_unknown_delta_if_the_list_failed_at_the_baseline(world):
+    job = world.gpu_job(8 * GIB)
+    fault = world.gpu.fail(PROCESSES, Code.UNKNOWN)
+    process = world.start("-b", "-d", 0.05, "-w", 200, "--columns", "pid,gpu_mem,gpu_delta", user=NOBODY)
+    process.stdout.wait_for(b"process list unavailable")
+    fault.lift()
+    process.stdout.wait_for(f" {job.pid} ".encode())
+    rows = [line.split() for line in process.stop().stdout.splitlines()]
+    assert next(row for row in rows if row[:1] == [str(job.pid)]) == [str(job.pid), "8.0GiB", "?"]
+
+
 def test_the_end_of_another_users_job_is_seen_while_the_driver_cannot_start(world):
     job = world.gpu_job()
     stream = world.stream(user=NOBODY)

@@ -83,6 +83,15 @@ def test_mig_has_a_bar_for_each_instance(world, library, privileged):
     assert world.run("fit", "11G").status == 1
 
 
+def test_a_mig_instance_does_not_show_another_instances_dead_process(world):
+    ours, theirs = world.gpu.add_instance(3), world.gpu.add_instance(5)
+    job, dead = world.gpu_job(on=ours), world.gpu_job(on=theirs)
+    dead.kill()
+    assert list(by_pid(world.sample("--gpu", ours.uuid))) == [job.pid]
+    assert not lines_with(report(world, "--gpu", ours.uuid), "is dead")
+    assert lines_with(report(world, "--gpu", theirs.uuid), f"PID {dead.pid} is dead")
+
+
 def test_compute_instances_of_one_instance_count_once(world):
     jobs = [world.gpu_job(on=world.gpu.add_instance(2, used=2 * GIB)) for _ in range(2)]
     sample = world.sample()

@@ -2,7 +2,7 @@
 
 import pytest
 from support.collected import column, has
-from support.common import GIB, MIB, TIMEOUT_SECONDS
+from support.common import GIB, MIB, NOBODY, TIMEOUT_SECONDS
 from support.driver import FOREVER, MEMORY
 from support.on_time import on_time, repeat_if_late, stop_with_a_last_sample
 from support.process import by_pid
@@ -120,10 +120,11 @@ def test_a_poll_that_is_answered_late_counts_for_the_peaks(world):
     assert last["gpus"][0]["peak_used_bytes"] == by_pid(last)[job.pid]["gpu_peak_bytes"] == 5 * GIB
 
 
-def spike_and_die(world, job):
-    world.gpu.list_process(job.pid, 5 * GIB)
-    world.gpu.wait_for_readings()
-    world.gpu.unlist_process(job.pid)
+def spike_and_die(world, job, gpu=None):
+    gpu = gpu or world.gpu
+    gpu.list_process(job.pid, 5 * GIB)
+    gpu.wait_for_readings()
+    gpu.unlist_process(job.pid)
     job.kill()
 
 
@@ -144,6 +145,24 @@ def test_the_spike_that_ends_a_job_is_logged_and_replayed(world):
     assert has(last, ended=[job.pid], ended_peaks=[{"pid": job.pid, "gpu_peak_bytes": 5 * GIB}], processes=[])
     (world.folder / "log").write_text(result.stdout)
     assert "[ended, peak 5.0GiB] python3" in world.run("replay", "log", "-b", "-w", 200).stdout
+
+
+@pytest.mark.parametrize("replayed", [False, True])
+@pytest.mark.parametrize("chosen", [["--user", "root"], ["--filter", "train.py"], ["--gpu", 0]],
+                         ids=lambda words: words[0])
+@repeat_if_late
+def test_a_filter_leaves_out_the_ends_and_last_peaks_of_other_processes(world, chosen, replayed):
+    gpus = world.driver.set_gpus(2)
+    ours, theirs = world.gpu_job(), world.gpu_job(argv=["serve"], on=gpus[1], user=NOBODY)
+    stream = world.stream("--poll", 0.01, *([] if replayed else chosen), delay=3600)
+    stream.next()
+    spike_and_die(world, ours)
+    spike_and_die(world, theirs, gpus[1])
+    result = stop_with_a_last_sample(world, stream)
+    if replayed:
+        result = world.run("replay", world.new_file(result.stdout), "--format", "json", *chosen)
+    assert has(result.samples()[-1], ended=[ours.pid],
+               ended_peaks=[{"pid": ours.pid, "gpu_peak_bytes": 5 * GIB}])
 
 
 @pytest.mark.parametrize("options, last_row", [

@@ -88,6 +88,14 @@ def test_the_forks_of_a_listed_dead_process_hold_for_it(world):
     assert cells(lines, first.pid)[1] == str(job.pid)
 
 
+def test_a_dead_process_whose_holder_is_known_draws_no_note_of_uninspected_processes(world):
+    job, worker = orphan(world, user=NOBODY)
+    assert world.sample(user=NOBODY)["uninspected_processes"] == 1  # the world's first process
+    lines = report(world, user=NOBODY)
+    assert lines_with(lines, f"PID {job.pid} is dead", f"by {worker.pid}", "frees it")
+    assert not lines_with(lines, "could not be inspected")
+
+
 def test_a_zombie_has_holders_too(world):
     job = world.job().fork(reaped=False)
     job.make_context()

@@ -116,6 +116,19 @@ def test_a_reused_pid_is_another_process(world):
     assert row["start_time"] > started
 
 
+def test_a_pid_ends_once_if_a_dead_process_and_its_next_owner_end_together(world):
+    old = world.gpu_job()
+    stream = world.stream("-a", "--poll", 0.01, delay=0.5)
+    stream.next()
+    old.kill()
+    new = world.job(["newcomer"], pid=old.pid)
+    stream.until(lambda sample: [row["pid"] for row in sample["processes"]].count(old.pid) == 2)
+    world.gpu.wait_for_readings()
+    new.kill()
+    world.gpu.unlist_process(old.pid)
+    assert stream.until(lambda sample: sample["ended"])["ended"] == [old.pid]
+
+
 @repeat_if_late
 def test_processes_that_vanish_in_mid_read_leave_no_wrong_row(world):
     job = world.gpu_job()
@@ -220,6 +233,21 @@ def test_what_may_not_be_read_is_unknown(world, owner):
     lines = report(world, *arguments, user=NOBODY)
     assert cells(lines, closed.pid)[2:] == ["?"] * 3
     assert len(lines_with(lines, "3 processes could not be inspected", "root")) == 1
+
+
+@pytest.mark.parametrize("state", ["zombie", "exiting"])
+def test_a_process_that_is_dead_or_exiting_does_not_count_as_uninspected(world, state):
+    job = world.job().fork(reaped=False)
+    stream = world.stream("-p", job.pid, "-p", world.init_pid, user=NOBODY)
+    # The others are the job's parent and the world's first process.
+    assert stream.next()["uninspected_processes"] == 3
+    if state == "zombie":
+        job.kill()
+    else:
+        # Not seem_to_exit(), because anyone may read the maps that it puts in place.
+        world.replace_file(f"/proc/{job.pid}/statm", "0 0 0 0 0 0 0\n")
+    sample = stream.until(lambda each: by_pid(each)[job.pid]["virt_bytes"] == 0)
+    assert sample["uninspected_processes"] == 2
 
 
 @pytest.mark.parametrize("level", [1, 2])

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from support.collected import lines_with, report
 from support.common import GIB, MIB, PRODUCT, ROOT
 from support.driver import ALL_ONES
 from support.process import by_pid
@@ -94,6 +95,13 @@ def test_replay_prints_what_the_live_run_would_have(world, arguments):
     replayed = world.run("replay", log, *arguments)
     assert (replayed.status, replayed.stderr) == (0, "")
     assert steady(replayed.stdout) == steady(world.run(*arguments).stdout)
+
+
+def test_replay_says_like_the_live_run_that_a_pid_may_be_outside_the_container(world):
+    world.gpu.list_process(3999, GIB)
+    log = world.new_file(json.dumps(world.sample()))
+    for lines in report(world), report(world, "replay", "-b", log):
+        assert lines_with(lines, "PID 3999 is dead or outside this container")
 
 
 def test_replay_sorts_filters_and_shortens_commands(world):

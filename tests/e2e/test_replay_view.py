@@ -1,6 +1,7 @@
 """The live view over a log. UPDATE_SCREENS=1 rewrites the saved screens."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,21 @@ def test_a_recording_is_drawn_as_in_the_saved_screen(bare_world, name, size, arg
         saved.write_text(screen.screen())
     wanted = saved.read_text()
     screen.wait_until(lambda text: text == wanted, f"{saved.name}:\n{wanted}\nbut it shows")
+
+
+def test_a_gpu_keeps_its_own_plot_when_it_takes_anothers_index(bare_world):
+    def plots_at_the_end(samples):
+        screen = replay(bare_world, bare_world.new_file(log_text(*samples)), size=(120, 40))
+        answer(screen, "T", "100%")
+        text = wait_sample(screen, 20, "20/20 paused", "GPU 0 20.0GiB", re.compile("[⠁-⣿]"))
+        return text[text.index("GPU 0 20.0GiB"):]
+
+    samples = [logged_sample(number, [logged_process(4100, number * GIB)]) for number in range(1, 21)]
+    alone_from_the_start = plots_at_the_end(samples)
+    for sample in samples[:10]:
+        gpu, = sample["gpus"]
+        sample["gpus"] = [gpu | {"uuid": "GPU-2", "used_bytes": 70 * GIB}, gpu | {"index": 1}]
+    assert plots_at_the_end(samples) == alone_from_the_start
 
 
 def test_keys_step_jump_and_go_to_the_peak(bare_world):
