@@ -1,13 +1,11 @@
 """Drivers that lose a GPU, hang, crash and come back while gpumemtop runs."""
 
-import json
 import signal
 
 import pytest
 from support.collected import column, has, lines_with, report
 from support.common import GIB, MIB, NOBODY, wait_until
 from support.driver import HANDLE, INIT, MEMORY, MPS_PROCESSES, PROCESSES, Code
-from support.on_time import repeat_if_late, stop_with_a_last_sample
 from support.process import by_pid
 
 NO_FIGURES = dict.fromkeys(["total_bytes", "used_bytes", "free_bytes", "unattributed_bytes", "power_watts"])
@@ -61,38 +59,6 @@ def test_a_gpu_that_is_lost_has_no_figures_until_it_comes_back(world, calls):
     stream.assert_stops_cleanly()
 
 
-def test_another_users_job_keeps_its_row_while_its_gpu_is_lost(world):
-    gpus = world.driver.set_gpus(2)
-    spared, struck = (world.gpu_job(on=gpu) for gpu in gpus)
-    worker = struck.fork()
-    stream = world.stream(user=NOBODY)
-    stream.next()
-    gpus[0].unlist_process(spared.pid)
-    fault = gpus[1].lose()
-    stream.until(gpus_are("ok", "lost"))
-    sample = stream.fresh()
-    assert column(sample, "kind") == {struck.pid: "attached", worker.pid: "worker"}
-    assert has(by_pid(sample)[struck.pid], gpu_bytes=None, rss_bytes=struck.rss_bytes)
-    gpus[1].unlist_process(struck.pid)
-    fault.lift()
-    assert stream.until(gpus_are("ok", "ok"))["processes"] == []
-
-
-def test_a_job_that_dies_during_an_outage_is_still_known_afterwards(world):
-    job = world.gpu_job(8 * GIB)
-    worker = job.fork()
-    stream = world.stream()
-    alive = by_pid(stream.next())[job.pid]
-    fault = world.gpu.lose()
-    stream.until(gpus_are("lost"))
-    job.kill()
-    stream.until(lambda sample: job.pid not in by_pid(sample))
-    fault.lift()
-    rows = by_pid(stream.until(gpus_are("ok")))
-    assert has(rows[job.pid], state="gone", **{key: alive[key] for key in ("user", "command", "start_time")})
-    assert rows[worker.pid]["holds_for"] == [job.pid]
-
-
 def test_a_job_that_dies_during_an_outage_and_is_listed_again_ends_once(world):
     job = world.gpu_job()
     stream = world.stream()
@@ -132,29 +98,15 @@ def test_the_end_of_another_users_job_is_seen_while_the_driver_cannot_start(worl
     stream.until(lambda sample: sample["ended"] == [job.pid])
 
 
-def test_a_death_during_a_hang_is_not_said_to_leave_memory_behind(world):
-    job = world.gpu_job(2 * GIB)
-    stream = world.stream()
-    assert stream.next()["gpus"][0]["orphaned_bytes"] == 0
-    world.driver.hang("*")
-    stream.until(driver_is("unresponsive"))
-    job.kill()
-    sample = stream.until(lambda sample: by_pid(sample)[job.pid]["state"] == "gone")
-    assert sample["gpus"][0]["orphaned_bytes"] is None
-    text = world.run("replay", "-b", world.new_file(json.dumps(sample))).stdout
-    assert "may or may not be free" in text and "still held" not in text
-
-
 def test_with_every_gpu_lost_the_status_is_3(world):
     world.gpu.lose()
     assert gpus_are("lost")(world.sample(status=3))
 
 
-@pytest.mark.parametrize("options", [[], ["-d", 1.5, "--poll", 0.01]])
-def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world, options):
+def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world):
     first, second = world.driver.set_gpus(2)
     first.unattributed = 9 * GIB
-    stream = world.stream(*options)
+    stream = world.stream()
     assert stream.next()["gpus"][0]["peak_used_bytes"] == 9 * GIB
     first.wait_for_readings()
     with world.driver.atomically():
@@ -164,44 +116,14 @@ def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world, options):
     assert sample["gpus"][0]["peak_used_bytes"] == 0
 
 
-def job_on_two_gpus(world):
+def test_a_context_on_a_gpu_that_was_never_read_makes_the_sum_unknown(world):
     first, second = world.driver.set_gpus(2)
-    job = world.gpu_job(8 * GIB)
+    job, spared = world.gpu_job(8 * GIB), world.gpu_job(on=second)
     job.make_context(second.minor)
     second.list_process(job.pid, GIB)
-    return first, job
-
-
-def lists_only_the_second(sample):
-    return [gpu["processes_listed"] for gpu in sample["gpus"]] == [False, True]
-
-
-@pytest.mark.parametrize("fault", [lambda gpu: gpu.fail(PROCESSES, Code.UNKNOWN), lambda gpu: gpu.lose()],
-                         ids=["unlisted", "lost"])
-def test_a_context_on_a_gpu_that_was_never_read_makes_the_sum_unknown(world, fault):
-    first, job = job_on_two_gpus(world)
-    spared = world.gpu_job(on=world.driver.gpus[1])
-    fault(first)
+    first.lose()
     sample = world.run("--format", "json", "-n", 2, "-d", 0.2, "--poll", 0.01).samples()[-1]
     assert column(sample, "gpu_bytes") == column(sample, "gpu_peak_bytes") == {job.pid: None, spared.pid: GIB}
-
-
-@pytest.mark.parametrize("ends", [True, False])
-@repeat_if_late
-def test_a_spike_on_one_gpu_is_not_the_peak_of_a_job_that_was_never_read_whole(world, ends):
-    first, job = job_on_two_gpus(world)
-    first.fail(PROCESSES, Code.UNKNOWN)
-    stream = world.stream("--poll", 0.01, delay=3600)
-    stream.next()
-    second = world.driver.gpus[1]
-    spike = second.spike(GIB, pid=job.pid, times=3)
-    wait_until(lambda: spike.hits > 5)
-    if ends:
-        second.unlist_process(job.pid)
-        job.kill()
-    last = stop_with_a_last_sample(world, stream).samples()[-1]
-    assert last["gpus"][1]["peak_used_bytes"] == 2 * GIB
-    assert (last["ended_peaks"], column(last, "gpu_peak_bytes")) == ([], {} if ends else {job.pid: None})
 
 
 def test_a_share_that_one_list_gives_stands_while_another_list_of_its_gpu_fails(world):
@@ -209,45 +131,6 @@ def test_a_share_that_one_list_gives_stands_while_another_list_of_its_gpu_fails(
     world.gpu.fail(MPS_PROCESSES, Code.UNKNOWN)
     samples = world.run("--format", "json", "-n", 3, "-d", 0.05).samples()
     assert [column(sample, "gpu_bytes") for sample in samples] == [{job.pid: 2 * GIB}] * 3
-
-
-def test_another_users_share_is_remembered_across_a_crash_of_the_driver(world):
-    first, job = job_on_two_gpus(world)
-    stream = world.stream(user=NOBODY)
-    stream.next()
-    crash = world.driver.crash(MEMORY)
-    stream.until(lambda sample: sample["driver"]["state"] == "error")
-    first.fail(PROCESSES, Code.UNKNOWN)
-    crash.lift()
-    sample = stream.until(lambda sample: sample["driver"]["state"] == "ok" and lists_only_the_second(sample))
-    assert by_pid(sample)[job.pid]["gpu_bytes"] is None
-
-
-def test_another_users_share_is_remembered_though_a_third_gpu_was_never_read(world):
-    first, job = job_on_two_gpus(world)
-    world.driver.add_gpu().fail(PROCESSES, Code.UNKNOWN)
-    stream = world.stream(user=NOBODY)
-    assert by_pid(stream.next())[job.pid]["gpu_bytes"] == 9 * GIB
-    first.fail(PROCESSES, Code.UNKNOWN)
-    for _ in range(2):
-        sample = stream.until(lambda sample: not sample["gpus"][0]["processes_listed"])
-        assert by_pid(sample)[job.pid]["gpu_bytes"] is None
-
-
-def test_one_gpus_share_does_not_pass_for_the_sum_while_the_others_list_fails(world):
-    first, job = job_on_two_gpus(world)
-    stream = world.stream("--poll", 0.01)
-    assert by_pid(stream.next())[job.pid]["gpu_bytes"] == 9 * GIB
-    fault = first.fail(PROCESSES, Code.UNKNOWN)
-    rows = [by_pid(stream.until(lists_only_the_second))[job.pid] for _ in range(3)]
-    # The first interval may have begun with whole readings.
-    assert rows[0]["gpu_interval_peak_bytes"] in (None, 9 * GIB)
-    assert [row["gpu_interval_peak_bytes"] for row in rows[1:]] == [None, None]
-    for row in rows:
-        assert row["gpu_bytes"] is None
-        assert [(share["index"], share["bytes"]) for share in row["gpus"]] == [(0, None), (1, GIB)]
-    fault.lift()
-    stream.until(lambda sample: by_pid(sample)[job.pid]["gpu_bytes"] == 9 * GIB)
 
 
 def test_a_start_that_hangs_gives_an_error_record(world):

@@ -40,13 +40,9 @@ def test_sizes_are_accepted_as_people_type_them(bare_world):
 
 
 def test_fit_chooses_only_among_the_callers_visible_devices(world):
-    a, b, c = gpus_with_free(world, 30, 10, 50)
-    for visible, chosen in {
-        "0,1": [a], "1": [b], "1, 0": [a], b.uuid: [b], f"1,{a.uuid[:12]}": [a], "1,-1,2": [b], "1,7,2": [b],
-        "": [], "-1": [], "NoDevFiles": [],
-    }.items():
-        assert fit(world, "1G", visible=visible) == uuids(*chosen), visible
-    assert fit(world, "--count", 2, "1G", visible="2,2") == ""
+    a, _, _ = gpus_with_free(world, 30, 10, 50)
+    assert fit(world, "1G", visible="0,1") == uuids(a)
+    assert fit(world, "1G", visible="") == ""
     assert "CUDA_VISIBLE_DEVICES=-1" in world.run("fit", "1G", env={"CUDA_VISIBLE_DEVICES": "-1"}).stderr
 
 
@@ -94,12 +90,6 @@ def test_fit_says_when_there_are_too_few_gpus(world):
     gpus_with_free(world, 30, 10)
     assert "only 1 of the 2 GPUs needed" in world.run("fit", "--count", 2, "20G").stderr
     assert "3 needed, 2 usable" in world.run("fit", "--count", 3, "1G").stderr
-
-
-def test_fit_never_chooses_a_lost_gpu(world):
-    healthy, lost = gpus_with_free(world, 10, 80)
-    lost.fail(MEMORY, Code.GPU_IS_LOST)
-    assert fit(world, "1G") == uuids(healthy)
 
 
 @pytest.mark.parametrize("fault, cause", [

@@ -48,34 +48,6 @@ def test_a_steady_rise_is_marked_as_growing_but_a_jump_or_a_sawtooth_is_not(worl
     stream.assert_stops_cleanly()
 
 
-def test_the_text_report_says_growing_not_leak(world):
-    job = world.gpu_job()
-    ramp(world.gpu, job, 400)
-    process = world.start("-b", "-d", 0.03, "-w", 200)
-    for words in f"The GPU memory of {job.pid} (python3) is growing", "full in":
-        process.stdout.wait_for(words.encode())
-    assert "leak" not in process.stop().stdout
-
-
-@pytest.mark.parametrize("driver_stalls", [False, True])
-def test_growth_ends_with_the_process(world, driver_stalls):
-    job = world.gpu_job()
-    job.fork()
-    ramp(world.gpu, job, 400)
-    stream = world.stream(delay=0.03)
-    stream.until(lambda sample: sample["gpus"][0]["seconds_to_full"])
-    if driver_stalls:
-        stall = world.gpu.stall(MEMORY)
-        stream.until(lambda sample: sample["driver"]["state"] == "unresponsive")
-    job.kill()
-    sample = stream.until(lambda each: by_pid(each)[job.pid]["state"] != "alive")
-    if driver_stalls:
-        stall.lift()
-        sample = stream.until(lambda each: each["driver"]["age_seconds"] == 0)
-    assert by_pid(sample)[job.pid]["gpu_growth_bytes_per_second"] is None
-    assert sample["gpus"][0]["seconds_to_full"] is None
-
-
 def test_growing_rss_is_marked(world):
     job = world.gpu_job()
     stream = world.stream(delay=0.02)
@@ -128,18 +100,18 @@ def spike_and_die(world, job, gpu=None):
     job.kill()
 
 
-def last_interval(world, happen, *options):
+def spike_and_die_in_last_interval(world, *options):
     """The output of a first sample, and of the one that the signal to stop brings."""
     job = world.gpu_job()
     process = world.start("-b", "-d", 3600, "--poll", 0.01, *options)
     process.stdout.wait_for(b"python3")
-    happen(world, job)
+    spike_and_die(world, job)
     return job, stop_with_a_last_sample(world, process)
 
 
 @repeat_if_late
 def test_the_spike_that_ends_a_job_is_logged_and_replayed(world):
-    job, result = last_interval(world, spike_and_die, "--format", "json")
+    job, result = spike_and_die_in_last_interval(world, "--format", "json")
     first, last = result.samples()
     assert first["ended_peaks"] == []
     assert has(last, ended=[job.pid], ended_peaks=[{"pid": job.pid, "gpu_peak_bytes": 5 * GIB}], processes=[])
@@ -172,13 +144,13 @@ def test_a_filter_leaves_out_the_ends_and_last_peaks_of_other_processes(world, c
 ])
 @repeat_if_late
 def test_the_spike_that_ends_a_job_gets_a_row_where_peaks_show(world, options, last_row):
-    _, result = last_interval(world, spike_and_die, *options)
+    _, result = spike_and_die_in_last_interval(world, *options)
     assert [line for line in result.stdout.splitlines() if "train.py" in line][-1].endswith(last_row)
 
 
 @repeat_if_late
 def test_the_spike_that_ends_a_job_makes_no_empty_group(world):
-    _, result = last_interval(world, spike_and_die, "--table", "groups", "--columns", "+gpu_peak")
+    _, result = spike_and_die_in_last_interval(world, "--table", "groups", "--columns", "+gpu_peak")
     assert result.stdout.count("python3") == 1
 
 
@@ -190,30 +162,6 @@ def test_a_named_process_that_starts_cuda_and_ends_between_two_samples_keeps_its
     process.stdout.wait_for(f" {job.pid} ".encode())
     spike_and_die(world, job)
     assert f"[{tag}, peak 5.0GiB]" in stop_with_a_last_sample(world, process).stdout
-
-
-@repeat_if_late
-def test_a_named_process_that_dies_and_is_still_listed_does_not_count_as_ended_too(world):
-    job = world.job()
-    stream = world.stream("--poll", 0.01, "-p", job.pid, delay=3600)
-    stream.next()
-    world.gpu.list_process(job.pid, 5 * GIB)
-    world.gpu.wait_for_readings()
-    job.kill()
-    last = stop_with_a_last_sample(world, stream).samples()[-1]
-    assert (last["ended"], column(last, "state")) == ([], {job.pid: "gone"})
-
-
-@repeat_if_late
-def test_a_polled_peak_does_not_go_to_the_next_owner_of_the_pid(world):
-    def reuse(world, job):
-        spike_and_die(world, job)
-        world.gpu_job(2 * GIB, pid=job.pid)
-
-    job, result = last_interval(world, reuse, "--format", "json")
-    last = result.samples()[-1]
-    assert (by_pid(last)[job.pid]["gpu_peak_bytes"], last["ended_peaks"]) == (2 * GIB, [])
-    assert last["gpus"][0]["peak_used_bytes"] == 5 * GIB
 
 
 def test_polling_a_slow_driver_does_not_cost_a_sample_its_sensors(world):

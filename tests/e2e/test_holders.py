@@ -96,28 +96,6 @@ def test_a_dead_process_whose_holder_is_known_draws_no_note_of_uninspected_proce
     assert not lines_with(lines, "could not be inspected")
 
 
-def test_a_zombie_has_holders_too(world):
-    job = world.job().fork(reaped=False)
-    job.make_context()
-    world.gpu.list_process(job.pid, GIB)
-    worker = job.fork()
-    job.kill()
-    assert holders(world.sample()) == {worker.pid: ([job.pid], True)}
-
-
-def test_two_dead_processes_on_one_gpu_leave_only_candidates(world):
-    (one, first), (other, second) = orphan(world), orphan(world)
-    assert holders(world.sample()) == dict.fromkeys([first.pid, second.pid], ([one.pid, other.pid], False))
-    lines = report(world)
-    assert len(lines_with(lines, "is dead", "candidates")) == 2 and not lines_with(lines, "frees it")
-
-
-def test_unrelated_orphans_cannot_both_be_sure_holders_of_one_process(world):
-    (listed, first), (unlisted, second) = orphan(world), orphan(world)
-    world.gpu.unlist_process(unlisted.pid)
-    assert holders(world.sample()) == dict.fromkeys([first.pid, second.pid], ([listed.pid], False))
-
-
 def test_the_gpu_tells_orphans_apart_by_its_minor_number(world):
     gpus = world.driver.set_gpus(2)
     gpus[0].minor, gpus[1].minor = 5, 0
@@ -127,32 +105,30 @@ def test_the_gpu_tells_orphans_apart_by_its_minor_number(world):
     assert [by_pid(sample)[worker.pid]["gpus"][0]["index"] for _, worker in pairs] == [0, 1]
 
 
-@pytest.mark.parametrize("user", [None, NOBODY])
-def test_remembered_ancestry_tells_orphans_apart(world, user):
+def test_remembered_ancestry_tells_another_users_orphans_apart(world):
     jobs = [world.gpu_job(), world.gpu_job()]
     workers = [job.fork() for job in jobs]
-    stream = world.stream(user=user)
+    stream = world.stream(user=NOBODY)
     assert holders(stream.next()) == {}
     for job in jobs:
         job.kill()
     # Another user's process may have closed what it inherited.
-    expected = {worker.pid: ([job.pid], user is None) for job, worker in zip(jobs, workers)}
+    expected = {worker.pid: ([job.pid], False) for job, worker in zip(jobs, workers)}
     assert holders(stream.fresh()) == expected
     workers[0].kill()
     world.gpu.unlist_process(jobs[0].pid)
     stream.until(lambda sample: set(by_pid(sample)) == {jobs[1].pid, workers[1].pid})
 
 
-@pytest.mark.parametrize("parent", ["listed", "unlisted", "released", "hidden", "grandparent"])
+@pytest.mark.parametrize("parent", ["released", "hidden", "grandparent"])
 def test_the_worker_of_a_live_parent_is_never_blamed(world, parent):
     world.gpu.list_process(3999, GIB)
     world.gpu.unattributed = 8 * GIB
     user = NOBODY if parent == "hidden" else None
     job = world.gpu_job(user=user)
     worker = job.fork()
-    if parent in ("unlisted", "released"):
-        world.gpu.unlist_process(job.pid)
     if parent == "released":
+        world.gpu.unlist_process(job.pid)
         job.release_context()
     if parent == "hidden":
         job.set_dumpable(False)

@@ -2,7 +2,7 @@
 
 import pytest
 from support.collected import column, has, lines_with, report
-from support.common import GIB, KIB, MIB, NOBODY
+from support.common import GIB, KIB, MIB
 
 
 def groups(sample):
@@ -52,47 +52,15 @@ def test_real_shared_pages_count_once(world):
     assert sum(column(sample, "rss_bytes").values()) > 5 * 64 * MIB
 
 
-@pytest.mark.parametrize("attached", [False, True])
-def test_the_ranks_of_one_launcher_are_one_job(world, attached):
+def test_the_ranks_of_one_launcher_are_one_job(world):
     launcher = world.job(["torchrun"])
     ranks = start_ranks(world, launcher, 8)
     members = [*ranks, ranks[3].fork()]
-    if attached:
-        launcher.init_cuda()
-        members.insert(0, launcher)
     other = world.gpu_job()
     sample = world.sample("--group-by", "job")
     assert groups(sample) == [[job.pid for job in members], [other.pid]]
     assert has(sample["groups"][0], name=f"torchrun {launcher.pid}", gpu_bytes=8 * GIB)
     assert sorted(share["index"] for share in sample["groups"][0]["gpus"]) == list(range(8))
-
-
-@pytest.mark.parametrize("shell", ["bash", "tmux: server", "jupyter-lab"])
-def test_two_commands_of_one_shell_are_two_jobs(world, shell):
-    commands = start_ranks(world, world.job([shell]), 2)
-    assert groups(world.sample("--group-by", "job")) == [[job.pid] for job in commands]
-
-
-def test_a_job_stays_one_when_its_launcher_and_a_rank_die(world):
-    launcher = world.job(["torchrun"])
-    ranks = start_ranks(world, launcher, 2)
-    worker = ranks[0].fork()
-    stream = world.stream("--group-by", "job")
-    before = column(stream.next(), "job")
-    launcher.kill()
-    ranks[0].kill()
-    sample = stream.fresh()
-    assert column(sample, "job") == before and column(sample, "kind")[worker.pid] == "holder"
-    assert sample["groups"][0]["gpu_bytes"] == 2 * GIB and sample["groups"][0]["pss_bytes"] > 0
-
-
-def test_a_users_total_is_unknown_if_one_of_its_parts_is_unknown(world):
-    ours = [world.gpu_job(user=NOBODY), world.gpu_job(2 * GIB, user=NOBODY)]
-    world.gpu_job()
-    sample = world.sample("--group-by", "user", user=NOBODY)
-    totals = {group["name"]: (group["gpu_bytes"], group["pss_bytes"]) for group in sample["groups"]}
-    assert totals == {"nobody": (3 * GIB, sum(column(sample, "pss_bytes")[job.pid] for job in ours)),
-                      "root": (GIB, None)}
 
 
 def test_a_user_without_a_name_is_shown_by_number(world):

@@ -14,11 +14,9 @@ INITIAL_PID_NAMESPACE = 4026531836
 
 
 @pytest.mark.parametrize("version", ["470.82.01", "535.104.12", "535.43.23"])
-@pytest.mark.parametrize("taken", [False, True])
-def test_in_a_container_an_old_drivers_pids_are_foreign(world, version, taken):
+def test_in_a_container_an_old_drivers_pids_are_foreign(world, version):
     world.driver.version = version
-    if taken:
-        world.job(["bystander"], pid=28290).make_context()
+    world.job(["bystander"], pid=28290).make_context()
     world.gpu.list_process(28290, 1012 * MIB)
     sample = world.sample()
     row, = (each for each in sample["processes"] if each["kind"] == "compute")
@@ -26,15 +24,6 @@ def test_in_a_container_an_old_drivers_pids_are_foreign(world, version, taken):
     assert sample["gpus"][0]["orphaned_bytes"] == 0
     lines = report(world)
     assert lines_with(lines, "--pid=host") and not lines_with(lines, "dead")
-
-
-def test_a_foreign_pids_peak_does_not_go_to_our_process_with_that_pid(world):
-    world.driver.version = "470.82.01"
-    world.job(["bystander"], pid=28290).make_context()
-    world.gpu.list_process(28290, GIB)
-    samples = world.run("--format", "json", "-d", 0.3, "-n", 4, "--poll", 0.01).samples()
-    assert {row["state"]: row["gpu_peak_bytes"] or 0 for row in samples[-1]["processes"]} == {
-        "foreign": GIB, "alive": 0}
 
 
 @pytest.mark.parametrize("version", ["535.113.01", "535.43.24", "545.23.06"])

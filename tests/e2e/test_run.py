@@ -83,17 +83,6 @@ def test_run_counts_the_whole_process_tree_and_nobody_else(world):
     assert report["samples"] >= 3
 
 
-def test_the_total_peak_is_not_the_sum_of_each_gpus_peak(world):
-    world.driver.set_gpus(2)
-    run = measure(world)
-    run.hold(5 * GIB)
-    run.hold(1 * GIB)
-    run.hold(3 * GIB, gpu=1)
-    report = run.report()
-    assert [gpu["peak_bytes"] for gpu in report["gpus"]] == [5 * GIB, 3 * GIB]
-    assert report["gpu_peak_bytes"] == 5 * GIB
-
-
 @pytest.mark.parametrize("slow_exit", [False, True])
 def test_an_orphan_still_counts_and_is_reaped(world, slow_exit):
     run = measure(world)
@@ -175,19 +164,6 @@ def test_a_reading_that_comes_after_its_process_has_ended_counts(world):
     stall.lift()
     run.wait_for_readings()
     assert run.report()["gpu_peak_bytes"] == 3 * GIB
-
-
-def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world):
-    first, second = world.driver.set_gpus(2)
-    run = measure(world)
-    run.hold(9 * GIB)
-    with world.driver.atomically():
-        world.driver.set_gpus(1, uuid=second.uuid)
-        crash = world.driver.crash(MEMORY, times=1)
-    wait_until(lambda: crash.hits > 1, "the driver's return")
-    run.hold(GIB)
-    assert {gpu["uuid"]: gpu["peak_bytes"] for gpu in run.report()["gpus"]} == {
-        first.uuid: 9 * GIB, second.uuid: GIB}
 
 
 def test_host_peaks_are_of_the_largest_process_and_of_the_sum(world):

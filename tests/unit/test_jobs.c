@@ -59,7 +59,11 @@ static void a_launcher_that_has_started_cuda_is_in_the_job_of_its_ranks(void **s
     start_process(INIT_PID, 100, "torchrun");
     start_ranks(100, 2);
     init_cuda(100);
+    fork_process(102, 150);
+    start_gpu_job(200, 0, GIB);
     take_sample();
+    assert_job(150, "torchrun 100");
+    assert_job(200, "python3 200");
     assert_job(100, "torchrun 100");
     assert_job(101, "torchrun 100");
     assert_job(102, "torchrun 100");

@@ -207,6 +207,26 @@ static void a_dead_member_adds_its_gpu_memory_and_leaves_the_pss_known(void **st
     row_list_free(&list);
 }
 
+static void a_group_sums_its_members_shares_of_each_gpu(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_process(INIT_PID, 100, "torchrun");
+    for (int32_t rank = 0; rank < 4; rank++) {
+        start_process(100, 101 + rank, "python3");
+        use_gpu(101 + rank, (size_t)rank % 2, GIB);
+    }
+    init_cuda(100);
+    take_sample();
+    RowList list = rows_of(grouped_by(GROUP_JOB));
+    const Group *group = list.rows.items[0].heads;
+    assert_text(group->name, "torchrun 100");
+    assert_pids(group->pids, "101 102 103 104 100");
+    assert_size(group->total.gpu, 4 * GIB);
+    assert_shares(&group->total, "0:2.0GiB 1:2.0GiB");
+    row_list_free(&list);
+}
+
 static void a_total_is_unknown_if_one_of_its_parts_is(void **state)
 {
     (void)state;
@@ -358,6 +378,7 @@ int main(void)
         MACHINE_TEST(by_a_column_without_totals_a_group_stands_where_its_first_member_would),
         MACHINE_TEST(a_group_totals_gpu_memory_and_pss_but_not_rss),
         MACHINE_TEST(a_dead_member_adds_its_gpu_memory_and_leaves_the_pss_known),
+        MACHINE_TEST(a_group_sums_its_members_shares_of_each_gpu),
         MACHINE_TEST(a_total_is_unknown_if_one_of_its_parts_is),
         MACHINE_TEST(containers_of_one_name_in_different_pods_are_different_groups),
         MACHINE_TEST(a_group_has_a_container_only_if_all_of_its_members_are_in_it),
