@@ -1,44 +1,62 @@
+// Writes each type of cell as text.
 #include "gpumemtop/present/cells.h"
 
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/model/explanation.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
-#include <sys/param.h>
 
-enum { SHORTEST_GROUP_NAME = 4 };
+enum { SHORTEST_GPU_RANGE = 3 };
+// From here on, a percentage has no decimal, so that it keeps to its column.
+static const double LARGE_PERCENT = 999;
 
-static void add_duration(Buffer *text, double seconds)
+// 59:59, 99:59:59 or 4d04h.
+static void add_duration(Buffer *text, double duration_seconds)
 {
-    uint64_t whole = (uint64_t)seconds;
-    if (whole < 3600)
-        buffer_printf(text, "%" PRIu64 ":%02" PRIu64, whole / 60, whole % 60);
-    else if (whole < 360000)
-        buffer_printf(text, "%" PRIu64 ":%02" PRIu64 ":%02" PRIu64, whole / 3600, whole / 60 % 60,
-                      whole % 60);
+    uint64_t seconds = (uint64_t)duration_seconds;
+    uint64_t minutes = seconds / 60;
+    uint64_t hours = minutes / 60;
+    if (hours == 0)
+        buffer_printf(text, "%" PRIu64 ":%02" PRIu64, minutes, seconds % 60);
+    else if (hours < 100)
+        buffer_printf(text, "%" PRIu64 ":%02" PRIu64 ":%02" PRIu64, hours, minutes % 60, seconds % 60);
     else
-        buffer_printf(text, "%" PRIu64 "d%02" PRIu64 "h", whole / 86400, whole / 3600 % 24);
+        buffer_printf(text, "%" PRIu64 "d%02" PRIu64 "h", hours / 24, hours % 24);
 }
 
-// Runs of three or more whole GPUs read 0-7; a MIG instance reads GPU/instance.
+static bool is_next_whole_gpu(const GpuShare *share, const GpuShare *next)
+{
+    return share->instance == NO_ID && next->instance == NO_ID && next->index - share->index == 1;
+}
+
+// How many shares, from `first` on, are of whole GPUs with consecutive indices. At least 1.
+static size_t count_consecutive(ShareList shares, size_t first)
+{
+    size_t last = first;
+    while (last + 1 < shares.count && is_next_whole_gpu(&shares.items[last], &shares.items[last + 1]))
+        last++;
+    return last - first + 1;
+}
+
+// As in "0-2,5,6/3", where 6/3 is MIG instance 3 of GPU 6.
 static void add_gpus(Buffer *text, ShareList shares)
 {
     for (size_t i = 0; i < shares.count; i++) {
         const GpuShare *share = &shares.items[i];
-        size_t run = 0;
-        while (i + run + 1 < shares.count && share->instance == NO_ID && share[run + 1].instance == NO_ID &&
-               share[run + 1].index - share[run].index == 1)
-            run++;
-        buffer_printf(text, "%s%d", i ? "," : "", share->index);
+        buffer_printf(text, "%s%d", i > 0 ? "," : "", share->index);
         if (share->instance != NO_ID)
             buffer_printf(text, "/%d", share->instance);
-        if (run >= 2) {
-            buffer_printf(text, "-%d", share[run].index);
-            i += run;
+        size_t consecutive = count_consecutive(shares, i);
+        if (consecutive >= SHORTEST_GPU_RANGE) {
+            i += consecutive - 1;
+            buffer_printf(text, "-%d", shares.items[i].index);
         }
     }
+}
+
+static void add_pids(Buffer *text, PidList pids)
+{
+    for (size_t i = 0; i < pids.count; i++)
+        buffer_printf(text, "%s%d", i > 0 ? "," : "", pids.items[i]);
 }
 
 static void add_known(const Page *page, const Column *column, const Row *row, const Cell *cell, Buffer *text)
@@ -48,7 +66,8 @@ static void add_known(const Page *page, const Column *column, const Row *row, co
         buffer_printf(text, "%" PRIu64, cell->whole);
         break;
     case CELL_SIZE:
-        buffer_add(text, cell->approximate ? "~" : "");
+        if (cell->approximate)
+            buffer_add(text, "~");
         buffer_add(text, size_text(cell->whole, page->units).text);
         break;
     case CELL_CHANGE:
@@ -58,7 +77,7 @@ static void add_known(const Page *page, const Column *column, const Row *row, co
         buffer_add(text, size_rate_text(cell->real).text);
         break;
     case CELL_PERCENT:
-        buffer_printf(text, "%.*f", cell->real < 999 ? 1 : 0, cell->real);
+        buffer_printf(text, "%.*f", cell->real < LARGE_PERCENT ? 1 : 0, cell->real);
         break;
     case CELL_DURATION:
         add_duration(text, cell->real);
@@ -67,8 +86,7 @@ static void add_known(const Page *page, const Column *column, const Row *row, co
         add_gpus(text, row->process->gpus);
         break;
     case CELL_PIDS:
-        FOR_EACH (pid, row->process->holds_for)
-            buffer_printf(text, "%s%d", pid == row->process->holds_for.items ? "" : ",", *pid);
+        add_pids(text, row->process->holds_for);
         break;
     case CELL_TEXT:
     case CELL_TREND:
@@ -81,102 +99,8 @@ void cell_text(const Page *page, const Column *column, const Row *row, const Cel
 {
     if (cell->state == CELL_KNOWN)
         add_known(page, column, row, cell, text);
-    else if (cell->state != CELL_BLANK)
-        buffer_add(text, cell->state == CELL_NONE ? "-" : "?");
-}
-
-static void draw_branches(Page *page, const Row *row)
-{
-    for (int level = 0; level < row->depth; level++) {
-        bool continues = row->branches >> level & 1;
-        if (level + 1 < row->depth)
-            page_put(page, STYLE_DIM, continues ? page_glyph(page, "│ ", "| ") : "  ");
-        else
-            page_put(page, STYLE_DIM,
-                     continues ? page_glyph(page, "├ ", "|-") : page_glyph(page, "└ ", "`-"));
-    }
-}
-
-static void add_state_and_peak(const Page *page, const char *state, Figure peak, int room, Buffer *tag)
-{
-    if (!peak.bytes)
-        buffer_printf(tag, "[%s] ", state);
-    else if (room >= (int)sizeof "[ended, peak 123.4GiB]")
-        buffer_printf(tag, "[%s, peak %s] ", state, page_size(page, peak).text);
-    else
-        buffer_printf(tag, "[peak %s] ", page_size(page, peak).text);
-}
-
-static Style add_tag(const Page *page, const Row *row, int room, Buffer *tag)
-{
-    const Process *process = row->process;
-    const char *state = row->ended ? "ended" : PROCESS_STATES.items[process->state];
-    if (row->ended || (process_is_dead(process) && !process_is_listed(process))) {
-        add_state_and_peak(page, state, process->gpu_peak, room, tag);
-        return STYLE_DIM;
-    }
-    if (process->state != STATE_ALIVE) {
-        buffer_printf(tag, "[%s] ", state);
-        return process_is_dead(process) ? STYLE_BAD : STYLE_DIM;
-    }
-    if (process->kind != KIND_HOLDER)
-        return STYLE_PLAIN;
-    if (process->holder_certain && process->holds_for.count)
-        buffer_printf(tag, "[holds %d] ", process->holds_for.items[0]);
-    else
-        buffer_add(tag, "[candidate] ");
-    return STYLE_WARN;
-}
-
-static void draw_group(Page *page, const Group *group, int end)
-{
-    const char *name = text_or(group->name, "(none)");
-    int room = end - page_column(page);
-    Buffer detail = {0};
-    const Container *container = group->total.container;
-    bool tight = container && nears_limit(container->used, container->limit);
-    buffer_printf(&detail, " (%zu)", group->pids.count);
-    if (container && container->used.known)
-        buffer_printf(&detail, " cgroup %s", page_size(page, container->used).text);
-    if (container && container->limit.known)
-        buffer_printf(&detail, " %s %s", container->used.known ? "of" : "limit",
-                      page_size(page, container->limit).text);
-    // Use against the limit is what must not be cut off.
-    if (container && container->limit.known && text_width(name) + (int)detail.length > room) {
-        buffer_truncate(&detail, 0);
-        buffer_printf(&detail, " %s/%s", page_size(page, container->used).text,
-                      page_size(page, container->limit).text);
-        room = MAX(room - (int)detail.length, SHORTEST_GROUP_NAME);
-    }
-    page_put_within(page, STYLE_BOLD, name, room);
-    page_put_within(page, tight ? STYLE_BAD : STYLE_DIM, detail.bytes, end - page_column(page));
-    buffer_free(&detail);
-}
-
-// In a narrow column, /home/ana/miniconda3/envs/x/bin/python would be all that shows of every job.
-static const char *without_folder(const char *command)
-{
-    const char *slash = *command == '/' ? memrchr(command, '/', strcspn(command, " ")) : NULL;
-    return slash ? slash + 1 : command;
-}
-
-void cell_draw_command(Page *page, const Row *row, Style style, int width, int skipped)
-{
-    int end = page_column(page) + width;
-    if (row->heads) {
-        draw_group(page, row->heads, end);
-        return;
-    }
-    draw_branches(page, row);
-    Buffer tag = {0};
-    Style tag_style = add_tag(page, row, end - page_column(page), &tag);
-    page_put_within(page, tag_style, buffer_text(&tag), end - page_column(page));
-    buffer_free(&tag);
-    const char *command = text_or(row_command(row), row->process->state == STATE_ALIVE ? "?" : "");
-    size_t room = (size_t)MAX(end - page_column(page), 0);
-    if (skipped == 0 && strnlen(command, room + 1) > room)
-        command = without_folder(command);
-    for (int cells = 0; skipped > 0 && *command; skipped--)
-        command += text_character(command, &cells);
-    page_put_within(page, style, command, end - page_column(page));
+    else if (cell->state == CELL_NONE)
+        buffer_add(text, "-");
+    else if (cell->state == CELL_UNKNOWN)
+        buffer_add(text, "?");
 }

@@ -1,131 +1,68 @@
+// Lays out the meters. In the full layout, each has a line of its own, and a GPU may have a legend under it.
+// If that does not fit, the compact layout puts small meters in a grid.
 #include "gpumemtop/present/meters.h"
 
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/gpu/vendor.h"
-#include "gpumemtop/present/bar.h"
+#include "gpumemtop/present/meter_list.h"
 
 #include <math.h>
 #include <string.h>
 #include <sys/param.h>
 
+// The widths of bars include their brackets.
+enum { BRACKETS_WIDTH = 2, PREFERRED_BAR_WIDTH = 10 };
+// The full layout.
 enum {
-    NARROWEST_BAR = 10,
-    SENSORS_FROM_WIDTH = 100,
     SENSORS_WIDTH = 18,
-    COMPACT_WIDTH = 26,
-    COMPACT_LABEL = 5
+    SENSORS_FROM_WIDTH = 100,
+    INDENT_LEGEND_FROM_WIDTH = 80,
+    DEFAULT_WIDTH = SENSORS_FROM_WIDTH + SENSORS_WIDTH, // for when nothing limits the lines
+    LEGEND_GAP = 2,
 };
+// The compact layout.
+enum { COMPACT_LABEL_WIDTH = 5, COMPACT_WIDTH_WITHOUT_SIZE = 18, WIDEST_COMPACT_METER = 78 };
 
 typedef struct {
-    const char *label, *short_label;
-    const char *problem; // shown in place of the bar
-    const char *free_word;
-    Figure total, used, free;
-    Bar bar;
-    const Gpu *gpu;
-} Meter;
+    int label_width, bar_width, legend_indent;
+    bool with_legends;
+} FullLayout;
 
+// A grid has the chosen meters of GPUs, then those of the host, then a hint if some are hidden.
 typedef struct {
-    Arena arena;
-    SPAN(Meter) meters;
-    size_t gpu_meters; // they come first, instances included
-    size_t ledgers;
-} Panel;
-
-static Meter *add_meter(Panel *panel, const char *label, Figure total, Figure used, Figure free)
-{
-    Meter *meter = SPAN_PUSH(&panel->arena, panel->meters);
-    *meter = (Meter){.label = label,
-                     .short_label = label,
-                     .free_word = "free",
-                     .total = total,
-                     .used = used,
-                     .free = free,
-                     .bar.stale = free.stale};
-    if (total.known && free.known) {
-        meter->bar.bytes[BAR_USED] = size_minus(total.bytes, free.bytes);
-        meter->bar.bytes[BAR_FREE] = free.bytes;
-        meter->bar.fill = style_of_fill(free.bytes, total.bytes);
-    }
-    return meter;
-}
-
-static void split_off(Bar *bar, BarPart part, uint64_t bytes)
-{
-    bar->bytes[part] = MIN(bytes, bar->bytes[BAR_USED]);
-    bar->bytes[BAR_USED] -= bar->bytes[part];
-}
-
-static bool has_ledger(const Meter *meter)
-{
-    return meter->gpu && !meter->problem && meter->free.known;
-}
-
-static void add_instances(Panel *panel, const Gpu *gpu, const MeterOptions *options)
-{
-    FOR_EACH (instance, gpu->instances) {
-        if (!filter_shows_instance(options->filter, gpu, instance->id))
-            continue;
-        const char *profile = instance->name ? strstr(instance->name, "MIG ") : NULL;
-        const char *label =
-            arena_printf(&panel->arena, "  MIG %d %s", instance->id, profile ? profile + strlen("MIG ") : "");
-        Meter *meter = add_meter(panel, label, instance->total, instance->used, instance->free);
-        meter->short_label = arena_printf(&panel->arena, "%d/%d", gpu->index, instance->id);
-        if (options->selected)
-            split_off(&meter->bar, BAR_SELECTED,
-                      process_bytes_on(options->selected, gpu->index, instance->id));
-    }
-}
-
-static void add_gpu(Panel *panel, const Gpu *gpu, const MeterOptions *options)
-{
-    Arena *arena = &panel->arena;
-    const char *label = arena_printf(arena, "GPU %d %s%s", gpu->index, gpu->shared_with_host ? "shared " : "",
-                                     vendor_short_name(text_or(gpu->name, "")));
-    Meter *meter = add_meter(panel, label, gpu->total, gpu->used, gpu->free);
-    meter->short_label = arena_printf(arena, "%d", gpu->index);
-    meter->gpu = gpu;
-    if (gpu->state != GPU_OK)
-        meter->problem = arena_printf(
-            arena, "%s: %s", gpu->state == GPU_NO_PERMISSION ? "no permission" : GPU_STATES.items[gpu->state],
-            text_or(gpu->message, "?"));
-    else if (gpu->mig_enabled && !gpu->free.known)
-        meter->problem = arena_printf(arena, "MIG, %zu instances", gpu->instances.count);
-    split_off(&meter->bar, BAR_RESERVED, gpu->reserved.bytes + gpu->other_host.bytes);
-    split_off(&meter->bar, BAR_UNATTRIBUTED, gpu->used.known ? gpu->unattributed.bytes : UINT64_MAX);
-    if (options->selected)
-        split_off(&meter->bar, BAR_SELECTED, process_bytes_on(options->selected, gpu->index, NO_ID));
-    panel->ledgers += has_ledger(meter);
-    add_instances(panel, gpu, options);
-}
-
-static void add_host(Panel *panel, const Host *host)
-{
-    add_meter(panel, "Host", host->total, host_used(host), host->available)->free_word = "avail";
-    if (host->limit.known) {
-        Meter *meter = add_meter(panel, "  cgroup limit", host->limit, host->limit_used,
-                                 figure_difference(host->limit, host->limit_used));
-        meter->short_label = "Limit";
-        meter->free_word = "left";
-    }
-    if (host->swap_total.bytes)
-        add_meter(panel, "Swap", host->swap_total, figure_difference(host->swap_total, host->swap_free),
-                  host->swap_free);
-}
-
-static void draw_sensor(Page *page, Style style, double value, const char *unit, int digits)
-{
-    if (isnan(value))
-        page_printf(page, STYLE_DIM, "%*s%s", digits, "?", unit);
-    else
-        page_printf(page, style, "%*.0f%s", digits, value, unit);
-}
+    size_t columns, cell_count;
+    size_t first_gpu, gpu_count, host_count;
+} CompactLayout;
 
 static void draw_bracketed(Page *page, const Bar *bar, int width)
 {
     page_put(page, STYLE_DIM, "[");
-    bar_draw(page, bar, width - 2);
+    bar_draw(page, bar, width - BRACKETS_WIDTH);
     page_put(page, STYLE_DIM, "]");
+}
+
+static Style message_style(const Meter *meter)
+{
+    return meter->gpu->state == GPU_OK ? STYLE_DIM : STYLE_BAD;
+}
+
+static Style dim_if_stale(const Meter *meter, Style style)
+{
+    return meter->bar.stale ? STYLE_DIM : style;
+}
+
+static void draw_sensor(Page *page, Style style, double value, const char *unit, int width)
+{
+    if (isnan(value))
+        page_printf(page, STYLE_DIM, "%*s%s", width, "?", unit);
+    else
+        page_printf(page, style, "%*.0f%s", width, value, unit);
+}
+
+static void draw_sensors(Page *page, Style style, const Gpu *gpu)
+{
+    draw_sensor(page, style, gpu->utilization_percent, "%", 5);
+    draw_sensor(page, style, gpu->temperature_celsius, page_glyph(page, "°C", "C "), 4);
+    draw_sensor(page, style, gpu->power_watts, "W", 5);
 }
 
 static int figures_width(const Page *page)
@@ -133,162 +70,221 @@ static int figures_width(const Page *page)
     return 3 * page_size_width(page) + (int)strlen("  used  avail of ");
 }
 
-static Style problem_style(const Meter *meter)
+static void draw_figures(Page *page, const Meter *meter)
 {
-    return meter->gpu->state == GPU_OK ? STYLE_DIM : STYLE_BAD;
+    int width = page_size_width(page) + 1;
+    page_put_right(page, dim_if_stale(meter, STYLE_PLAIN), page_size(page, meter->used).text, width);
+    page_put(page, STYLE_DIM, " used");
+    page_put_right(page, dim_if_stale(meter, STYLE_BOLD), page_size(page, meter->free).text, width);
+    page_printf(page, STYLE_DIM, " %-5s of", meter->free_word);
+    page_put_right(page, dim_if_stale(meter, STYLE_PLAIN), page_size(page, meter->total).text, width);
 }
 
-static void draw_full(Page *page, const Meter *meter, int label_width, int bar_width)
+static void draw_full_meter(Page *page, const Meter *meter, const FullLayout *layout)
 {
-    Style style = meter->bar.stale ? STYLE_DIM : STYLE_PLAIN;
     page_line(page);
-    page_put_within(page, STYLE_BOLD, meter->label, label_width);
-    page_pad_to(page, STYLE_PLAIN, label_width + 1);
-    if (meter->problem) {
-        page_put_within(page, problem_style(meter), meter->problem, page->width);
+    page_put_within(page, STYLE_BOLD, meter->label, layout->label_width);
+    page_pad_to(page, STYLE_PLAIN, layout->label_width + 1);
+    if (meter->message) {
+        page_put_within(page, message_style(meter), meter->message, page->width);
         return;
     }
-    int size_width = page_size_width(page);
-    draw_bracketed(page, &meter->bar, bar_width);
-    page_put_right(page, style, page_size(page, meter->used).text, size_width + 1);
-    page_put(page, STYLE_DIM, " used");
-    page_put_right(page, meter->bar.stale ? STYLE_DIM : STYLE_BOLD, page_size(page, meter->free).text,
-                   size_width + 1);
-    page_printf(page, STYLE_DIM, " %-5s of", meter->free_word);
-    page_put_right(page, style, page_size(page, meter->total).text, size_width + 1);
-    if (meter->gpu && page_column(page) + SENSORS_WIDTH <= page->width) {
-        draw_sensor(page, style, meter->gpu->utilization_percent, "%", 5);
-        draw_sensor(page, style, meter->gpu->temperature_celsius, page_glyph(page, "°C", "C "), 4);
-        draw_sensor(page, style, meter->gpu->power_watts, "W", 5);
-    }
+    draw_bracketed(page, &meter->bar, layout->bar_width);
+    draw_figures(page, meter);
+    if (meter->gpu && page_column(page) + SENSORS_WIDTH <= page->width)
+        draw_sensors(page, dim_if_stale(meter, STYLE_PLAIN), meter->gpu);
 }
 
-// It lines up with the bar where there is room, and moves left rather than lose a part.
-static void draw_ledger(Page *page, const Meter *meter, int indent)
+// One part of a GPU's bar, as in "■ 12.0GiB processes".
+typedef struct {
+    BarPart part;
+    ShortText size;
+    const char *name;
+} LegendEntry;
+
+typedef struct {
+    LegendEntry items[3];
+    size_t count;
+} Legend;
+
+static bool has_legend(const Meter *meter)
 {
-    enum { AROUND_PART = 5 }; // its glyph, and spaces
-    const Gpu *gpu = meter->gpu;
-    bool shared = gpu->shared_with_host;
-    const struct {
-        BarPart part;
-        ShortText size;
-        const char *name;
-    } parts[] = {
-        {BAR_USED, page_size(page, figure_difference(gpu->used, gpu->unattributed)), "processes"},
-        {BAR_UNATTRIBUTED, page_size(page, gpu->unattributed), shared ? NULL : "unattributed"},
-        {BAR_RESERVED, page_size(page, shared ? gpu->other_host : gpu->reserved),
-         shared ? "other host use (shared memory)" : "reserved"},
-    };
-    int widths[COUNT_OF(parts)];
-    int spare = page->width + 2; // the last needs no spaces after it
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        widths[i] =
-            parts[i].name ? (int)(strlen(parts[i].size.text) + strlen(parts[i].name)) + AROUND_PART : 0;
-        spare -= widths[i];
+    return meter->gpu && !meter->message && meter->free.known;
+}
+
+static Legend legend_of(const Page *page, const Gpu *gpu)
+{
+    Figure of_processes = figure_difference(gpu->used, gpu->unattributed);
+    LegendEntry processes = {BAR_USED, page_size(page, of_processes), "processes"};
+    if (gpu->shared_with_host) {
+        LegendEntry host = {BAR_RESERVED, page_size(page, gpu->other_host), "other host use (shared memory)"};
+        return (Legend){{processes, host}, 2};
     }
+    LegendEntry unattributed = {BAR_UNATTRIBUTED, page_size(page, gpu->unattributed), "unattributed"};
+    LegendEntry reserved = {BAR_RESERVED, page_size(page, gpu->reserved), "reserved"};
+    return (Legend){{processes, unattributed, reserved}, 3};
+}
+
+static int legend_entry_width(const LegendEntry *entry)
+{
+    return (int)(strlen("# ") + strlen(entry->size.text) + strlen(" ") + strlen(entry->name));
+}
+
+// The legend starts at `indent` if there is room. It moves left rather than lose an entry.
+static void draw_legend(Page *page, const Meter *meter, int indent)
+{
+    Legend legend = legend_of(page, meter->gpu);
+    int width = LEGEND_GAP * ((int)legend.count - 1);
+    FOR_EACH (entry, legend)
+        width += legend_entry_width(entry);
     page_line(page);
-    page_pad_to(page, STYLE_PLAIN, MIN(indent, spare));
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (!parts[i].name || page_column(page) + widths[i] > page->width + 2)
+    page_pad_to(page, STYLE_PLAIN, MIN(indent, page->width - width));
+    FOR_EACH (entry, legend) {
+        if (page_column(page) + legend_entry_width(entry) > page->width)
             continue;
-        bar_draw_glyph(page, &meter->bar, parts[i].part);
-        page_printf(page, STYLE_DIM, " %s %s  ", parts[i].size.text, parts[i].name);
+        bar_draw_glyph(page, &meter->bar, entry->part);
+        page_printf(page, STYLE_DIM, " %s %s%*s", entry->size.text, entry->name, LEGEND_GAP, "");
     }
 }
 
-static bool draw_all_full(Page *page, const Panel *panel, size_t max_lines)
+static FullLayout lay_out_full(const Page *page, const MeterList *list, size_t max_lines)
 {
-    int label_width = 0;
-    FOR_EACH (meter, panel->meters)
-        label_width = MAX(label_width, text_width(meter->label));
-    int width = page->width == UNLIMITED_WIDTH ? SENSORS_FROM_WIDTH + SENSORS_WIDTH : page->width;
-    label_width = MIN(label_width, width / 4);
-    int bar_width = width - label_width - 1 - figures_width(page) -
-                    (width >= SENSORS_FROM_WIDTH && panel->gpu_meters ? SENSORS_WIDTH : 0);
-    if (bar_width < NARROWEST_BAR && width >= figures_width(page) + label_width + 3)
-        bar_width = MIN(NARROWEST_BAR, width - label_width - 1 - figures_width(page));
-    if (panel->meters.count > max_lines || bar_width < 2)
-        return false;
-    FOR_EACH (meter, panel->meters) {
-        draw_full(page, meter, label_width, bar_width);
-        if (has_ledger(meter) && panel->meters.count + panel->ledgers <= max_lines)
-            draw_ledger(page, meter, width >= 80 ? label_width + 2 : 0);
+    int widest_label = 0;
+    size_t legend_count = 0;
+    FOR_EACH (meter, list->meters) {
+        int label_width = text_width(meter->label);
+        widest_label = MAX(widest_label, label_width);
+        if (has_legend(meter))
+            legend_count++;
     }
-    return true;
+    int width = page->width == UNLIMITED_WIDTH ? DEFAULT_WIDTH : page->width;
+    FullLayout layout = {.label_width = MIN(widest_label, width / 4),
+                         .with_legends = list->meters.count + legend_count <= max_lines};
+    // Under the first cell of the bar, which follows the label, a space and a bracket.
+    if (width >= INDENT_LEGEND_FROM_WIDTH)
+        layout.legend_indent = layout.label_width + 2;
+
+    int room = width - layout.label_width - 1 - figures_width(page);
+    layout.bar_width = room;
+    // The sensors take their room from the bar, but only until it is down to its preferred width.
+    bool wants_sensors = width >= SENSORS_FROM_WIDTH && list->gpu_count > 0;
+    if (wants_sensors && room > PREFERRED_BAR_WIDTH)
+        layout.bar_width = MAX(room - SENSORS_WIDTH, PREFERRED_BAR_WIDTH);
+    return layout;
 }
 
-static void draw_compact(Page *page, const Meter *meter, int width)
+static void draw_full(Page *page, const MeterList *list, const FullLayout *layout)
 {
-    int end = page_column(page) + width;
-    page_put_right(page, STYLE_BOLD, meter->short_label, COMPACT_LABEL);
+    FOR_EACH (meter, list->meters) {
+        draw_full_meter(page, meter, layout);
+        if (layout->with_legends && has_legend(meter))
+            draw_legend(page, meter, layout->legend_indent);
+    }
+}
+
+static void draw_compact_meter(Page *page, const Meter *meter, int width)
+{
+    int end_column = page_column(page) + width;
+    page_put_right(page, STYLE_BOLD, meter->short_label, COMPACT_LABEL_WIDTH);
     page_put(page, STYLE_PLAIN, " ");
-    if (meter->problem) {
-        page_put_within(page, problem_style(meter), meter->problem, end - page_column(page) - 1);
+    int room = end_column - page_column(page);
+    if (meter->message) {
+        page_put_within(page, message_style(meter), meter->message, room - 1);
     } else {
-        int bar_width = end - page_column(page) - page_size_width(page) - (int)strlen(" avail");
-        if (bar_width > 2)
+        int bar_width = room - page_size_width(page) - (int)strlen(" avail");
+        if (bar_width > BRACKETS_WIDTH)
             draw_bracketed(page, &meter->bar, bar_width);
-        page_put_right(page, meter->bar.stale ? STYLE_DIM : STYLE_PLAIN, page_size(page, meter->free).text,
+        page_put_right(page, dim_if_stale(meter, STYLE_PLAIN), page_size(page, meter->free).text,
                        page_size_width(page));
         page_printf(page, STYLE_DIM, " %s", meter->free_word);
     }
-    page_pad_to(page, STYLE_PLAIN, end);
+    page_pad_to(page, STYLE_PLAIN, end_column);
 }
 
-// Where the GPUs are split alike, a count that starts each of them on a line of its own.
-static size_t cells_across(const Panel *panel, size_t fewest, size_t most)
+// The first GPU's own meter, and those of its MIG instances.
+static size_t count_meters_of_first_gpu(const MeterList *list)
 {
-    size_t per_gpu = 1;
-    while (per_gpu < panel->gpu_meters && !panel->meters.items[per_gpu].gpu)
-        per_gpu++;
-    for (size_t across = fewest; across <= most; across++)
-        if (per_gpu % across == 0)
-            return across;
-    return MIN(fewest, most);
+    size_t count = 1;
+    while (count < list->gpu_count && !list->meters.items[count].gpu)
+        count++;
+    return count;
 }
 
-static void draw_all_compact(Page *page, const Panel *panel, const MeterOptions *options)
+// If all GPUs have equally many MIG instances, we prefer a number with which each GPU starts a new line.
+static size_t count_columns(const Page *page, const MeterList *list, size_t max_lines)
 {
-    size_t most_across = (size_t)MAX(page->width / (COMPACT_WIDTH + page_size_width(page) - 8), 1);
-    size_t across = cells_across(panel, howmany(panel->meters.count, options->max_lines), most_across);
-    size_t cells = across * options->max_lines;
-    size_t host_meters = panel->meters.count - panel->gpu_meters;
-    size_t first = 0;
-    size_t shown = panel->gpu_meters;
-    if (panel->meters.count > cells) {
-        // The host keeps one cell, and one more says where the rest is.
-        host_meters = MIN(size_minus(cells, 1), 1);
-        shown = MIN(shown, MAX(size_minus(cells, 2), 1));
-        first = shown ? options->screenful % howmany(panel->gpu_meters, shown) * shown : 0;
-        shown = MIN(shown, panel->gpu_meters - first);
+    int narrowest_meter = COMPACT_WIDTH_WITHOUT_SIZE + page_size_width(page);
+    size_t most = (size_t)MAX(page->width / narrowest_meter, 1);
+    size_t needed = howmany(list->meters.count, max_lines);
+    size_t per_gpu = count_meters_of_first_gpu(list);
+    for (size_t columns = needed; columns <= most; columns++)
+        if (per_gpu % columns == 0)
+            return columns;
+    return MIN(needed, most);
+}
+
+static CompactLayout lay_out_compact(const Page *page, const MeterList *list, const MeterOptions *options)
+{
+    CompactLayout layout = {.columns = count_columns(page, list, options->max_lines),
+                            .gpu_count = list->gpu_count,
+                            .host_count = list->meters.count - list->gpu_count};
+    layout.cell_count = layout.columns * options->max_lines;
+    if (list->meters.count <= layout.cell_count)
+        return layout;
+    if (list->gpu_count == 0) {
+        layout.host_count = 1;
+        return layout;
     }
-    size_t first_line = page->line_count;
+    // The host keeps one cell and the hint gets another, but only after the GPUs have at least one.
+    layout.host_count = layout.cell_count > 1 ? 1 : 0;
+    size_t per_screenful = MAX(size_minus(layout.cell_count, 2), 1);
+    size_t screenful = options->screenful % howmany(list->gpu_count, per_screenful);
+    layout.first_gpu = screenful * per_screenful;
+    layout.gpu_count = MIN(per_screenful, list->gpu_count - layout.first_gpu);
+    return layout;
+}
+
+static void start_cell(Page *page, const CompactLayout *layout, size_t cell)
+{
+    if (cell % layout->columns == 0)
+        page_line(page);
+}
+
+static void draw_compact(Page *page, const MeterList *list, const MeterOptions *options)
+{
+    CompactLayout layout = lay_out_compact(page, list, options);
+    int meter_width = MIN(page->width / (int)layout.columns, WIDEST_COMPACT_METER);
+    size_t end_line = page->line_count + options->max_lines;
     size_t cell = 0;
-    for (; cell < shown + MAX(host_meters, shown == 0); cell++) {
-        if (cell % across == 0)
-            page_line(page);
-        size_t position = cell < shown ? first + cell : panel->gpu_meters + cell - shown;
-        draw_compact(page, &panel->meters.items[position], MIN(page->width / (int)across, 3 * COMPACT_WIDTH));
+    for (size_t i = 0; i < layout.gpu_count; i++, cell++) {
+        start_cell(page, &layout, cell);
+        draw_compact_meter(page, &list->meters.items[layout.first_gpu + i], meter_width);
     }
-    if (shown < panel->gpu_meters && cell < cells) {
-        if (cell % across == 0)
-            page_line(page);
-        page_printf(page, STYLE_ACCENT, "  %zu more bars: Tab", panel->gpu_meters - shown);
+    for (size_t i = 0; i < layout.host_count; i++, cell++) {
+        start_cell(page, &layout, cell);
+        draw_compact_meter(page, &list->meters.items[list->gpu_count + i], meter_width);
     }
-    // The table stays where it is when the last sheet is shorter.
-    while (shown < panel->gpu_meters && page->line_count < first_line + options->max_lines)
+    size_t hidden_count = list->gpu_count - layout.gpu_count;
+    if (hidden_count == 0)
+        return;
+    if (cell < layout.cell_count) {
+        start_cell(page, &layout, cell);
+        page_printf(page, STYLE_ACCENT, "  %zu more bars: Tab", hidden_count);
+    }
+    // The last screenful may be shorter than the others, and the table below must not move.
+    while (page->line_count < end_line)
         page_line(page);
 }
 
 void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *options)
 {
-    Panel panel = {0};
-    FOR_EACH (gpu, snapshot->gpus)
-        if (filter_shows_gpu(options->filter, gpu))
-            add_gpu(&panel, gpu, options);
-    panel.gpu_meters = panel.meters.count;
-    add_host(&panel, &snapshot->host);
-    if (options->max_lines > 0 && !draw_all_full(page, &panel, options->max_lines))
-        draw_all_compact(page, &panel, options);
-    arena_free(&panel.arena);
+    if (options->max_lines == 0)
+        return;
+    MeterList list = meter_list_of(snapshot, options->filter, options->selected);
+    FullLayout full = lay_out_full(page, &list, options->max_lines);
+    if (list.meters.count <= options->max_lines && full.bar_width >= BRACKETS_WIDTH)
+        draw_full(page, &list, &full);
+    else
+        draw_compact(page, &list, options);
+    arena_free(&list.arena);
 }

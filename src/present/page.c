@@ -1,3 +1,4 @@
+// Builds a page's lines, and keeps count of how many terminal cells each of them takes.
 #include "gpumemtop/present/page.h"
 
 #include "gpumemtop/base/text.h"
@@ -7,8 +8,9 @@
 
 bool line_equal(const Line *a, const Line *b)
 {
-    return a->selected == b->selected && strcmp(buffer_text(&a->text), buffer_text(&b->text)) == 0 &&
-           memcmp(buffer_text(&a->styles), buffer_text(&b->styles), a->styles.length) == 0;
+    if (a->selected != b->selected || strcmp(buffer_text(&a->text), buffer_text(&b->text)) != 0)
+        return false;
+    return memcmp(buffer_text(&a->styles), buffer_text(&b->styles), a->styles.length) == 0;
 }
 
 void page_clear(Page *page)
@@ -33,8 +35,9 @@ static Line *last_line(const Page *page)
 
 Line *page_line(Page *page)
 {
-    if (page->line_count++ == page->storage.count)
+    if (page->line_count == page->storage.count)
         ARRAY_PUSH(page->storage);
+    page->line_count++;
     Line *line = last_line(page);
     buffer_truncate(&line->text, 0);
     buffer_truncate(&line->styles, 0);
@@ -48,69 +51,96 @@ int page_column(const Page *page)
     return last_line(page)->width;
 }
 
-// The bytes of the longest start of `text` that fits `room` cells, and its width.
-static size_t fitting_prefix(const Page *page, const char *text, int room, int *width)
+static bool is_ascii(char byte)
 {
-    size_t length = 0;
-    for (*width = 0; text[length];) {
-        int cells = 1;
-        size_t used = (unsigned char)text[length] < 0x80 ? 1 : text_character(text + length, &cells);
-        cells = page->ascii ? 1 : cells;
-        if (*width + cells > room)
+    return (unsigned char)byte < 0x80;
+}
+
+// The start of a text.
+typedef struct {
+    size_t length; // in bytes
+    int width;     // in cells
+} Prefix;
+
+// The longest start of `text` that fits in `room` cells.
+static Prefix fitting_prefix(const Page *page, const char *text, int room)
+{
+    Prefix prefix = {0};
+    while (text[prefix.length]) {
+        const char *character = text + prefix.length;
+        int width = 1;
+        size_t length = is_ascii(*character) ? 1 : text_character(character, &width);
+        // On an ASCII page, any other character becomes one question mark.
+        if (page->ascii)
+            width = 1;
+        if (prefix.width + width > room)
             break;
-        *width += cells;
-        length += used;
+        prefix.width += width;
+        prefix.length += length;
     }
-    return length;
+    return prefix;
 }
 
 static void append_as_ascii(Line *line, const char *text, size_t length)
 {
-    for (size_t at = 0; at < length;) {
-        int unused = 0;
-        size_t plain = 0;
-        while (at + plain < length && (unsigned char)text[at + plain] < 0x80)
-            plain++;
-        buffer_append(&line->text, text + at, plain);
-        at += plain;
-        if (at < length) {
+    const char *end = text + length;
+    while (text < end) {
+        const char *ascii_start = text;
+        while (text < end && is_ascii(*text))
+            text++;
+        buffer_append(&line->text, ascii_start, (size_t)(text - ascii_start));
+        if (text < end) {
+            int width = 0;
             buffer_add(&line->text, "?");
-            at += text_character(text + at, &unused);
+            text += text_character(text, &width);
         }
     }
 }
 
-// Terminals disagree on the width of joined emoji; without the joiner they agree.
-static void append_unjoined(Line *line, const char *text, size_t length)
+// Terminals disagree on the width of emoji that are joined into one. Without the joiners, they agree.
+static void append_without_joiners(Line *line, const char *text, size_t length)
 {
     static const char JOINER[] = "\u200D";
-    for (const char *joiner = NULL; (joiner = memmem(text, length, JOINER, strlen(JOINER)));) {
+    const char *end = text + length;
+    for (;;) {
+        const char *joiner = memmem(text, (size_t)(end - text), JOINER, strlen(JOINER));
+        if (!joiner)
+            break;
         buffer_append(&line->text, text, (size_t)(joiner - text));
-        length -= (size_t)(joiner - text) + strlen(JOINER);
         text = joiner + strlen(JOINER);
     }
-    buffer_append(&line->text, text, length);
+    buffer_append(&line->text, text, (size_t)(end - text));
 }
 
-static size_t put_fitting(Page *page, Style style, const char *text, int room)
+// Gives the style to the bytes that have just been appended.
+static void style_new_text(Line *line, Style style)
+{
+    buffer_repeat(&line->styles, (char)style, line->text.length - line->styles.length);
+}
+
+static int room_left(const Page *page)
+{
+    return page->width - page_column(page);
+}
+
+// `prefix` is from fitting_prefix.
+static void put_prefix(Page *page, Style style, const char *text, Prefix prefix)
 {
     Line *line = last_line(page);
-    int width = 0;
-    size_t length = fitting_prefix(page, text, MIN(room, page->width - line->width), &width);
+    bool is_all_ascii = (size_t)prefix.width == prefix.length;
     if (page->ascii)
-        append_as_ascii(line, text, length);
-    else if ((size_t)width != length)
-        append_unjoined(line, text, length);
+        append_as_ascii(line, text, prefix.length);
+    else if (is_all_ascii)
+        buffer_append(&line->text, text, prefix.length);
     else
-        buffer_append(&line->text, text, length);
-    buffer_repeat(&line->styles, (char)style, line->text.length - line->styles.length);
-    line->width += width;
-    return length;
+        append_without_joiners(line, text, prefix.length);
+    style_new_text(line, style);
+    line->width += prefix.width;
 }
 
 void page_put(Page *page, Style style, const char *text)
 {
-    put_fitting(page, style, text, UNLIMITED_WIDTH);
+    put_prefix(page, style, text, fitting_prefix(page, text, room_left(page)));
 }
 
 void page_printf(Page *page, Style style, const char *format, ...)
@@ -127,9 +157,10 @@ void page_printf(Page *page, Style style, const char *format, ...)
 void page_repeat(Page *page, Style style, const char *glyph, int count)
 {
     Line *line = last_line(page);
-    for (int end = MIN(line->width + count, page->width); line->width < end; line->width++)
+    int end_column = MIN(line->width + count, page->width);
+    for (; line->width < end_column; line->width++)
         buffer_add(&line->text, glyph);
-    buffer_repeat(&line->styles, (char)style, line->text.length - line->styles.length);
+    style_new_text(line, style);
 }
 
 void page_pad_to(Page *page, Style style, int column)
@@ -137,26 +168,29 @@ void page_pad_to(Page *page, Style style, int column)
     Line *line = last_line(page);
     int count = MAX(MIN(column, page->width) - line->width, 0);
     buffer_repeat(&line->text, ' ', (size_t)count);
-    buffer_repeat(&line->styles, (char)style, (size_t)count);
+    style_new_text(line, style);
     line->width += count;
 }
 
 void page_put_within(Page *page, Style style, const char *text, int width)
 {
-    int fitted = 0;
-    width = MIN(width, page->width - page_column(page));
-    bool cut = text[fitting_prefix(page, text, width, &fitted)] != '\0';
-    put_fitting(page, style, text, cut ? width - 1 : width);
-    if (cut && width > 0)
+    width = MIN(width, room_left(page));
+    Prefix prefix = fitting_prefix(page, text, width);
+    bool all_fits = text[prefix.length] == '\0';
+    if (all_fits) {
+        put_prefix(page, style, text, prefix);
+    } else if (width > 0) {
+        put_prefix(page, style, text, fitting_prefix(page, text, width - 1));
         page_put(page, style, page_glyph(page, "…", "+"));
+    }
 }
 
 void page_put_right(Page *page, Style style, const char *text, int width)
 {
     int needed = text_width(text);
     page_pad_to(page, style, page_column(page) + width - needed);
-    // The start of a figure would read as another figure.
-    if (page_column(page) + needed <= page->width)
+    // The first digits of a figure would look like a smaller figure, so it is shown whole or not at all.
+    if (needed <= room_left(page))
         page_put(page, style, text);
     else
         page_pad_to(page, style, page->width);
@@ -166,17 +200,19 @@ void page_wrap(Page *page, Style style, int indent, const char *text)
 {
     indent = MIN(indent, page->width / 2);
     while (*text) {
-        int width = 0;
-        size_t length = fitting_prefix(page, text, page->width - page_column(page), &width);
-        const char *space = text[length] ? memrchr(text, ' ', length + 1) : NULL;
-        if (space)
-            length = (size_t)(space - text);
-        else if (length == 0 && page_column(page) <= indent)
-            return;
+        size_t length = fitting_prefix(page, text, room_left(page)).length;
+        bool all_fits = text[length] == '\0';
+        const char *last_space = all_fits ? NULL : memrchr(text, ' ', length + 1);
+        bool is_empty_line = page_column(page) <= indent;
+        if (last_space)
+            length = (size_t)(last_space - text);
+        else if (length == 0 && is_empty_line)
+            return; // not even one character will ever fit
         char *piece = alloc_checked(strndup(text, length));
         page_put(page, style, piece);
         free(piece);
-        text += length + strspn(text + length, " ");
+        text += length;
+        text += strspn(text, " ");
         if (*text) {
             page_line(page);
             page_pad_to(page, STYLE_PLAIN, indent);

@@ -16,7 +16,7 @@ const char *run_warning(Arena *arena, const RunResult *result)
     const char *problem = arena_cleaned(arena, peaks->problem);
     if (!peaks->gpu_peak.known)
         return arena_printf(arena, "GPU memory was not measured%s: %s",
-                            peaks->gpu_samples > 0 ? " for part of the run" : "",
+                            peaks->gpu_samples > 0 ? " completely" : "",
                             text_or(problem, RUN_UNEXPLAINED_PROBLEM));
     const char *missed_readings = NULL;
     if (problem)

@@ -1,4 +1,4 @@
-// The bars of the GPUs, their MIG instances and the host. They shrink to fit the lines that they are given.
+// Draws the meters: the bars and figures of the GPUs, their MIG instances and the host.
 #pragma once
 
 #include "gpumemtop/model/filter.h"
@@ -6,9 +6,9 @@
 
 typedef struct {
     const Filter *filter;
-    const Process *selected; // its share is lit; may be NULL
-    size_t max_lines;
-    size_t screenful; // which to show, if even the smallest bars do not all fit; it wraps around
+    const Process *selected; // its share of each bar is highlighted; may be NULL
+    size_t max_lines;        // the meters shrink to fit
+    size_t screenful;        // which to show, if even the smallest meters do not all fit; it wraps around
 } MeterOptions;
 
 void meters_draw(Page *page, const Snapshot *snapshot, const MeterOptions *options);

@@ -1,4 +1,4 @@
-// Lines of styled text, cut to a width. The screen paints a page, and batch mode prints one.
+// A page is lines of styled text, cut to a width. The live view paints it, and the commands print it.
 #pragma once
 
 #include "gpumemtop/base/alloc.h"
@@ -23,7 +23,7 @@ typedef enum {
 typedef struct {
     Buffer text;
     Buffer styles; // one for each byte of the text
-    int width;     // in cells
+    int width;     // in terminal cells
     bool selected;
 } Line;
 
@@ -32,28 +32,31 @@ bool line_equal(const Line *a, const Line *b);
 enum { UNLIMITED_WIDTH = 1 << 24 };
 
 typedef struct {
-    ARRAY(Line) storage; // kept from one use to the next
+    ARRAY(Line) storage; // only the first `line_count` are in use; the others are kept for reuse
     size_t line_count;
     int width;
-    bool ascii;
+    bool ascii; // only ASCII characters may be used
     Units units;
 } Page;
 
+// Removes the lines, but keeps their memory for the next ones.
 void page_clear(Page *page);
 void page_free(Page *page);
 
-// Starts a line; the functions after it add to the last line.
+// Starts a new line. The functions below add to the last line.
 Line *page_line(Page *page);
+// Where the next text will start.
 int page_column(const Page *page);
 void page_put(Page *page, Style style, const char *text);
 void page_printf(Page *page, Style style, const char *format, ...) __attribute__((format(printf, 3, 4)));
+// The glyph must be one cell wide.
 void page_repeat(Page *page, Style style, const char *glyph, int count);
 void page_pad_to(Page *page, Style style, int column);
-// Text that is too wide is cut, with a mark.
+// If the text is wider than `width`, it is cut, and ends with a mark that says so.
 void page_put_within(Page *page, Style style, const char *text, int width);
-// A figure that is too wide is never cut.
+// Aligns a figure to the right of `width` cells. If it is wider, it overflows them; it is never cut.
 void page_put_right(Page *page, Style style, const char *text, int width);
-// Breaks at spaces onto new lines, which start with `indent` spaces.
+// Breaks the text at spaces. Each new line starts with `indent` spaces.
 void page_wrap(Page *page, Style style, int indent, const char *text);
 // Appends lines of another page of the same width.
 void page_copy_lines(Page *page, const Page *from, size_t first, size_t count);
@@ -63,12 +66,12 @@ static inline const char *page_glyph(const Page *page, const char *unicode, cons
     return page->ascii ? ascii : unicode;
 }
 
-// `?` if unknown.
+// In the page's units, or `?` if the figure is unknown.
 ShortText page_size(const Page *page, Figure figure);
-// The width that any size takes in the page's units.
+// The width of the widest size in the page's units.
 int page_size_width(const Page *page);
-// Calm, then warm, then alarming as memory fills.
+// The style for memory that is this full: good, a warning from 75% on, and bad from 90% on.
 Style style_of_fill(uint64_t free_bytes, uint64_t total_bytes);
 
-// Without styles or trailing spaces.
+// Appends the lines, without their styles or trailing spaces.
 void page_to_text(const Page *page, Buffer *text);

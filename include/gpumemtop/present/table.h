@@ -12,11 +12,16 @@ typedef struct {
 typedef struct {
     TableColumn items[COLUMN_COUNT];
     size_t count;
-    int command_scroll;
-    bool with_arrows; // for the sort and for growth; text for scripts has none
+    int command_scroll; // how many characters of each command line are scrolled out of view
+    bool with_arrows;   // they mark the sort column and growing figures, on the screen only
 } Table;
 
-// The default set takes as many columns as leave the command some room.
+static inline bool column_is_command(const Column *column)
+{
+    return column == &COLUMNS[COLUMN_COUNT - 1];
+}
+
+// Of the default columns, it takes as many as fit and still leave room for the command.
 Table table_lay_out(const Page *page, const View *view, const RowList *list);
 void table_draw_headings(Page *page, const Table *table, const View *view);
 Line *table_draw_row(Page *page, const Table *table, const Row *row, bool tagged);
