@@ -1,3 +1,4 @@
+// Indexes the lines of a log as it arrives, and loads any of them on demand.
 #include "gpumemtop/log/log_file.h"
 
 #include "gpumemtop/base/file.h"
@@ -22,14 +23,20 @@ int log_file_open(LogFile *log, int input)
     if (S_ISDIR(file.st_mode))
         return EISDIR;
     log->is_stream = !S_ISREG(file.st_mode);
-    if (log->is_stream) {
-        FILE *temporary = tmpfile();
-        if (!temporary)
-            return errno;
-        log->storage = dup(fileno(temporary));
-        fclose(temporary);
-    }
+    if (!log->is_stream)
+        return 0;
+    FILE *temporary = tmpfile();
+    if (!temporary)
+        return errno;
+    log->storage = dup(fileno(temporary));
+    fclose(temporary);
     return log->storage < 0 ? EMFILE : 0;
+}
+
+// The number of the line whose newline has not arrived yet.
+static size_t unfinished_line(const LogFile *log)
+{
+    return log->first_line + log->line_ends.count;
 }
 
 static uint64_t line_start(const LogFile *log, size_t number)
@@ -37,15 +44,16 @@ static uint64_t line_start(const LogFile *log, size_t number)
     size_t position = number - log->first_line;
     if (position > log->line_ends.count)
         return log->stored_bytes;
-    return position ? log->line_ends.items[position - 1] : log->first_offset;
+    return position > 0 ? log->line_ends.items[position - 1] : log->first_offset;
 }
 
-// A line past the limit is never loaded, so the rest of it becomes a hole and can't fill the disk.
+// Copies a stream's next bytes to the temporary file. Returns 0 or an errno value.
 static int store(const LogFile *log, const char *chunk, size_t length)
 {
-    uint64_t unfinished = log_file_line_bytes(log, log->first_line + log->line_ends.count);
-    if (unfinished <= MAX_LOG_LINE_BYTES || memchr(chunk, '\n', length))
+    bool line_is_too_long = log_file_line_bytes(log, unfinished_line(log)) > MAX_LOG_LINE_BYTES;
+    if (!line_is_too_long || memchr(chunk, '\n', length))
         return file_write_all(log->storage, chunk, length);
+    // Such a line is never loaded, so we leave a hole for the rest of it. Then it can't fill the disk.
     return lseek(log->storage, (off_t)length, SEEK_CUR) < 0 ? errno : 0;
 }
 
@@ -83,8 +91,9 @@ int log_file_advance(LogFile *log)
 
 size_t log_file_end(const LogFile *log)
 {
-    size_t finished = log->first_line + log->line_ends.count;
-    return finished + (log->at_end && line_start(log, finished) < log->stored_bytes);
+    size_t last = unfinished_line(log);
+    bool last_counts = log->at_end && log_file_line_bytes(log, last) > 0;
+    return last_counts ? last + 1 : last;
 }
 
 uint64_t log_file_line_bytes(const LogFile *log, size_t number)
@@ -92,7 +101,7 @@ uint64_t log_file_line_bytes(const LogFile *log, size_t number)
     return line_start(log, number + 1) - line_start(log, number);
 }
 
-// A line past the limit is not loaded, and one that a truncation took away reads as blank.
+// Leaves `log->line` empty if the line is too long, or if the file has been truncated since it was indexed.
 static void load(LogFile *log, size_t number)
 {
     uint64_t length = log_file_line_bytes(log, number);
@@ -105,8 +114,11 @@ static void load(LogFile *log, size_t number)
 LogLine log_file_read(LogFile *log, size_t number, Buffer *json)
 {
     load(log, number);
+    // log_read_line refuses a line that is too long by its length alone, without reading it.
     uint64_t length = log_file_line_bytes(log, number);
-    return log_read_line(log->line.bytes, length > MAX_LOG_LINE_BYTES ? length : log->line.length, json);
+    if (length <= MAX_LOG_LINE_BYTES)
+        length = log->line.length;
+    return log_read_line(log->line.bytes, length, json);
 }
 
 uint64_t log_file_peak(LogFile *log, size_t number)

@@ -1,33 +1,35 @@
+// The tables of the log's keys, one for each type of record.
 #include "gpumemtop/log/log_schema.h"
 
+// Each table defines RECORD_TYPE as the type whose members it lists.
 #define SCHEMA(fields, Type, blank)                                                                          \
     {                                                                                                        \
         fields, COUNT_OF(fields), sizeof(Type), blank                                                        \
     }
 #define PLAIN(key, type, member)                                                                             \
     {                                                                                                        \
-        key, FIELD_##type, offsetof(OWNER, member), NULL, NULL                                               \
+        key, FIELD_##type, offsetof(RECORD_TYPE, member), NULL, NULL                                         \
     }
 #define NAMED(key, names, member)                                                                            \
     {                                                                                                        \
-        key, FIELD_NAME, offsetof(OWNER, member), NULL, &(names)                                             \
+        key, FIELD_NAME, offsetof(RECORD_TYPE, member), NULL, &(names)                                       \
     }
 #define NESTED(key, type, schema, member)                                                                    \
     {                                                                                                        \
-        key, FIELD_##type, offsetof(OWNER, member), &(schema), NULL                                          \
+        key, FIELD_##type, offsetof(RECORD_TYPE, member), &(schema), NULL                                    \
     }
 
-#define OWNER Driver
+#define RECORD_TYPE Driver
 static const Field DRIVER_FIELDS[] = {
     NAMED("state", DRIVER_STATES, state),
     PLAIN("version", TEXT, version),
     PLAIN("message", TEXT, message),
     PLAIN("age_seconds", REAL, age_seconds),
 };
-static const RecordSchema DRIVER_SCHEMA = SCHEMA(DRIVER_FIELDS, OWNER, NULL);
-#undef OWNER
+static const RecordSchema DRIVER_SCHEMA = SCHEMA(DRIVER_FIELDS, RECORD_TYPE, NULL);
+#undef RECORD_TYPE
 
-#define OWNER Host
+#define RECORD_TYPE Host
 static const Field HOST_FIELDS[] = {
     PLAIN("total_bytes", FIGURE, total),
     PLAIN("available_bytes", FIGURE, available),
@@ -37,10 +39,10 @@ static const Field HOST_FIELDS[] = {
     PLAIN("limit_bytes", FIGURE, limit),
     PLAIN("limit_used_bytes", FIGURE, limit_used),
 };
-static const RecordSchema HOST_SCHEMA = SCHEMA(HOST_FIELDS, OWNER, NULL);
-#undef OWNER
+static const RecordSchema HOST_SCHEMA = SCHEMA(HOST_FIELDS, RECORD_TYPE, NULL);
+#undef RECORD_TYPE
 
-#define OWNER MigInstance
+#define RECORD_TYPE MigInstance
 static const Field INSTANCE_FIELDS[] = {
     PLAIN("id", ID, id),
     PLAIN("uuid", TEXT, uuid),
@@ -49,8 +51,8 @@ static const Field INSTANCE_FIELDS[] = {
     PLAIN("used_bytes", FIGURE, used),
     PLAIN("free_bytes", FIGURE, free),
 };
-static const RecordSchema INSTANCE_SCHEMA = SCHEMA(INSTANCE_FIELDS, OWNER, NULL);
-#undef OWNER
+static const RecordSchema INSTANCE_SCHEMA = SCHEMA(INSTANCE_FIELDS, RECORD_TYPE, NULL);
+#undef RECORD_TYPE
 
 static void blank_gpu(void *record)
 {
@@ -59,7 +61,7 @@ static void blank_gpu(void *record)
     gpu->processes_listed = true;
 }
 
-#define OWNER Gpu
+#define RECORD_TYPE Gpu
 static const Field GPU_FIELDS[] = {
     PLAIN("index", ID, index),
     PLAIN("uuid", TEXT, uuid),
@@ -89,24 +91,24 @@ static const Field GPU_FIELDS[] = {
     PLAIN("power_watts", REAL, power_watts),
     NESTED("instances", LIST, INSTANCE_SCHEMA, instances),
 };
-static const RecordSchema GPU_SCHEMA = SCHEMA(GPU_FIELDS, OWNER, blank_gpu);
-#undef OWNER
+static const RecordSchema GPU_SCHEMA = SCHEMA(GPU_FIELDS, RECORD_TYPE, blank_gpu);
+#undef RECORD_TYPE
 
 static void blank_share(void *record)
 {
     *(GpuShare *)record = (GpuShare){.index = NO_ID, .instance = NO_ID};
 }
 
-#define OWNER GpuShare
+#define RECORD_TYPE GpuShare
 static const Field SHARE_FIELDS[] = {
     PLAIN("index", ID, index),
     PLAIN("instance", ID, instance),
     PLAIN("bytes", FIGURE, bytes),
 };
-const RecordSchema SHARE_SCHEMA = SCHEMA(SHARE_FIELDS, OWNER, blank_share);
-#undef OWNER
+const RecordSchema SHARE_SCHEMA = SCHEMA(SHARE_FIELDS, RECORD_TYPE, blank_share);
+#undef RECORD_TYPE
 
-#define OWNER Container
+#define RECORD_TYPE Container
 static const Field CONTAINER_FIELDS[] = {
     PLAIN("kind", TEXT, kind),
     PLAIN("id", TEXT, id),
@@ -117,15 +119,15 @@ static const Field CONTAINER_FIELDS[] = {
     PLAIN("limit_bytes", FIGURE, limit),
     PLAIN("used_bytes", FIGURE, used),
 };
-static const RecordSchema CONTAINER_SCHEMA = SCHEMA(CONTAINER_FIELDS, OWNER, NULL);
-#undef OWNER
+static const RecordSchema CONTAINER_SCHEMA = SCHEMA(CONTAINER_FIELDS, RECORD_TYPE, NULL);
+#undef RECORD_TYPE
 
 static void blank_process(void *record)
 {
     *(Process *)record = process_blank(NO_ID);
 }
 
-#define OWNER Process
+#define RECORD_TYPE Process
 static const Field PROCESS_FIELDS[] = {
     PLAIN("pid", ID, pid),
     PLAIN("ppid", ID, ppid),
@@ -162,18 +164,18 @@ static const Field PROCESS_FIELDS[] = {
     PLAIN("job", TEXT, job),
     NESTED("container", POINTER, CONTAINER_SCHEMA, container),
 };
-const RecordSchema PROCESS_SCHEMA = SCHEMA(PROCESS_FIELDS, OWNER, blank_process);
-#undef OWNER
+const RecordSchema PROCESS_SCHEMA = SCHEMA(PROCESS_FIELDS, RECORD_TYPE, blank_process);
+#undef RECORD_TYPE
 
-#define OWNER EndedPeak
+#define RECORD_TYPE EndedPeak
 static const Field ENDED_PEAK_FIELDS[] = {
     PLAIN("pid", ID, pid),
     PLAIN("gpu_peak_bytes", FIGURE, gpu_peak),
 };
-static const RecordSchema ENDED_PEAK_SCHEMA = SCHEMA(ENDED_PEAK_FIELDS, OWNER, NULL);
-#undef OWNER
+static const RecordSchema ENDED_PEAK_SCHEMA = SCHEMA(ENDED_PEAK_FIELDS, RECORD_TYPE, NULL);
+#undef RECORD_TYPE
 
-#define OWNER Snapshot
+#define RECORD_TYPE Snapshot
 static const Field SAMPLE_FIELDS[] = {
     PLAIN("time", TIME, time_ms),
     PLAIN("hostname", TEXT, hostname),
@@ -188,4 +190,4 @@ static const Field SAMPLE_FIELDS[] = {
     PLAIN("ended", PIDS, ended),
     NESTED("ended_peaks", LIST, ENDED_PEAK_SCHEMA, ended_peaks),
 };
-const RecordSchema SAMPLE_SCHEMA = SCHEMA(SAMPLE_FIELDS, OWNER, NULL);
+const RecordSchema SAMPLE_SCHEMA = SCHEMA(SAMPLE_FIELDS, RECORD_TYPE, NULL);

@@ -1,4 +1,4 @@
-// Writes records by the tables of log_schema.c.
+// Builds JSON from a snapshot by the tables of log_schema.c.
 #include "gpumemtop/log/log_write.h"
 
 #include "gpumemtop/base/clock.h"
@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-static json_t *write_record(json_t *object, const RecordSchema *schema, const void *record);
+static json_t *write_record(const RecordSchema *schema, const void *record);
 
 json_t *log_write_pids(PidList pids)
 {
@@ -16,15 +16,31 @@ json_t *log_write_pids(PidList pids)
     return array;
 }
 
-static json_t *write_list(const RecordSchema *schema, const void *span_address)
+static json_t *write_list(const RecordSchema *schema, const void *member)
 {
     AnySpan span;
-    memcpy(&span, span_address, sizeof span);
+    memcpy(&span, member, sizeof span);
     json_t *array = json_array();
     for (size_t i = 0; i < span.count; i++)
-        json_array_append_new(array,
-                              write_record(json_object(), schema, span.items + i * schema->record_size));
+        json_array_append_new(array, write_record(schema, span.items + i * schema->record_size));
     return array;
+}
+
+static json_t *write_pointer(const RecordSchema *schema, const void *member)
+{
+    const void *record = NULL;
+    memcpy(&record, member, sizeof record);
+    return record ? write_record(schema, record) : json_null();
+}
+
+static json_t *write_time(int64_t time_ms)
+{
+    return time_ms == NO_ID ? json_null() : json_string(clock_iso_text(time_ms).text);
+}
+
+static json_t *write_fact(Fact fact)
+{
+    return fact == FACT_UNKNOWN ? json_null() : json_boolean(fact == FACT_TRUE);
 }
 
 static json_t *write_field(const Field *field, const void *member)
@@ -39,46 +55,52 @@ static json_t *write_field(const Field *field, const void *member)
     case FIELD_COUNT:
         return json_of_id(*(const int64_t *)member);
     case FIELD_TIME:
-        return json_of_text(
-            *(const int64_t *)member == NO_ID ? NULL : clock_iso_text(*(const int64_t *)member).text);
+        return write_time(*(const int64_t *)member);
     case FIELD_TEXT:
         return json_of_text(*(const char *const *)member);
     case FIELD_FLAG:
         return json_boolean(*(const bool *)member);
     case FIELD_FACT:
-        return *(const Fact *)member == FACT_UNKNOWN ? json_null()
-                                                     : json_boolean(*(const Fact *)member == FACT_TRUE);
+        return write_fact(*(const Fact *)member);
     case FIELD_NAME:
         return json_of_text(field->names->items[*(const unsigned *)member]);
     case FIELD_PIDS:
         return log_write_pids(*(const PidList *)member);
     case FIELD_RECORD:
-        return write_record(json_object(), field->record, member);
+        return write_record(field->record, member);
     case FIELD_POINTER:
-        memcpy(&member, member, sizeof member);
-        return member ? write_record(json_object(), field->record, member) : json_null();
+        return write_pointer(field->record, member);
     case FIELD_LIST:
         return write_list(field->record, member);
     }
     return json_null();
 }
 
-static json_t *write_record(json_t *object, const RecordSchema *schema, const void *record)
+static void add_fields(json_t *object, const RecordSchema *schema, const void *record)
 {
     FOR_EACH (field, *schema)
         json_object_set_new_nocheck(object, field->key,
                                     write_field(field, (const char *)record + field->offset));
+}
+
+static json_t *write_record(const RecordSchema *schema, const void *record)
+{
+    json_t *object = json_object();
+    add_fields(object, schema, record);
     return object;
 }
 
 json_t *log_write_sample(const Snapshot *snapshot)
 {
-    return write_record(json_pack("{si}", "schema", LOG_SCHEMA), &SAMPLE_SCHEMA, snapshot);
+    // This key must come first, because it is how a sample is recognised.
+    json_t *sample = json_pack("{si}", "schema", LOG_SCHEMA);
+    add_fields(sample, &SAMPLE_SCHEMA, snapshot);
+    return sample;
 }
 
 json_t *log_write_process(const Process *process)
 {
-    return write_record(json_object(), &PROCESS_SCHEMA, process);
+    return write_record(&PROCESS_SCHEMA, process);
 }
 
 json_t *log_write_shares(ShareList shares)
