@@ -1,3 +1,4 @@
+// A sample as rows of CSV, in one of four tables.
 #include "gpumemtop/format/format.h"
 
 #include "gpumemtop/base/clock.h"
@@ -6,24 +7,26 @@
 #include <math.h>
 #include <string.h>
 
-// Each table's row is written by one function, which gives the names instead when `naming` is set.
+// Each table has one function that writes both its header and its rows, so that the two always agree. For the
+// header, it writes each field's name instead of its value.
 typedef struct {
     Buffer *out;
-    bool naming;
-    const Snapshot *snapshot;
+    bool is_header;
+    const Snapshot *snapshot; // NULL for the header
 } Writer;
 
+// Returns whether the caller should go on to write the value.
 static bool start_field(const Writer *writer, const char *name)
 {
     buffer_add(writer->out, ",");
-    if (writer->naming)
+    if (writer->is_header)
         buffer_add(writer->out, name);
-    return !writer->naming;
+    return !writer->is_header;
 }
 
 static void start_row(const Writer *writer)
 {
-    buffer_add(writer->out, writer->naming ? "time" : clock_iso_text(writer->snapshot->time_ms).text);
+    buffer_add(writer->out, writer->is_header ? "time" : clock_iso_text(writer->snapshot->time_ms).text);
 }
 
 static void end_row(const Writer *writer)
@@ -31,22 +34,36 @@ static void end_row(const Writer *writer)
     buffer_add(writer->out, "\r\n");
 }
 
+static void add_with_quotes_doubled(Buffer *out, const char *text)
+{
+    for (const char *quote = strchr(text, '"'); quote; quote = strchr(text, '"')) {
+        buffer_append(out, text, (size_t)(quote - text));
+        buffer_add(out, "\"\"");
+        text = quote + 1;
+    }
+    buffer_add(out, text);
+}
+
+static bool looks_like_formula(const char *text)
+{
+    char first = text[strspn(text, " ")];
+    return first && strchr("=+-@", first);
+}
+
 static void put_text(const Writer *writer, const char *name, const char *text)
 {
     if (!start_field(writer, name) || !text)
         return;
-    // A spreadsheet would run these as formulas; after an apostrophe they stay text.
-    char first = text[strspn(text, " ")];
-    bool formula = first && strchr("=+-@", first);
-    // Semicolons too, for spreadsheets that split at them.
-    bool quoted = strpbrk(text, ",;\"") != NULL;
-    buffer_printf(writer->out, "%s%s", quoted ? "\"" : "", formula ? "'" : "");
-    for (const char *quote = NULL; (quote = strchr(text, '"')); text = quote + 1) {
-        buffer_append(writer->out, text, (size_t)(quote - text));
-        buffer_add(writer->out, "\"\"");
-    }
-    buffer_add(writer->out, text);
-    buffer_add(writer->out, quoted ? "\"" : "");
+    // Some spreadsheets split fields at semicolons too.
+    bool needs_quotes = strpbrk(text, ",;\"") != NULL;
+    if (needs_quotes)
+        buffer_add(writer->out, "\"");
+    // After an apostrophe, a spreadsheet shows the text instead of running it.
+    if (looks_like_formula(text))
+        buffer_add(writer->out, "'");
+    add_with_quotes_doubled(writer->out, text);
+    if (needs_quotes)
+        buffer_add(writer->out, "\"");
 }
 
 // CSV has no place for an age, so a stale figure is left empty, like an unknown one.
@@ -69,25 +86,39 @@ static void put_real(const Writer *writer, const char *name, double number)
 
 static void put_pids(const Writer *writer, const char *name, PidList pids)
 {
-    if (start_field(writer, name))
-        FOR_EACH (pid, pids)
-            buffer_printf(writer->out, "%s%d", pid == pids.items ? "" : " ", *pid);
+    if (!start_field(writer, name))
+        return;
+    for (size_t i = 0; i < pids.count; i++)
+        buffer_printf(writer->out, "%s%d", i > 0 ? " " : "", pids.items[i]);
 }
 
+// A GPU is named once, even if there are shares of several of its MIG instances.
 static void put_gpus(const Writer *writer, const char *name, ShareList shares)
 {
-    if (start_field(writer, name))
-        FOR_EACH (share, shares)
-            if (share == shares.items || share[-1].index != share->index)
-                buffer_printf(writer->out, "%s%d", share == shares.items ? "" : " ", share->index);
+    if (!start_field(writer, name))
+        return;
+    for (size_t i = 0; i < shares.count; i++) {
+        bool is_repeat = i > 0 && shares.items[i].index == shares.items[i - 1].index;
+        if (!is_repeat)
+            buffer_printf(writer->out, "%s%d", i > 0 ? " " : "", shares.items[i].index);
+    }
+}
+
+static bool has_value(const Column *column, const Cell *cell)
+{
+    if (cell->stale)
+        return false;
+    // Where the screen shows a dash for a size, CSV has a 0.
+    if (cell->state == CELL_NONE)
+        return column->type == CELL_SIZE || column->type == CELL_CHANGE;
+    return cell->state == CELL_KNOWN;
 }
 
 static void put_cell(const Writer *writer, const Column *column, const Row *row)
 {
     const char *name = column->csv_name;
-    Cell cell = writer->naming ? (Cell){.state = CELL_BLANK} : column_cell(column, row);
-    bool zero_counts = column->type == CELL_SIZE || column->type == CELL_CHANGE;
-    if (cell.stale || (cell.state != CELL_KNOWN && !(cell.state == CELL_NONE && zero_counts)))
+    Cell cell = writer->is_header ? (Cell){.state = CELL_BLANK} : column_cell(column, row);
+    if (!has_value(column, &cell))
         start_field(writer, name);
     else if (column->type == CELL_ID || column->type == CELL_SIZE)
         put_figure(writer, name, figure_of(cell.whole));
@@ -126,7 +157,7 @@ static void write_group(const Writer *writer, const Group *group)
 
 static void write_gpu(const Writer *writer, const Gpu *gpu, int32_t instance)
 {
-    // What is not a size has no mark of its own for being stale.
+    // Only sizes know whether they are stale. The other figures of a stale GPU are taken from a blank one.
     const Gpu blank = gpu_blank(gpu->index);
     const Gpu *current = gpu->stale ? &blank : gpu;
     start_row(writer);
@@ -152,19 +183,28 @@ static void write_gpu(const Writer *writer, const Gpu *gpu, int32_t instance)
     end_row(writer);
 }
 
-static void write_gpu_and_instances(const Writer *writer, const Filter *filter, const Gpu *gpu)
+// An instance's row has the same fields as a GPU's, and most of them are empty.
+static void write_instance(const Writer *writer, const Gpu *gpu, const MigInstance *instance)
 {
-    write_gpu(writer, gpu, NO_ID);
-    FOR_EACH (instance, gpu->instances) {
-        Gpu part = gpu_blank(gpu->index);
-        part.stale = gpu->stale;
-        part.uuid = instance->uuid;
-        part.name = instance->name;
-        part.total = instance->total;
-        part.used = instance->used;
-        part.free = instance->free;
-        if (filter_shows_instance(filter, gpu, instance->id))
-            write_gpu(writer, &part, instance->id);
+    Gpu row = gpu_blank(gpu->index);
+    row.stale = gpu->stale;
+    row.uuid = instance->uuid;
+    row.name = instance->name;
+    row.total = instance->total;
+    row.used = instance->used;
+    row.free = instance->free;
+    write_gpu(writer, &row, instance->id);
+}
+
+static void write_gpus(const Writer *writer, const Filter *filter)
+{
+    FOR_EACH (gpu, writer->snapshot->gpus) {
+        if (!filter_shows_gpu(filter, gpu))
+            continue;
+        write_gpu(writer, gpu, NO_ID);
+        FOR_EACH (instance, gpu->instances)
+            if (filter_shows_instance(filter, gpu, instance->id))
+                write_instance(writer, gpu, instance);
     }
 }
 
@@ -183,7 +223,7 @@ static void write_host(const Writer *writer, const Host *host)
 
 void format_csv_header(const View *view, CsvTable table, Buffer *out)
 {
-    const Writer writer = {.out = out, .naming = true};
+    const Writer writer = {.out = out, .is_header = true};
     const ColumnChoice columns = column_choice_expand(&view->columns, BATCH_RANK);
     if (table == TABLE_PROCESSES)
         write_process(&writer, &columns, NULL);
@@ -198,16 +238,18 @@ void format_csv_header(const View *view, CsvTable table, Buffer *out)
 void format_csv(const Report *report, CsvTable table, Buffer *out)
 {
     const Writer writer = {.out = out, .snapshot = report->snapshot};
-    const ColumnChoice columns = column_choice_expand(&report->view->columns, BATCH_RANK);
-    FOR_EACH (row, report->rows->rows) {
-        if (table == TABLE_GROUPS && row->heads)
-            write_group(&writer, row->heads);
-        else if (table == TABLE_PROCESSES && !row->heads)
-            write_process(&writer, &columns, row);
-    }
-    FOR_EACH (gpu, report->snapshot->gpus)
-        if (table == TABLE_GPUS && filter_shows_gpu(&report->view->filter, gpu))
-            write_gpu_and_instances(&writer, &report->view->filter, gpu);
-    if (table == TABLE_HOST)
+    if (table == TABLE_PROCESSES) {
+        const ColumnChoice columns = column_choice_expand(&report->view->columns, BATCH_RANK);
+        FOR_EACH (row, report->rows->rows)
+            if (!row->heads)
+                write_process(&writer, &columns, row);
+    } else if (table == TABLE_GROUPS) {
+        FOR_EACH (row, report->rows->rows)
+            if (row->heads)
+                write_group(&writer, row->heads);
+    } else if (table == TABLE_GPUS) {
+        write_gpus(&writer, &report->view->filter);
+    } else {
         write_host(&writer, &report->snapshot->host);
+    }
 }

@@ -1,9 +1,9 @@
-// A sample as one line of JSON, with only what the view shows.
+// A sample as one line of JSON, with only the GPUs and processes that the view shows.
 #include "gpumemtop/format/format.h"
 
 #include "gpumemtop/log/log_write.h"
 
-static json_t *write_group(const Group *group)
+static json_t *json_of_group(const Group *group)
 {
     const Process *total = &group->total;
     const Container *container = total->container;
@@ -19,13 +19,16 @@ static json_t *write_group(const Group *group)
     return json_of_members(members, COUNT_OF(members));
 }
 
-// The processes are left out, because the view's rows give their order.
-static json_t *write_sample_without_processes(const Report *report)
+// The list of processes is left empty, to be filled from the view's rows, in their order.
+static json_t *json_of_sample_without_processes(const Report *report)
 {
     const Snapshot *whole = report->snapshot;
     const Filter *filter = &report->view->filter;
     Snapshot *shown = snapshot_borrow(whole);
-    shown->processes.count = shown->gpus.count = shown->ended.count = shown->ended_peaks.count = 0;
+    shown->processes.count = 0;
+    shown->gpus.count = 0;
+    shown->ended.count = 0;
+    shown->ended_peaks.count = 0;
     FOR_EACH (gpu, whole->gpus)
         if (filter_shows_gpu(filter, gpu))
             SPAN_APPEND(&shown->arena, shown->gpus, *gpu);
@@ -40,20 +43,26 @@ static json_t *write_sample_without_processes(const Report *report)
     return sample;
 }
 
+static json_t *json_of_process(const Row *row)
+{
+    Process process = *row->process;
+    if (row->short_command)
+        process.command = process.name;
+    return log_write_process(&process);
+}
+
 void format_json(const Report *report, Buffer *out)
 {
-    json_t *sample = write_sample_without_processes(report);
+    json_t *sample = json_of_sample_without_processes(report);
     if (report->view->group_by != GROUP_NONE)
         json_object_set_new(sample, "groups", json_array());
+    json_t *groups = json_object_get(sample, "groups");
+    json_t *processes = json_object_get(sample, "processes");
     FOR_EACH (row, report->rows->rows) {
-        if (row->heads) {
-            json_array_append_new(json_object_get(sample, "groups"), write_group(row->heads));
-            continue;
-        }
-        Process process = *row->process;
-        if (row->short_command)
-            process.command = process.name;
-        json_array_append_new(json_object_get(sample, "processes"), log_write_process(&process));
+        if (row->heads)
+            json_array_append_new(groups, json_of_group(row->heads));
+        else
+            json_array_append_new(processes, json_of_process(row));
     }
     json_write_line(sample, out);
 }

@@ -1,3 +1,4 @@
+// A sample as text for people: a title, the meters, the notes and the process table.
 #include "gpumemtop/format/format.h"
 
 #include "gpumemtop/base/clock.h"
@@ -26,6 +27,7 @@ void format_text(const Report *report, int width, bool ascii, Buffer *out)
     page_line(&page);
     Table table = table_lay_out(&page, report->view, report->rows);
     table_draw_headings(&page, &table, report->view);
+    // The page is emptied for each row, so that it does not grow with the number of processes.
     FOR_EACH (row, report->rows->rows) {
         flush(&page, out);
         table_draw_row(&page, &table, row, false);

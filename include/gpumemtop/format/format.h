@@ -1,4 +1,4 @@
-// The batch formats. Each appends one sample to a buffer.
+// The formats of batch mode. Each function appends one sample to a buffer.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"
@@ -6,11 +6,12 @@
 
 typedef enum { TABLE_PROCESSES, TABLE_GPUS, TABLE_GROUPS, TABLE_HOST, TABLE_KIND_COUNT } CsvTable;
 
+// A sample to print.
 typedef struct {
     const Snapshot *snapshot;
-    const RowList *rows;
+    const RowList *rows; // what the view makes of the snapshot
     const View *view;
-    const Snapshot *previous; // may be NULL
+    const Snapshot *previous; // for filtering the processes that have ended since; may be NULL
 } Report;
 
 // `width` may be UNLIMITED_WIDTH.
