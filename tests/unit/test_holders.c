@@ -276,6 +276,29 @@ static void remembered_ancestry_tells_orphans_apart(void **state)
     assert_rows(machine.sample, "200 gone compute, 201 holder");
 }
 
+static void a_fork_may_have_started_in_the_same_clock_tick_as_its_parent(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    int64_t start_ms = fake_process(100)->reading.start_ms;
+    fork_process(100, 101)->reading.start_ms = start_ms;
+    take_sample();
+    kill_process(100);
+    take_sample();
+    assert_holders("101 holds 100");
+}
+
+static void a_worker_that_has_none_of_the_mappings_is_no_holder(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    start_process(100, 101, "gzip");
+    take_sample();
+    kill_process(100);
+    take_sample();
+    assert_rows(machine.sample, "100 gone compute, 101");
+}
+
 // It may have closed what it inherited, and we can't see that.
 static void another_users_orphan_is_only_a_candidate_for_its_remembered_parent(void **state)
 {
@@ -506,6 +529,8 @@ int main(void)
         MACHINE_TEST(unrelated_orphans_cannot_both_be_sure_holders_of_one_process),
         MACHINE_TEST(the_gpu_tells_orphans_apart_by_its_minor_number),
         MACHINE_TEST(remembered_ancestry_tells_orphans_apart),
+        MACHINE_TEST(a_fork_may_have_started_in_the_same_clock_tick_as_its_parent),
+        MACHINE_TEST(a_worker_that_has_none_of_the_mappings_is_no_holder),
         MACHINE_TEST(another_users_orphan_is_only_a_candidate_for_its_remembered_parent),
         MACHINE_TEST(another_users_orphan_stays_in_sight_during_an_outage),
         MACHINE_TEST(another_users_orphan_holds_nothing_while_the_job_that_it_came_from_lives),

@@ -279,6 +279,21 @@ static void a_lost_gpu_does_not_get_the_name_of_a_gpu_that_has_moved(void **stat
     assert_text(gpu_at(1)->uuid, "GPU-00000000-cafe");
 }
 
+static void a_gpu_that_works_or_tells_its_uuid_does_not_get_the_name_of_the_one_before(void **state)
+{
+    (void)state;
+    take_sample();
+    strcpy(machine.gpus[0].record.uuid, "GPU-replacement");
+    machine.driver = DRIVER_CRASHES;
+    take_sample();
+    assert_text(gpu_at(0)->uuid, "GPU-replacement");
+
+    strcpy(machine.gpus[0].record.uuid, "");
+    machine.driver = DRIVER_WORKS;
+    take_sample();
+    assert_null(gpu_at(0)->uuid);
+}
+
 static void a_gpu_that_never_tells_its_uuid_goes_by_its_index(void **state)
 {
     (void)state;
@@ -467,6 +482,7 @@ int main(void)
         MACHINE_TEST(a_lost_gpu_keeps_its_name_across_a_time_without_a_driver),
         MACHINE_TEST(a_lost_gpu_gets_no_name_if_the_number_of_gpus_has_changed),
         MACHINE_TEST(a_lost_gpu_does_not_get_the_name_of_a_gpu_that_has_moved),
+        MACHINE_TEST(a_gpu_that_works_or_tells_its_uuid_does_not_get_the_name_of_the_one_before),
         MACHINE_TEST(a_gpu_that_never_tells_its_uuid_goes_by_its_index),
         MACHINE_TEST(another_users_job_keeps_its_row_while_its_gpu_is_lost),
         MACHINE_TEST(an_unread_share_follows_its_gpu_to_a_new_index),

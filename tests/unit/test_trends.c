@@ -77,7 +77,7 @@ static void growing_rss_is_marked(void **state)
     assert_false(is_growing(row_of(100)->gpu_growth));
 }
 
-static void a_stale_figure_is_not_marked(void **state)
+static void the_mark_is_off_only_while_the_figure_is_stale(void **state)
 {
     (void)state;
     start_growing_job(100, 0);
@@ -85,6 +85,10 @@ static void a_stale_figure_is_not_marked(void **state)
     take_sample();
     assert_false(is_growing(row_of(100)->gpu_growth));
     assert_true(isnan(gpu_at(0)->seconds_to_full));
+
+    machine.driver = DRIVER_WORKS;
+    take_sample();
+    assert_true(is_growing(row_of(100)->gpu_growth));
 }
 
 static void growth_ends_with_the_process(void **state)
@@ -181,7 +185,7 @@ int main(void)
         MACHINE_TEST(a_jump_or_a_sawtooth_is_never_marked),
         MACHINE_TEST(the_mark_clears_when_the_rise_stops),
         MACHINE_TEST(growing_rss_is_marked),
-        MACHINE_TEST(a_stale_figure_is_not_marked),
+        MACHINE_TEST(the_mark_is_off_only_while_the_figure_is_stale),
         MACHINE_TEST(growth_ends_with_the_process),
         MACHINE_TEST(growth_ends_with_a_process_that_dies_while_the_driver_hangs),
         MACHINE_TEST(a_gpu_goes_on_growing_when_a_steady_process_dies),
