@@ -1,3 +1,4 @@
+// Checked allocation, and the functions behind the ARRAY macros.
 #include "gpumemtop/base/alloc.h"
 
 #include "gpumemtop/base/report.h"
@@ -16,7 +17,8 @@ void *alloc_checked(void *allocation)
 
 void *alloc_zeroed(size_t count, size_t size)
 {
-    return alloc_checked(calloc(count ? count : 1, size));
+    // For 0 items calloc may return NULL, which would look like a failure.
+    return alloc_checked(calloc(count > 0 ? count : 1, size));
 }
 
 char *alloc_string(const char *text)
@@ -27,7 +29,7 @@ char *alloc_string(const char *text)
 void *array_extend(void *items, size_t count, size_t *capacity, size_t item_size)
 {
     if (count == *capacity) {
-        *capacity = count ? 2 * count : 2;
+        *capacity = count > 0 ? 2 * count : 2;
         items = alloc_checked(reallocarray(items, *capacity, item_size));
     }
     memset((char *)items + count * item_size, 0, item_size);
@@ -45,12 +47,13 @@ IndexRange array_find(const void *items, size_t count, size_t item_size, const v
 {
     const char *bytes = items;
     size_t first = 0;
-    for (size_t end = count; first < end;) {
-        size_t middle = first + (end - first) / 2;
+    size_t search_end = count;
+    while (first < search_end) {
+        size_t middle = first + (search_end - first) / 2;
         if (compare(key, bytes + middle * item_size) > 0)
             first = middle + 1;
         else
-            end = middle;
+            search_end = middle;
     }
     size_t end = first;
     while (end < count && compare(key, bytes + end * item_size) == 0)

@@ -1,3 +1,4 @@
+// Hands out memory from the end of the newest chunk, and adds a chunk when that is full.
 #include "gpumemtop/base/arena.h"
 
 #include "gpumemtop/base/text.h"
@@ -17,7 +18,7 @@ typedef struct ArenaChunk {
 
 void *arena_zeroed(Arena *arena, size_t count, size_t size)
 {
-    size_t needed = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    size_t needed = (count * size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; // rounded up
     ArenaChunk *chunk = arena->newest;
     if (!chunk || chunk->size - chunk->used < needed) {
         size_t room = MAX(needed, CHUNK_BYTES);
@@ -55,18 +56,22 @@ const char *arena_printf(Arena *arena, const char *format, ...)
     char *text = NULL;
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    const char *copy = arena_string(arena, alloc_checked(length < 0 ? NULL : text));
+    if (length < 0)
+        text = NULL;
+    const char *copy = arena_string(arena, alloc_checked(text));
     free(text);
     return copy;
 }
 
 void *arena_extend(Arena *arena, const void *items, size_t count, size_t item_size)
 {
-    // The capacity is implied: the next power of two.
+    if (count == 0)
+        return arena_zeroed(arena, 1, item_size);
+    // The capacity is not stored. It doubles from 1, so the span is full when its count is a power of two.
     if (!powerof2(count))
         return (void *)items;
-    void *grown = arena_zeroed(arena, count ? 2 * count : 1, item_size);
-    return count ? memcpy(grown, items, count * item_size) : grown;
+    void *grown = arena_zeroed(arena, 2 * count, item_size);
+    return memcpy(grown, items, count * item_size);
 }
 
 void *arena_append(Arena *arena, const void *items, size_t count, const void *item, size_t item_size)

@@ -1,3 +1,4 @@
+// Grows a buffer as text is added, and keeps a NUL after the text.
 #include "gpumemtop/base/buffer.h"
 
 #include "gpumemtop/base/alloc.h"
@@ -5,10 +6,14 @@
 #include <stdio.h>
 #include <string.h>
 
+// Leaves room for the NUL, and saves a short text from growing at every addition.
+enum { SPARE_BYTES = 32 };
+
+// Returns the end of the text, where `extra` bytes and a NUL now fit.
 static char *make_room(Buffer *buffer, size_t extra)
 {
     if (buffer->capacity <= buffer->length + extra) {
-        buffer->capacity = 2 * buffer->length + extra + 32;
+        buffer->capacity = 2 * buffer->length + extra + SPARE_BYTES;
         buffer->bytes = alloc_checked(realloc(buffer->bytes, buffer->capacity));
     }
     return buffer->bytes + buffer->length;
@@ -21,7 +26,7 @@ const char *buffer_text(const Buffer *buffer)
 
 void buffer_append(Buffer *buffer, const void *bytes, size_t length)
 {
-    if (length)
+    if (length > 0)
         memcpy(make_room(buffer, length), bytes, length);
     buffer_truncate(buffer, buffer->length + length);
 }

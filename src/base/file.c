@@ -1,3 +1,4 @@
+// Reads, writes and replaces files.
 #include "gpumemtop/base/file.h"
 
 #include "gpumemtop/base/alloc.h"
@@ -21,7 +22,8 @@ int file_read_small(const char *path, char *text, size_t size)
     ssize_t length = read(fd, text, size - 1);
     int error = length < 0 ? errno : 0;
     close(fd);
-    text[length < 0 ? 0 : length] = '\0';
+    if (!error)
+        text[length] = '\0';
     return error;
 }
 
@@ -31,22 +33,34 @@ int file_read(const char *path, Buffer *text, size_t limit)
     if (fd < 0)
         return errno;
     char chunk[4096];
-    ssize_t length = 0;
-    while (text->length <= limit && (length = read(fd, chunk, sizeof chunk)) > 0)
+    int error = 0;
+    while (text->length <= limit) {
+        ssize_t length = read(fd, chunk, sizeof chunk);
+        if (length < 0)
+            error = errno;
+        if (length <= 0)
+            break;
         buffer_append(text, chunk, (size_t)length);
-    int error = length < 0 ? errno : 0;
+    }
     close(fd);
     return error;
 }
 
+static void wait_until_writable(int fd)
+{
+    struct pollfd waited = {.fd = fd, .events = POLLOUT};
+    poll(&waited, 1, -1);
+}
+
 int file_write_all(int fd, const void *bytes, size_t length)
 {
-    for (size_t done = 0; done < length;) {
+    size_t done = 0;
+    while (done < length) {
         ssize_t written = write(fd, (const char *)bytes + done, length - done);
         if (written >= 0)
             done += (size_t)written;
-        else if (errno == EAGAIN) // whoever shares the pipe made it non-blocking
-            poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+        else if (errno == EAGAIN) // another program that shares the pipe has made it non-blocking
+            wait_until_writable(fd);
         else if (errno != EINTR)
             return errno;
     }

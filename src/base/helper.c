@@ -1,3 +1,4 @@
+// Starts, kills and reaps helper processes.
 #include "gpumemtop/base/helper.h"
 
 #include "gpumemtop/base/clock.h"
@@ -16,7 +17,8 @@ static int spawn(pid_t *pid, const char *role, int socket, bool share_group)
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_adddup2(&files, socket, HELPER_FD);
-    // A stuck helper must not keep a pipe of ours open, and the driver's libraries print to the terminal.
+    // It gets none of our standard streams. If it hung, it would keep our output pipe open, and the driver's
+    // libraries would print over our screen.
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         posix_spawn_file_actions_addopen(&files, fd, "/dev/null", O_RDWR, 0);
     posix_spawnattr_t attributes;
@@ -24,8 +26,10 @@ static int spawn(pid_t *pid, const char *role, int socket, bool share_group)
     sigset_t all;
     sigfillset(&all);
     posix_spawnattr_setsigmask(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, share_group ? POSIX_SPAWN_SETSIGMASK
-                                                      : POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+    short flags = POSIX_SPAWN_SETSIGMASK;
+    if (!share_group)
+        flags |= POSIX_SPAWN_SETPGROUP;
+    posix_spawnattr_setflags(&attributes, flags);
     char *arguments[] = {(char *)role, (char *)HELPER_FLAG, NULL};
     int error = posix_spawn(pid, "/proc/self/exe", &files, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
@@ -58,14 +62,14 @@ void helper_kill(Helper *helper)
     helper->fd = -1;
 }
 
-bool helper_reap(Helper *helper, double patience_seconds)
+bool helper_reap(Helper *helper, double timeout_seconds)
 {
-    static const struct timespec NAP = {.tv_nsec = 200000};
-    double deadline = clock_now() + patience_seconds;
+    static const struct timespec POLL_INTERVAL = {.tv_nsec = 200000};
+    double deadline = clock_now() + timeout_seconds;
     while (helper->pid && waitpid(helper->pid, &helper->wait_status, WNOHANG) == 0) {
         if (clock_now() >= deadline)
             return false;
-        nanosleep(&NAP, NULL);
+        nanosleep(&POLL_INTERVAL, NULL);
     }
     helper->pid = 0;
     return true;
@@ -74,7 +78,7 @@ bool helper_reap(Helper *helper, double patience_seconds)
 void helper_enter(const char *role)
 {
     prctl(PR_SET_NAME, role);
-    // A helper that hangs in the driver would never notice the socket closing.
+    // Die with the parent: a helper that hangs in the driver would never notice that the socket has closed.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     fcntl(HELPER_FD, F_SETFD, FD_CLOEXEC);
 }

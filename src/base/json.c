@@ -1,8 +1,16 @@
+// Makes Jansson values from our types, and writes them out.
 #include "gpumemtop/base/json.h"
 
 #include "gpumemtop/base/alloc.h"
 
 #include <math.h>
+
+// Numbers that are not whole are written with this many significant digits.
+enum { REAL_DIGITS = 15 };
+// A number this large is written without its decimals, so that it surely fits in REAL_DIGITS.
+static const double WHOLE_FROM = 1e11;
+// Well within what a JSON integer can hold.
+static const double LARGEST_REAL = 0x1p62;
 
 json_t *json_of_bytes(uint64_t bytes)
 {
@@ -16,11 +24,12 @@ json_t *json_of_figure(Figure figure)
 
 json_t *json_of_real(double number)
 {
-    if (!(fabs(number) < 0x1p62))
+    if (isnan(number) || fabs(number) >= LARGEST_REAL)
         return json_null();
     double rounded = round(number * 1000) / 1000;
-    return rounded == floor(rounded) || fabs(rounded) >= 1e11 ? json_integer(llround(rounded))
-                                                              : json_real(rounded);
+    if (rounded == floor(rounded) || fabs(rounded) >= WHOLE_FROM)
+        return json_integer(llround(rounded));
+    return json_real(rounded);
 }
 
 json_t *json_of_text(const char *text)
@@ -49,7 +58,7 @@ static int append(const char *bytes, size_t length, void *out)
 
 void json_write_line(json_t *value, Buffer *out)
 {
-    json_dump_callback(alloc_checked(value), append, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_dump_callback(alloc_checked(value), append, out, JSON_COMPACT | JSON_REAL_PRECISION(REAL_DIGITS));
     buffer_add(out, "\n");
     json_decref(value);
 }

@@ -1,3 +1,4 @@
+// Prints a message on stderr.
 #include "gpumemtop/base/report.h"
 
 #include "gpumemtop/base/text.h"

@@ -1,4 +1,4 @@
-// A queue with one worker thread, and one more for each that seems to be stuck.
+// A queue of tasks with one worker thread. Whenever the queue stops moving, another worker is started.
 #include "gpumemtop/base/task_pool.h"
 
 #include "gpumemtop/base/alloc.h"
@@ -9,15 +9,19 @@
 #include <pthread.h>
 
 enum { MAX_THREADS = 64 };
+// If no task has started for this long, the workers are taken to be stuck.
 static const double STUCK_AFTER_SECONDS = 0.003;
 
 struct TaskPool {
     pthread_mutex_t lock;
     pthread_cond_t has_work, awaited_are_done;
-    Task *first, *last;
-    uint64_t round, first_awaited_round; // a round is the time from one wait to the next
-    uint64_t started_count;
-    unsigned unfinished, awaited, threads, idle_threads;
+    Task *first, *last; // the queue of tasks that have not started
+    // A round is the time from one wait to the next. A wait covers the tasks from `first_awaited_round` on.
+    uint64_t round, first_awaited_round;
+    uint64_t started_count; // of all the tasks ever started; it shows whether the queue is moving
+    unsigned unfinished_count;
+    unsigned awaited_count; // of the unfinished tasks that the current or next wait covers
+    unsigned thread_count, idle_thread_count;
     bool submitted_this_round, closed;
 };
 
@@ -34,16 +38,16 @@ TaskPool *task_pool_new(void)
     return pool;
 }
 
-// The last to leave a closed pool frees it.
+// The last thread to leave a closed pool frees it.
 static void unlock_and_leave(TaskPool *pool)
 {
-    bool is_last = pool->closed && pool->threads == 0;
+    bool is_last = pool->closed && pool->thread_count == 0;
     pthread_mutex_unlock(&pool->lock);
     if (is_last)
         free(pool);
 }
 
-// Called with the lock held, which it lets go of while the task runs.
+// Runs the task at the head of the queue. The caller holds the lock, which is released while the task runs.
 static void run_first(TaskPool *pool)
 {
     Task *task = pool->first;
@@ -54,9 +58,12 @@ static void run_first(TaskPool *pool)
         task->run(task);
         pthread_mutex_lock(&pool->lock);
     }
-    pool->unfinished--;
-    if (task->round >= pool->first_awaited_round && --pool->awaited == 0)
-        pthread_cond_signal(&pool->awaited_are_done);
+    pool->unfinished_count--;
+    if (task->round >= pool->first_awaited_round) {
+        pool->awaited_count--;
+        if (pool->awaited_count == 0)
+            pthread_cond_signal(&pool->awaited_are_done);
+    }
     if (task->discarded)
         task->destroy(task);
     else
@@ -71,13 +78,13 @@ static void *work(void *argument)
         while (pool->first)
             run_first(pool);
         // One idle thread is enough.
-        if (pool->closed || pool->idle_threads > 0)
+        if (pool->closed || pool->idle_thread_count > 0)
             break;
-        pool->idle_threads++;
+        pool->idle_thread_count++;
         pthread_cond_wait(&pool->has_work, &pool->lock);
-        pool->idle_threads--;
+        pool->idle_thread_count--;
     }
-    pool->threads--;
+    pool->thread_count--;
     unlock_and_leave(pool);
     return NULL;
 }
@@ -102,8 +109,8 @@ void task_pool_submit(TaskPool *pool, Task *task)
     else
         pool->first = task;
     pool->last = task;
-    pool->unfinished++;
-    pool->awaited++;
+    pool->unfinished_count++;
+    pool->awaited_count++;
     pool->submitted_this_round = true;
     pthread_mutex_unlock(&pool->lock);
 }
@@ -112,16 +119,16 @@ void task_pool_await_late_tasks(TaskPool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->first_awaited_round = 0;
-    pool->awaited = pool->unfinished;
+    pool->awaited_count = pool->unfinished_count;
     pthread_mutex_unlock(&pool->lock);
 }
 
 static void wake_or_start_worker(TaskPool *pool)
 {
-    if (pool->idle_threads > 0)
+    if (pool->idle_thread_count > 0)
         pthread_cond_signal(&pool->has_work);
-    else if (pool->threads < MAX_THREADS && thread_start(work, pool))
-        pool->threads++;
+    else if (pool->thread_count < MAX_THREADS && thread_start(work, pool))
+        pool->thread_count++;
 }
 
 bool task_pool_wait(TaskPool *pool, double deadline)
@@ -131,7 +138,7 @@ bool task_pool_wait(TaskPool *pool, double deadline)
     pool->submitted_this_round = false;
     if (pool->first)
         wake_or_start_worker(pool);
-    while (pool->awaited > 0 && clock_now() < deadline) {
+    while (pool->awaited_count > 0 && clock_now() < deadline) {
         uint64_t started_before = pool->started_count;
         double wake_at = pool->first ? fmin(deadline, clock_now() + STUCK_AFTER_SECONDS) : deadline;
         struct timespec until = clock_timespec(wake_at);
@@ -140,8 +147,9 @@ bool task_pool_wait(TaskPool *pool, double deadline)
         if (queue_is_stuck)
             wake_or_start_worker(pool);
     }
-    pool->first_awaited_round = ++pool->round;
-    pool->awaited = 0;
+    pool->round++;
+    pool->first_awaited_round = pool->round;
+    pool->awaited_count = 0;
     pthread_mutex_unlock(&pool->lock);
     return any_submitted;
 }

@@ -1,3 +1,4 @@
+// Cleans, measures, searches and compares UTF-8 text.
 #include "gpumemtop/base/text.h"
 
 #include "gpumemtop/base/alloc.h"
@@ -12,50 +13,64 @@
 #include <wchar.h>
 #include <wctype.h>
 
+enum { ASCII_END = 0x80, ASCII_DELETE = 0x7f, LONGEST_CHARACTER_BYTES = 4 };
+
 bool text_init(void)
 {
-    // Only LC_CTYPE: numbers keep their decimal point in every locale.
+    // Only LC_CTYPE is set, so that numbers have a decimal point in every locale.
     if (setlocale(LC_CTYPE, "") && strcmp(nl_langinfo(CODESET), "UTF-8") == 0)
         return true;
     setlocale(LC_CTYPE, "C.UTF-8");
     return false;
 }
 
-// An invalid byte decodes alone, as a control character.
+// Returns the character's length in bytes. An invalid byte counts as one control character.
 static size_t decode(const char *bytes, size_t length, wchar_t *character)
 {
     *character = (wchar_t)(unsigned char)*bytes;
-    if (*character < 0x80)
+    if (*character < ASCII_END)
         return 1;
     mbstate_t state = {0};
     size_t used = mbrtowc(character, bytes, length, &state);
-    if (used <= length)
+    bool is_valid = used <= length; // mbrtowc's error results are huge
+    if (is_valid)
         return used;
-    *character = 0x7f;
+    *character = ASCII_DELETE;
     return 1;
 }
 
-// iswprint accepts these, yet they reorder what follows them on the line.
+// Unicode's controls for the direction of text. iswprint accepts them, but they reorder the rest of the line.
 static bool changes_direction(wchar_t c)
 {
-    return c == 0x061c || c == 0x200e || c == 0x200f || (c >= 0x202a && c <= 0x202e) ||
-           (c >= 0x2066 && c <= 0x2069);
+    bool is_mark = c == 0x061c || c == 0x200e || c == 0x200f;
+    bool is_embedding_or_override = c >= 0x202a && c <= 0x202e;
+    bool is_isolate = c >= 0x2066 && c <= 0x2069;
+    return is_mark || is_embedding_or_override || is_isolate;
+}
+
+static const char *replacement_for(wchar_t c)
+{
+    bool is_separator = c == '\0' || c == '\t' || c == '\n' || c == '\r';
+    return is_separator ? " " : "\uFFFD";
 }
 
 char *text_cleaned(const char *bytes, size_t length)
 {
     Buffer clean = {0};
-    size_t kept_from = 0;
-    for (size_t at = 0, used = 0; at < length; at += used) {
+    // Printable characters are copied in runs, not one by one.
+    size_t run_start = 0;
+    size_t at = 0;
+    while (at < length) {
         wchar_t c = 0;
-        used = decode(bytes + at, length - at, &c);
-        if (iswprint((wint_t)c) && !changes_direction(c))
-            continue;
-        buffer_append(&clean, bytes + kept_from, at - kept_from);
-        buffer_add(&clean, c == 0 || c == '\t' || c == '\n' || c == '\r' ? " " : "\uFFFD");
-        kept_from = at + used;
+        size_t next = at + decode(bytes + at, length - at, &c);
+        if (!iswprint((wint_t)c) || changes_direction(c)) {
+            buffer_append(&clean, bytes + run_start, at - run_start);
+            buffer_add(&clean, replacement_for(c));
+            run_start = next;
+        }
+        at = next;
     }
-    buffer_append(&clean, bytes + kept_from, length - kept_from);
+    buffer_append(&clean, bytes + run_start, length - run_start);
     return buffer_take(&clean);
 }
 
@@ -70,41 +85,51 @@ char *text_cleaned_vprintf(const char *format, va_list arguments)
 
 size_t text_bom_length(const char *bytes, size_t length)
 {
-    static const char MARK[] = "\uFEFF";
-    return length >= strlen(MARK) && memcmp(bytes, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0;
+    static const char BOM[] = "\uFEFF";
+    size_t bom_length = strlen(BOM);
+    bool has_bom = length >= bom_length && memcmp(bytes, BOM, bom_length) == 0;
+    return has_bom ? bom_length : 0;
 }
 
 size_t text_character(const char *text, int *width)
 {
-    // Bars and plots repeat one character, and the C library takes long over each.
+    *width = 1;
+    if ((unsigned char)*text < ASCII_END)
+        return 1;
+    // The last character is cached, because bars and plots repeat one, and the C library is slow to measure
+    // it.
     static _Thread_local struct {
-        char bytes[4];
+        char bytes[LONGEST_CHARACTER_BYTES];
         size_t length;
         int width;
-    } last;
-    if (!last.length || *text != *last.bytes || strncmp(text, last.bytes, last.length) != 0) {
+    } cached;
+    bool is_cached = cached.length > 0 && strncmp(text, cached.bytes, cached.length) == 0;
+    if (!is_cached) {
         wchar_t c = 0;
-        size_t length = decode(text, strnlen(text, sizeof last.bytes), &c);
-        *width = 1;
+        size_t length = decode(text, strnlen(text, LONGEST_CHARACTER_BYTES), &c);
         if (length == 1)
             return length;
-        memcpy(last.bytes, text, length);
-        last.length = length;
-        last.width = MAX(wcwidth(c), 0);
+        memcpy(cached.bytes, text, length);
+        cached.length = length;
+        cached.width = MAX(wcwidth(c), 0);
     }
-    *width = last.width;
-    return last.length;
+    *width = cached.width;
+    return cached.length;
 }
 
 int text_width(const char *text)
 {
     int total = 0;
-    for (int width = 0; *text; total += width)
+    while (*text) {
+        int width = 0;
         text += text_character(text, &width);
+        total += width;
+    }
     return total;
 }
 
-static wchar_t *lowered(const char *text)
+// The caller frees the result.
+static wchar_t *wide_lower_case(const char *text)
 {
     size_t length = strlen(text);
     wchar_t *wide = alloc_zeroed(length + 1, sizeof *wide);
@@ -117,9 +142,9 @@ static wchar_t *lowered(const char *text)
 
 static bool is_ascii(const char *text)
 {
-    while (*text && (unsigned char)*text < 0x80)
+    while (*text && (unsigned char)*text < ASCII_END)
         text++;
-    return !*text;
+    return *text == '\0';
 }
 
 bool text_contains(const char *text, const char *sought)
@@ -128,8 +153,8 @@ bool text_contains(const char *text, const char *sought)
         return false;
     if (is_ascii(sought))
         return strcasestr(text, sought) != NULL;
-    wchar_t *wide_text = lowered(text);
-    wchar_t *wide_sought = lowered(sought);
+    wchar_t *wide_text = wide_lower_case(text);
+    wchar_t *wide_sought = wide_lower_case(sought);
     bool found = wcsstr(wide_text, wide_sought) != NULL;
     free(wide_text);
     free(wide_sought);
@@ -156,15 +181,19 @@ const char *text_base_name(const char *path)
 
 bool text_equal(const char *a, const char *b)
 {
-    return a && b ? strcmp(a, b) == 0 : a == b;
+    if (!a || !b)
+        return a == b;
+    return strcmp(a, b) == 0;
 }
 
 char *text_trim(char *text)
 {
     while (isspace((unsigned char)*text))
         text++;
-    for (size_t end = strlen(text); end && isspace((unsigned char)text[end - 1]); end--)
-        text[end - 1] = '\0';
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    text[length] = '\0';
     return text;
 }
 
@@ -175,5 +204,5 @@ bool text_to_number(const char *text, uint64_t max, uint64_t *number)
     char *end = NULL;
     errno = 0;
     *number = strtoumax(text, &end, 10);
-    return errno == 0 && !*end && *number <= max;
+    return errno == 0 && *end == '\0' && *number <= max;
 }

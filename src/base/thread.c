@@ -1,3 +1,4 @@
+// Starts threads, and wraps the eventfd through which they wake a poll loop.
 #include "gpumemtop/base/thread.h"
 
 #include "gpumemtop/base/report.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-// The default of 8 MiB adds up under a scheduler's address-space limit.
+// The default is 8 MiB. With many threads, that could exceed the address-space limit that a scheduler sets.
 enum { STACK_BYTES = 1 << 20 };
 
 bool thread_start(void *(*run)(void *), void *argument)
@@ -18,6 +19,7 @@ bool thread_start(void *(*run)(void *), void *argument)
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    // The new thread inherits our signal mask, so that is changed for as long as the thread is being made.
     sigset_t blocked;
     sigset_t before;
     sigfillset(&blocked);

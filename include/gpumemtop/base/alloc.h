@@ -4,11 +4,12 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+// Returns `allocation`, or ends the program if that is NULL.
 void *alloc_checked(void *allocation);
 void *alloc_zeroed(size_t count, size_t size);
 char *alloc_string(const char *text);
 
-// Returns `items` with room for one more, which is zeroed.
+// Returns `items`, which may have moved, with room for one more item. That item is zeroed.
 void *array_extend(void *items, size_t count, size_t *capacity, size_t item_size);
 
 // qsort that accepts the null pointer of an empty array.
@@ -23,9 +24,11 @@ typedef struct {
 IndexRange array_find(const void *items, size_t count, size_t item_size, const void *key,
                       int (*compare)(const void *key, const void *item));
 
-// Moves the items from `position` on up by one, over the last. Returns the gap that this leaves, zeroed.
+// Moves the items from `position` onwards up by one place, which overwrites the last item. Returns the gap
+// that this leaves, zeroed.
 void *array_open_gap(void *items, size_t count, size_t item_size, size_t position);
 
+// A growable array. A zeroed one is empty. Adding an item can move all the others.
 #define ARRAY(Type)                                                                                          \
     struct {                                                                                                 \
         __typeof__(Type) *items;                                                                             \
@@ -51,11 +54,12 @@ void *array_open_gap(void *items, size_t count, size_t item_size, size_t positio
 
 #define ARRAY_FREE(array) (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
 
+// Loops with `item` as a pointer to each item of an ARRAY or a SPAN in turn.
 #define FOR_EACH(item, array)                                                                                \
     for (__typeof__ (&*(array).items)(item) = (array).items;                                                 \
          (item) && (item) < (array).items + (array).count; (item)++)
 
 #define COUNT_OF(fixed_array) (sizeof(fixed_array) / sizeof((fixed_array)[0]))
 
-// -1, 0 or 1, with no overflow.
+// -1 if a < b, 0 if they are equal, and 1 if a > b. Unlike a - b, it can't overflow.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

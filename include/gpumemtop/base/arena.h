@@ -1,4 +1,4 @@
-// Many small allocations that are freed together.
+// Many small allocations that are freed together. A zeroed Arena is empty.
 #pragma once
 
 #include "gpumemtop/base/alloc.h"
@@ -8,9 +8,9 @@ typedef struct {
 } Arena;
 
 void *arena_zeroed(Arena *arena, size_t count, size_t size);
-// NULL stays NULL.
+// Copies the text. NULL stays NULL.
 const char *arena_string(Arena *arena, const char *text);
-// Outside text, cleaned. Empty text becomes NULL too.
+// Copies text from outside the program, and cleans it as text_cleaned does. NULL and empty text give NULL.
 const char *arena_cleaned(Arena *arena, const char *raw);
 const char *arena_printf(Arena *arena, const char *format, ...) __attribute__((format(printf, 2, 3)));
 // Returns `items`, or a larger copy of them, with room for one more, which is zeroed.
@@ -26,7 +26,8 @@ void arena_free(Arena *arena);
         size_t count;                                                                                        \
     }
 
-// Yields a pointer to a new, zeroed last item. Only for spans that grew this way from empty.
+// Yields a pointer to a new, zeroed last item. The span must have started empty, and grown only by SPAN_PUSH
+// and SPAN_APPEND, because its capacity is worked out from its count.
 #define SPAN_PUSH(arena, span)                                                                               \
     ((span).items = arena_extend(arena, (span).items, (span).count, ITEM_SIZE(span)),                        \
      &(span).items[(span).count++])

@@ -9,7 +9,7 @@ typedef struct {
     size_t length, capacity;
 } Buffer;
 
-// Always terminated, never NULL.
+// The text, with a NUL after it. Never NULL.
 const char *buffer_text(const Buffer *buffer);
 void buffer_append(Buffer *buffer, const void *bytes, size_t length);
 void buffer_add(Buffer *buffer, const char *text);

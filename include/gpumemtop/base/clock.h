@@ -6,12 +6,15 @@
 #include <stdbool.h>
 #include <time.h>
 
+// 0 if that clock can't be read.
 double clock_seconds(clockid_t clock);
+// The monotonic time.
 double clock_now(void);
 int64_t clock_calendar_ms(void);
 struct timespec clock_timespec(double seconds);
 
-// The first of `previous` + n * `period` that is still to come, so that a pace never drifts or bursts.
+// The next tick, a whole number of periods after `previous`, so that the ticks never drift. Ticks that have
+// been missed are skipped, not made up for in a burst.
 double clock_next_tick(double previous, double period);
 
 // Waits until `fd` is readable (true) or the monotonic `deadline` has passed.
@@ -25,6 +28,7 @@ ShortText clock_local_text(int64_t calendar_ms, bool with_date);
 // 0.5s, 42s, 3m10s, 5h02m, 3d04h
 ShortText clock_duration_text(double seconds);
 
-// Seconds, bare or with ms, s, m or h. Returns NULL, or why the text is no usable interval.
+// Parses a number of seconds, or a number with the unit ms, s, m or h. `minimum` is SHORTEST_DELAY_SECONDS or
+// 0.001. Returns NULL, or a message that says what is wrong with the text.
 const char *clock_parse_interval(const char *text, double minimum, double *seconds);
 #define SHORTEST_DELAY_SECONDS 0.01

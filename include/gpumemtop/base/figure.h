@@ -47,7 +47,9 @@ static inline Figure figure_max(Figure a, Figure b)
 {
     if (!a.known)
         return b;
-    return b.known && b.bytes > a.bytes ? b : a;
+    if (!b.known)
+        return a;
+    return b.bytes > a.bytes ? b : a;
 }
 
 static inline ShortText figure_text(Figure figure, Units units)

@@ -1,13 +1,16 @@
-// Whole reads and writes. Each returns 0 or an errno value.
+// Reads and writes whole files. Functions that return int give 0 or an errno value.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"
 
-// A file that the kernel produces in one go. `text` is terminated, and cut to fit.
+// For a short file of /proc or /sys, which one read gives whole. `text` is cut to fit, and always ends with a
+// NUL. After a failure it is empty.
 int file_read_small(const char *path, char *text, size_t size);
 // Appends the file to `text`, stopping once that is longer than `limit`.
 int file_read(const char *path, Buffer *text, size_t limit);
 int file_write_all(int fd, const void *bytes, size_t length);
-// Readers see the old file or the new, never a part. A link, a device or a pipe is refused.
+// Replaces the file in one step, so that a reader never sees a part of it. A link, a device or a pipe is
+// refused.
 int file_replace(const char *path, const Buffer *text, unsigned mode);
+// An error of file_replace, in words.
 const char *file_replace_cause(int error);

@@ -1,4 +1,4 @@
-// Our figures as JSON values; unknown is null.
+// Turns our figures into JSON values. Whatever is unknown becomes null.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"
@@ -8,7 +8,8 @@
 
 json_t *json_of_figure(Figure figure);
 json_t *json_of_bytes(uint64_t bytes);
-// To a thousandth, which reads back exactly; whole numbers have no decimal point.
+// Rounded to three decimals, so that reading it back gives the same number. A whole number gets no decimal
+// point.
 json_t *json_of_real(double number);
 json_t *json_of_text(const char *text);
 json_t *json_of_id(int64_t id);
@@ -18,8 +19,8 @@ typedef struct {
     json_t *value;
 } JsonMember;
 
-// Takes over the values.
+// Makes an object, which takes over the members' values.
 json_t *json_of_members(const JsonMember *members, size_t count);
 
-// Appends one line, and releases the value.
+// Appends the value as one line, and releases it.
 void json_write_line(json_t *value, Buffer *out);

@@ -3,8 +3,8 @@
 
 enum { STATUS_OK = 0, STATUS_FAILURE = 1, STATUS_USAGE = 2, STATUS_NO_GPU = 3, STATUS_RUN_FAILED = 125 };
 
-// A shell's status for a death by signal is this plus the signal's number.
+// When a signal kills a program, a shell gives its exit status as this plus the signal's number.
 enum { SIGNAL_STATUS_BASE = 128 };
 
-// One line, cleaned, after the program's name.
+// Prints "gpumemtop: " and the message, cleaned, as one line.
 void report(const char *format, ...) __attribute__((format(printf, 1, 2)));

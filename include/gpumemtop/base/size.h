@@ -10,18 +10,18 @@
 typedef enum { UNITS_AUTO, UNITS_B, UNITS_KIB, UNITS_MIB, UNITS_GIB, UNITS_COUNT } Units;
 extern const char *const UNITS_NAMES[UNITS_COUNT];
 
-// Returned by value, so that `size_text(...).text` can stand among the arguments of a call.
+// A string that is returned by value, so that `size_text(...).text` can be passed straight to a function.
 typedef struct {
     char text[40];
 } ShortText;
 
 ShortText size_text(uint64_t bytes, Units units);
-// With a sign, and in a unit small enough to show it.
+// With a sign. If the change is too small to show in `units`, a smaller unit is used.
 ShortText size_change_text(double bytes, Units units);
 // A rate of growth, per second, minute or hour.
 ShortText size_rate_text(double bytes_per_second);
 
-// Returns NULL, or why the text is no size.
+// Returns NULL, or a message that says what is wrong with the text.
 const char *size_parse(const char *text, uint64_t *bytes);
 
 // a - b, but never below 0. Of two sizes that were read at different moments, the part can exceed the whole.

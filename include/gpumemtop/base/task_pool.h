@@ -8,11 +8,14 @@
 
 typedef struct TaskPool TaskPool;
 
-// The first member of a larger structure. Its maker sets the two functions, and may read `done`.
+// Make this the first member of a struct that holds the task's input and results. Set the two functions, and
+// leave the rest zeroed.
 typedef struct Task {
     void (*run)(struct Task *task);
     void (*destroy)(struct Task *task);
-    atomic_bool done;
+    atomic_bool done; // once it is set, the results may be read
+
+    // The rest is the pool's own.
     TaskPool *pool;
     struct Task *next;
     uint64_t round;
@@ -20,7 +23,8 @@ typedef struct Task {
 } Task;
 
 TaskPool *task_pool_new(void);
-// Every task must have been discarded. A thread that is stuck in one keeps the pool until it returns.
+// Every task must have been discarded. This does not wait: if a thread is stuck in a task, that thread frees
+// the pool when it returns.
 void task_pool_close(TaskPool *pool);
 
 // The task starts at the next task_pool_wait, at the latest.

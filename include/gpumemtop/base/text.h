@@ -1,4 +1,5 @@
-// Outside text. It is cleaned once, where it enters; everything after that handles printable UTF-8.
+// Functions for text. Text from outside the program, such as a command line, can hold anything, even escape
+// sequences. It is cleaned once, where it enters, so that all other code can count on printable UTF-8.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"
@@ -14,14 +15,14 @@ bool text_init(void);
 char *text_cleaned(const char *bytes, size_t length);
 char *text_cleaned_vprintf(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
-// How many bytes at the start are a byte order mark, as editors on Windows write it.
+// The length of the byte order mark that the text starts with, or 0. Editors on Windows write one.
 size_t text_bom_length(const char *bytes, size_t length);
 
 // The length in bytes of the character that `text` starts with, and its width in cells.
 size_t text_character(const char *text, int *width);
 int text_width(const char *text);
 
-// Ignores letter case.
+// Ignores letter case. `text` may be NULL.
 bool text_contains(const char *text, const char *sought);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
@@ -32,9 +33,10 @@ bool text_equal(const char *a, const char *b);
 // Cuts white space off both ends, in place.
 char *text_trim(char *text);
 
-// A whole decimal number from 0 to `max`, and nothing else.
+// Returns false unless the text is a whole decimal number from 0 to `max`, with nothing before or after it.
 bool text_to_number(const char *text, uint64_t max, uint64_t *number);
 
+// `text`, unless that is NULL.
 static inline const char *text_or(const char *text, const char *fallback)
 {
     return text ? text : fallback;

@@ -3,10 +3,12 @@
 
 #include <stdbool.h>
 
-// Detached, with a small stack, and with signals left to the main thread. False if it can't be started.
+// Starts a detached thread with a small stack. It blocks signals, so that the main thread gets them.
+// Returns false, and sets errno, if the thread can't be started.
 bool thread_start(void *(*run)(void *), void *argument);
 
-// A descriptor that is readable from wakeup_send, which a signal handler may call, until wakeup_clear.
+// Returns a descriptor to poll. It becomes readable at wakeup_send, and stays so until wakeup_clear.
+// A signal handler may call wakeup_send.
 int wakeup_new(void);
 void wakeup_send(int wakeup);
 void wakeup_clear(int wakeup);

@@ -1,0 +1,107 @@
+// Writes times and durations as text, and parses them.
+#include "gpumemtop/base/clock.h"
+
+#include "gpumemtop/base/alloc.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+// In seconds.
+enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
+enum { SHOW_FRACTION_BELOW_SECONDS = 10, LONGEST_DURATION_SECONDS = 2000000000 };
+
+// A time zone's offset can push a parsed time past this. Its year would have five digits, which we could
+// write but not parse again.
+#define YEAR_10000_MS INT64_C(253402300800000)
+
+ShortText clock_iso_text(int64_t calendar_ms)
+{
+    time_t seconds = calendar_ms / 1000;
+    struct tm parts = {0};
+    gmtime_r(&seconds, &parts);
+    ShortText result;
+    size_t length = strftime(result.text, sizeof result.text, "%Y-%m-%dT%H:%M:%S", &parts);
+    snprintf(result.text + length, sizeof result.text - length, ".%03dZ", (int)(calendar_ms % 1000));
+    return result;
+}
+
+bool clock_iso_parse(const char *text, int64_t *calendar_ms)
+{
+    struct tm parts = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%H:%M:%S", &parts);
+    if (!rest)
+        return false;
+    double fraction = 0;
+    if (*rest == '.') {
+        // strtod would also take an exponent, as in ".5e9".
+        fraction = fmin(strtod(rest, NULL), 1);
+        rest++;
+        rest += strspn(rest, "0123456789");
+    }
+    rest = strptime(rest, "%z", &parts);
+    if (!rest || *rest != '\0')
+        return false;
+    int64_t offset_seconds = parts.tm_gmtoff; // timegm resets it
+    *calendar_ms = (timegm(&parts) - offset_seconds) * 1000 + llround(fraction * 1000);
+    return *calendar_ms >= 0 && *calendar_ms < YEAR_10000_MS;
+}
+
+ShortText clock_local_text(int64_t calendar_ms, bool with_date)
+{
+    time_t seconds = calendar_ms / 1000;
+    struct tm parts = {0};
+    localtime_r(&seconds, &parts);
+    ShortText result;
+    strftime(result.text, sizeof result.text, with_date ? "%Y-%m-%d %H:%M:%S" : "%H:%M:%S", &parts);
+    return result;
+}
+
+ShortText clock_duration_text(double seconds)
+{
+    ShortText result;
+    int whole = (int)lround(fmin(fmax(seconds, 0), LONGEST_DURATION_SECONDS));
+    if (seconds < SHOW_FRACTION_BELOW_SECONDS)
+        snprintf(result.text, sizeof result.text, "%.3gs", round(seconds * 1000) / 1000);
+    else if (whole < MINUTE)
+        snprintf(result.text, sizeof result.text, "%ds", whole);
+    else if (whole < HOUR)
+        snprintf(result.text, sizeof result.text, "%dm%02ds", whole / MINUTE, whole % MINUTE);
+    else if (whole < DAY)
+        snprintf(result.text, sizeof result.text, "%dh%02dm", whole / HOUR, whole % HOUR / MINUTE);
+    else
+        snprintf(result.text, sizeof result.text, "%dd%02dh", whole / DAY, whole % DAY / HOUR);
+    return result;
+}
+
+// The length of a unit of time in seconds, or 0 if there is no such unit.
+static double unit_seconds(const char *unit)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } UNITS[] = {{"", 1}, {"s", 1}, {"sec", 1}, {"ms", 0.001}, {"m", MINUTE}, {"min", MINUTE}, {"h", HOUR}};
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++)
+        if (strcasecmp(unit, UNITS[i].name) == 0)
+            return UNITS[i].seconds;
+    return 0;
+}
+
+const char *clock_parse_interval(const char *text, double minimum, double *seconds)
+{
+    char *end = NULL;
+    double number = strtod(text, &end);
+    double unit = unit_seconds(end + strspn(end, " "));
+    if (end == text || unit == 0)
+        return "expected seconds, such as 2 or 0.5";
+    double interval = number * unit;
+    if (interval > DAY)
+        return "the longest interval is one day";
+    if (isnan(interval) || interval < minimum) {
+        if (minimum < SHORTEST_DELAY_SECONDS)
+            return "the shortest interval is 0.001 seconds";
+        return "the shortest interval is 0.01 seconds";
+    }
+    *seconds = interval;
+    return NULL;
+}
