@@ -8,11 +8,12 @@ typedef struct {
     double window_seconds;   // the span that the rate was measured over; NAN likewise
 } GrowthRate;
 
-// Of fixed size, however many samples it is given. Release it with free().
+// Follows one figure. Its size is fixed, however many samples it is given. Release it with free().
 typedef struct GrowthDetector GrowthDetector;
 
-// NULL when memory has run out.
+// Returns NULL if memory has run out.
 GrowthDetector *growth_detector_new(void);
 
-// Takes the next sample, read at a monotonic time, and judges the series so far.
+// Adds the next sample, which was read at the monotonic time `seconds`. Returns how fast the figure is
+// growing.
 GrowthRate growth_detector_add(GrowthDetector *detector, double seconds, uint64_t bytes);
