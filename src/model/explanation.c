@@ -1,3 +1,4 @@
+// Adds up the pieces of an address space by part, and within each part by file.
 #include "gpumemtop/model/explanation.h"
 
 #include "gpumemtop/base/text.h"
@@ -7,13 +8,13 @@
 const PartInfo PARTS[PART_COUNT] = {
     [PART_UVA] = {"uva", "CUDA reservation (UVA)", "addresses only: no RAM"},
     [PART_PINNED] = {"pinned", "likely pinned memory", "RAM that can't be swapped"},
-    [PART_MANAGED] = {"managed", "managed memory", "on GPU or in RAM, as used"},
+    [PART_MANAGED] = {"managed", "managed memory", "moves between GPU and RAM"},
     [PART_DEVICE] = {"device", "other device mappings", "device memory: no RAM"},
-    [PART_PROGRAM] = {"program", "program", "RAM once run; shared"},
-    [PART_LIBRARIES] = {"libraries", "shared libraries", "RAM once run; shared"},
-    [PART_FILES] = {"files", "other files", "page cache: reclaimable"},
-    [PART_SHARED_MEMORY] = {"shared_memory", "shared memory", "RAM, once for all sharers"},
-    [PART_HEAP] = {"heap", "heap and anonymous data", "RAM once written"},
+    [PART_PROGRAM] = {"program", "program", "RAM where used; shared"},
+    [PART_LIBRARIES] = {"libraries", "shared libraries", "RAM where used; shared"},
+    [PART_FILES] = {"files", "other files", "page cache: can be freed"},
+    [PART_SHARED_MEMORY] = {"shared_memory", "shared memory", "RAM, shared with others"},
+    [PART_HEAP] = {"heap", "heap and anonymous data", "RAM only where written"},
     [PART_ARENAS] = {"arenas", "malloc arenas", "RAM only where used"},
     [PART_STACKS] = {"stacks", "stacks", "RAM only where used"},
     [PART_RESERVED] = {"reserved", "other reservations", "addresses only: no RAM"},
@@ -26,31 +27,39 @@ static int by_part_and_name(const void *a, const void *b)
     if (first->part != second->part)
         return COMPARE(first->part, second->part);
     int order = strcmp(first->mapping->name, second->mapping->name);
-    return order ? order : COMPARE(first->start, second->start);
+    if (order != 0)
+        return order;
+    return COMPARE(first->start, second->start);
 }
 
 static int largest_first(const void *a, const void *b)
 {
     const PartItem *first = a;
     const PartItem *second = b;
-    return first->virt_bytes != second->virt_bytes ? COMPARE(second->virt_bytes, first->virt_bytes)
-                                                   : COMPARE(first->start, second->start);
+    if (first->virt_bytes != second->virt_bytes)
+        return COMPARE(second->virt_bytes, first->virt_bytes);
+    return COMPARE(first->start, second->start);
 }
 
-static bool same_file(const Piece *piece, const Piece *previous)
+static bool is_of_same_file(const Piece *piece, const Piece *previous)
 {
+    if (!previous || previous->part != piece->part)
+        return false;
+    // Unrelated pieces of shared anonymous memory all have the name /dev/zero.
     const char *name = piece->mapping->name;
-    return previous && previous->part == piece->part && *name == '/' &&
-           !text_starts_with(name, "/dev/zero") && strcmp(name, previous->mapping->name) == 0;
+    bool is_file = *name == '/' && !text_starts_with(name, "/dev/zero");
+    return is_file && strcmp(name, previous->mapping->name) == 0;
 }
 
 static PartItem *add_item(Arena *arena, Part *part, const Piece *piece)
 {
     PartItem *item = SPAN_PUSH(arena, part->items);
     item->start = piece->start;
-    for (size_t i = 0; i < 4; i++) {
+    // They are printed, so let nothing but letters through.
+    for (size_t i = 0; i < PERMISSION_COUNT; i++) {
         char flag = piece->mapping->permissions[i];
-        item->permissions[i] = (char)(flag >= 'a' && flag <= 'z' ? flag : '-');
+        bool is_letter = flag >= 'a' && flag <= 'z';
+        item->permissions[i] = is_letter ? flag : '-';
     }
     item->name = arena_cleaned(arena, piece->mapping->name);
     return item;
@@ -65,9 +74,9 @@ void explanation_split(Explanation *explanation, const MappingList *mappings, co
     PartItem *item = NULL;
     FOR_EACH (piece, space.pieces) {
         Part *part = &explanation->parts[piece->part];
-        if (!item || !same_file(piece, previous))
+        if (!item || !is_of_same_file(piece, previous))
             item = add_item(&explanation->arena, part, piece);
-        uint64_t bytes = piece->end - piece->start;
+        uint64_t bytes = piece_bytes(piece);
         item->mapping_count++;
         item->virt_bytes += bytes;
         item->rss_bytes += piece->rss_bytes;

@@ -1,39 +1,32 @@
+// Makes a footprint from mappings, and carries the owners of its ranges over from one footprint to another.
 #include "gpumemtop/model/footprint.h"
 
-#include "gpumemtop/base/size.h"
-
-#include <string.h>
 #include <sys/param.h>
 
-// Unclassed ranges may make up this share of the figure, 0.25%, before smaps is worth its cost.
-enum { TOLERATED_PARTS = 400 };
+// smaps is worth its cost once the unknown ranges exceed 1/400 (0.25%) of those known to be CUDA's.
+enum { CUDA_BYTES_PER_TOLERATED_BYTE = 400 };
+
+static void add_reservation(Footprint *footprint, uint64_t start, uint64_t end, RangeOwner owner)
+{
+    *ARRAY_PUSH(footprint->reservations) = (Reservation){.start = start, .end = end, .owner = owner};
+}
 
 Footprint footprint_of(const MappingList *mappings, bool from_smaps)
 {
     AddressSpace space = address_space_classify(mappings, NULL);
     Footprint footprint = {.cuda = space.cuda, .signs = space.signs};
     FOR_EACH (piece, space.pieces) {
-        const Mapping *mapping = piece->mapping;
-        if (piece->part == PART_PINNED)
-            footprint.pinned_bytes += piece->end - piece->start;
-        else if (piece->part == PART_UVA)
-            *ARRAY_PUSH(footprint.reservations) =
-                (Reservation){piece->start, piece->end, from_smaps ? RANGE_CUDA : RANGE_UNCLASSED};
-        else if (piece->part == PART_RESERVED && mapping->noreserve && space.cuda == CUDA_PRESENT)
-            *ARRAY_PUSH(footprint.reservations) = (Reservation){piece->start, piece->end, RANGE_OTHER};
+        if (piece->part == PART_PINNED) {
+            footprint.pinned_bytes += piece_bytes(piece);
+        } else if (piece->part == PART_UVA) {
+            add_reservation(&footprint, piece->start, piece->end, from_smaps ? OWNER_CUDA : OWNER_UNKNOWN);
+        } else if (piece->part == PART_RESERVED && piece->mapping->noreserve && space.cuda == CUDA_PRESENT) {
+            // A later read of maps would take this range for UVA, so remember that it is not.
+            add_reservation(&footprint, piece->start, piece->end, OWNER_OTHER);
+        }
     }
     address_space_free(&space);
     return footprint;
-}
-
-static void append(Footprint *footprint, uint64_t start, uint64_t end, RangeClass class)
-{
-    size_t count = footprint->reservations.count;
-    Reservation *last = count ? &footprint->reservations.items[count - 1] : NULL;
-    if (last && last->end == start && last->class == class)
-        last->end = end;
-    else if (start < end)
-        *ARRAY_PUSH(footprint->reservations) = (Reservation){start, end, class};
 }
 
 Footprint footprint_copy(const Footprint *footprint)
@@ -45,55 +38,83 @@ Footprint footprint_copy(const Footprint *footprint)
     return copy;
 }
 
+// Like add_reservation, but it skips an empty range, and joins the range to the last one where it can.
+static void add_or_extend(Footprint *footprint, uint64_t start, uint64_t end, RangeOwner owner)
+{
+    if (start >= end)
+        return;
+    size_t count = footprint->reservations.count;
+    Reservation *last = count > 0 ? &footprint->reservations.items[count - 1] : NULL;
+    if (last && last->end == start && last->owner == owner)
+        last->end = end;
+    else
+        add_reservation(footprint, start, end, owner);
+}
+
+// Adds `range` to `result`, cut into pieces by what `known` says of each. Both footprints are in address
+// order, so the search in `known` goes on from `*position`, where the previous call left it.
+static void add_with_known_owners(Footprint *result, const Reservation *range, const Footprint *known,
+                                  size_t *position)
+{
+    uint64_t at = range->start;
+    while (at < range->end && *position < known->reservations.count) {
+        const Reservation *known_range = &known->reservations.items[*position];
+        if (known_range->end <= at) {
+            (*position)++;
+            continue;
+        }
+        bool is_inside = known_range->start <= at;
+        uint64_t boundary = is_inside ? known_range->end : known_range->start;
+        uint64_t end = MIN(range->end, boundary);
+        add_or_extend(result, at, end, is_inside ? known_range->owner : OWNER_UNKNOWN);
+        at = end;
+    }
+    add_or_extend(result, at, range->end, OWNER_UNKNOWN);
+}
+
 bool footprint_learn(Footprint *footprint, const Footprint *known)
 {
-    // After an exec the same addresses mean something else.
+    // libcuda is at a different address after an exec, and in an unrelated process.
     if (footprint->signs.cuda_address != known->signs.cuda_address)
         return false;
-    Footprint learnt = {0};
-    size_t next = 0;
+    Footprint result = {0};
+    size_t position = 0;
     FOR_EACH (range, footprint->reservations) {
-        uint64_t at = range->start;
-        while (range->class == RANGE_UNCLASSED && at < range->end && next < known->reservations.count) {
-            const Reservation *verdict = &known->reservations.items[next];
-            if (verdict->end <= at) {
-                next++;
-                continue;
-            }
-            bool covered = verdict->start <= at;
-            uint64_t end = MIN(range->end, covered ? verdict->end : verdict->start);
-            append(&learnt, at, end, covered ? verdict->class : RANGE_UNCLASSED);
-            at = end;
-        }
-        append(&learnt, at, range->end, range->class);
+        if (range->owner == OWNER_UNKNOWN)
+            add_with_known_owners(&result, range, known, &position);
+        else
+            add_or_extend(&result, range->start, range->end, range->owner);
     }
     free(footprint->reservations.items);
-    footprint->reservations = learnt.reservations;
+    footprint->reservations = result.reservations;
     return true;
 }
 
-static uint64_t bytes_of(const Footprint *footprint, RangeClass class)
+static uint64_t bytes_of(const Footprint *footprint, RangeOwner owner)
 {
     uint64_t bytes = 0;
     FOR_EACH (range, footprint->reservations)
-        bytes += range->class == class ? range->end - range->start : 0;
+        if (range->owner == owner)
+            bytes += range->end - range->start;
     return bytes;
 }
 
 bool footprint_needs_smaps(const Footprint *footprint)
 {
-    return bytes_of(footprint, RANGE_UNCLASSED) > bytes_of(footprint, RANGE_CUDA) / TOLERATED_PARTS;
+    uint64_t tolerated_bytes = bytes_of(footprint, OWNER_CUDA) / CUDA_BYTES_PER_TOLERATED_BYTE;
+    return bytes_of(footprint, OWNER_UNKNOWN) > tolerated_bytes;
 }
 
 static Figure if_measurable(const Footprint *footprint, uint64_t bytes)
 {
-    return footprint->signs.inspected && footprint->cuda != CUDA_UNMEASURED ? figure_of(bytes)
-                                                                            : FIGURE_UNKNOWN;
+    if (!footprint->signs.inspected || footprint->cuda == CUDA_UNMEASURED)
+        return FIGURE_UNKNOWN;
+    return figure_of(bytes);
 }
 
 Figure footprint_uva(const Footprint *footprint)
 {
-    return if_measurable(footprint, bytes_of(footprint, RANGE_CUDA) + bytes_of(footprint, RANGE_UNCLASSED));
+    return if_measurable(footprint, bytes_of(footprint, OWNER_CUDA) + bytes_of(footprint, OWNER_UNKNOWN));
 }
 
 Figure footprint_pinned(const Footprint *footprint)

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+// Lengths, in characters. A bare UUID is one without its prefix.
 enum { UUID_PREFIX_LENGTH = 4, LONGEST_INDEX = 4, SHORTEST_BARE_UUID = 8 };
 
 typedef struct {
@@ -34,9 +35,12 @@ static bool has_uuid_prefix(const char *text)
 
 bool uuid_matches(const char *uuid, const char *typed, size_t length)
 {
-    if (uuid && has_uuid_prefix(uuid) && !has_uuid_prefix(typed))
+    // A text that is no longer than a prefix would match too many GPUs.
+    if (!uuid || length <= UUID_PREFIX_LENGTH)
+        return false;
+    if (has_uuid_prefix(uuid) && !has_uuid_prefix(typed))
         uuid += UUID_PREFIX_LENGTH;
-    return uuid && length > UUID_PREFIX_LENGTH && strncasecmp(uuid, typed, length) == 0;
+    return strncasecmp(uuid, typed, length) == 0;
 }
 
 // With NO_ID for the instance, any of the GPU's instances will do.
@@ -44,10 +48,11 @@ static bool item_names(Item item, const Gpu *gpu, int32_t instance_id)
 {
     if (is_index(item))
         return strtol(item.text, NULL, 10) == gpu->index;
-    FOR_EACH (instance, gpu->instances)
-        if ((instance_id == NO_ID || instance_id == instance->id) &&
-            uuid_matches(instance->uuid, item.text, item.length))
+    FOR_EACH (instance, gpu->instances) {
+        bool is_wanted = instance_id == NO_ID || instance_id == instance->id;
+        if (is_wanted && uuid_matches(instance->uuid, item.text, item.length))
             return true;
+    }
     return uuid_matches(gpu->uuid, item.text, item.length);
 }
 
@@ -83,12 +88,13 @@ static bool names_any_gpu(Item item, const Snapshot *snapshot)
     return false;
 }
 
-// An item of length 0 if there is none.
+// The first item that names no GPU. If all of them name one, its length is 0.
 static Item first_unmatched(const char *list, const Snapshot *snapshot)
 {
     Item item = {list, 0};
-    while (next_item(&item) && names_any_gpu(item, snapshot))
-        continue;
+    while (next_item(&item))
+        if (!names_any_gpu(item, snapshot))
+            break;
     return item;
 }
 

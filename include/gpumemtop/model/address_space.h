@@ -1,9 +1,11 @@
-// The rules that say what each stretch of a process's address space is for.
+// Works out what each range of a process's address space is for. docs/uva.md gives the evidence for these
+// rules.
 #pragma once
 
 #include "gpumemtop/base/figure.h"
 #include "gpumemtop/model/mappings.h"
 
+// explanation.c has a title for each part.
 typedef enum {
     PART_UVA,
     PART_PINNED,
@@ -23,15 +25,20 @@ typedef enum {
 typedef enum {
     CUDA_ABSENT,
     CUDA_PRESENT,
-    CUDA_UNMEASURED, // it runs on other device files (WSL, Jetson), where the rule for UVA is untried
+    CUDA_UNMEASURED, // on WSL or Jetson, where we have not measured what CUDA's mappings look like
 } CudaPresence;
 
-// A mapping, or the stretch of one that belongs to a single part.
+// A range that belongs to a single part. It is usually a whole mapping.
 typedef struct {
     const Mapping *mapping;
     uint64_t start, end, rss_bytes;
     PartKind part;
 } Piece;
+
+static inline uint64_t piece_bytes(const Piece *piece)
+{
+    return piece->end - piece->start;
+}
 
 typedef struct {
     CudaPresence cuda;
@@ -39,6 +46,7 @@ typedef struct {
     ARRAY(Piece) pieces; // they cover the mappings exactly, and point into them
 } AddressSpace;
 
-// `program` is the path of the executable, or NULL to take the first executable file mapped.
+// `program` is the path of the process's executable. If it is NULL, the first executable file that is mapped
+// and is not a library is taken to be the program.
 AddressSpace address_space_classify(const MappingList *mappings, const char *program);
 void address_space_free(AddressSpace *space);

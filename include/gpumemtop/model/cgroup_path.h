@@ -1,4 +1,5 @@
-// What /proc/PID/cgroup says: where a process's memory is accounted, and whose container that is.
+// Parses /proc/PID/cgroup, to find the cgroup that a process's memory counts in, and the container that it is
+// in.
 #pragma once
 
 #include <stdbool.h>
@@ -11,15 +12,16 @@ typedef struct {
     bool version1;
 } CgroupPath;
 
-// Neither string is cleaned.
+// The ids have not been cleaned.
 typedef struct {
-    const char *kind;          // NULL: no container
+    const char *kind;          // such as "docker"; NULL if there is no container
     char id[MAX_CONTAINER_ID]; // in full
     char pod_uid[MAX_CONTAINER_ID];
-    size_t path_length; // of the part of the path that is the container's own cgroup
+    size_t path_length; // how much of the path is the container's own cgroup
 } ContainerId;
 
-// Picks the line of the memory controller. False if there is none, or its path is too long.
+// Takes the line for the memory controller from the file's text. Returns false if there is none, or if its
+// path is too long.
 bool cgroup_path_parse(const char *text, CgroupPath *cgroup);
-// The innermost container of a path.
+// If containers are nested, it gives the innermost.
 ContainerId cgroup_path_container(const char *path);

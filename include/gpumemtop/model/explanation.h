@@ -6,15 +6,15 @@
 typedef struct {
     const char *key; // in JSON and CSV
     const char *title;
-    const char *cost; // whether it costs RAM, in plain words
+    const char *cost; // whether it uses RAM, in a few words
 } PartInfo;
 extern const PartInfo PARTS[PART_COUNT];
 
 // The mappings of one file, or one anonymous mapping.
 typedef struct {
-    const char *name; // clean; NULL for an anonymous mapping
+    const char *name; // cleaned; NULL for an anonymous mapping
     uint64_t start, virt_bytes, rss_bytes;
-    char permissions[5];
+    char permissions[PERMISSION_COUNT + 1];
     size_t mapping_count;
 } PartItem;
 

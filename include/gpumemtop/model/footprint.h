@@ -1,14 +1,22 @@
-// What is kept of a process's mappings between samples. Only smaps tells CUDA's reservations from those made
-// with MAP_NORESERVE, and smaps stalls the job; so its verdicts are carried over to later reads of maps.
+// What is kept of a process's mappings from one sample to the next: its reserved ranges and its pinned
+// memory.
+//
+// In maps, CUDA's reservations look the same as those that other runtimes make with MAP_NORESERVE. smaps
+// tells them apart, but reading it stalls the job. So we read smaps once to learn which ranges are CUDA's.
+// After that, and in forked children, the faster maps is enough.
 #pragma once
 
 #include "gpumemtop/model/address_space.h"
 
-typedef enum { RANGE_UNCLASSED, RANGE_CUDA, RANGE_OTHER } RangeClass;
+typedef enum {
+    OWNER_UNKNOWN, // only maps has shown the range; it counts as CUDA's until smaps says otherwise
+    OWNER_CUDA,
+    OWNER_OTHER,
+} RangeOwner;
 
 typedef struct {
     uint64_t start, end;
-    RangeClass class;
+    RangeOwner owner;
 } Reservation;
 
 // A zeroed Footprint has not been read.
@@ -21,10 +29,10 @@ typedef struct {
 
 Footprint footprint_of(const MappingList *mappings, bool from_smaps);
 Footprint footprint_copy(const Footprint *footprint);
-// Classes what it can from an earlier footprint of the process, or from that of the process it forked from.
-// Returns false, and does nothing, if `known` is neither.
+// Fills in unknown owners from `known`, which is another footprint of the same process, or of the process
+// that it was forked from. If it is neither, this does nothing and returns false.
 bool footprint_learn(Footprint *footprint, const Footprint *known);
-// Enough is unclassed to matter to the figure.
+// Whether the ranges with an unknown owner are large enough to matter to the UVA figure.
 bool footprint_needs_smaps(const Footprint *footprint);
 Figure footprint_uva(const Footprint *footprint);
 Figure footprint_pinned(const Footprint *footprint);

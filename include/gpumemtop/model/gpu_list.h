@@ -13,5 +13,6 @@ bool gpu_list_is_found(const char *list, const Snapshot *snapshot);
 // is no such item, or no GPU to compare with.
 char *gpu_list_complaint(const char *list, const Snapshot *snapshot);
 
-// Whether `typed` is this UUID or the start of it, with or without its GPU- or MIG- prefix.
+// Whether the first `length` bytes of `typed` are this UUID or the start of it, with or without its GPU- or
+// MIG- prefix. `uuid` may be NULL.
 bool uuid_matches(const char *uuid, const char *typed, size_t length);

@@ -19,7 +19,7 @@ typedef struct {
     uint64_t rss_bytes, swap_bytes; // from smaps only
     const char *name;               // as the kernel wrote it, not cleaned; "" when there is none
     char permissions[PERMISSION_COUNT + 1];
-    bool noreserve; // from smaps only
+    bool noreserve; // it was mapped with MAP_NORESERVE; from smaps only
     GpuFile gpu_file;
 } Mapping;
 
@@ -27,10 +27,11 @@ typedef struct {
 typedef struct {
     Mapping *items;
     size_t count, capacity;
-    bool too_many;
+    bool too_many; // there were more than MAX_MAPPINGS, and the rest were left out
     Arena names;
-    // The parser's place in the text:
-    Buffer line;
+
+    // The rest is the parser's own.
+    Buffer line;     // as much of the current line as has been fed
     bool in_mapping; // the detail lines that follow belong to the last mapping
 } MappingList;
 
