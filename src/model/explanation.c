@@ -100,8 +100,3 @@ void explanation_free(Explanation *explanation)
         arena_free(&explanation->arena);
     free(explanation);
 }
-
-bool nears_limit(Figure used, Figure limit)
-{
-    return used.known && limit.known && used.bytes >= limit.bytes - limit.bytes / 10;
-}

@@ -2,7 +2,7 @@
 #include "gpumemtop/model/notes.h"
 
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/limit.h"
 
 #include <math.h>
 

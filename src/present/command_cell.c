@@ -2,7 +2,7 @@
 #include "gpumemtop/present/cells.h"
 
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/limit.h"
 
 #include <string.h>
 #include <sys/param.h>

@@ -2,6 +2,7 @@
 #include "gpumemtop/present/explain.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/limit.h"
 #include "gpumemtop/present/bar.h"
 
 #include <inttypes.h>

@@ -37,6 +37,3 @@ typedef struct {
 void explanation_split(Explanation *explanation, const MappingList *mappings, const char *program);
 // Accepts NULL.
 void explanation_free(Explanation *explanation);
-
-// Close enough to a limit to warn of it.
-bool nears_limit(Figure used, Figure limit);
