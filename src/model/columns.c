@@ -1,3 +1,4 @@
+// The list of columns, the function that gets each one's cell from a row, and the order in which cells sort.
 #include "gpumemtop/model/columns.h"
 
 #include "gpumemtop/base/text.h"
@@ -7,6 +8,7 @@
 
 static const Cell NONE = {.state = CELL_NONE};
 static const Cell UNKNOWN = {.state = CELL_UNKNOWN};
+static const Cell BLANK = {.state = CELL_BLANK};
 
 static Cell id_cell(int64_t id)
 {
@@ -15,8 +17,12 @@ static Cell id_cell(int64_t id)
 
 static Cell size_cell(Figure figure)
 {
-    CellState state = figure.bytes ? CELL_KNOWN : CELL_NONE;
-    return (Cell){.state = figure.known ? state : CELL_UNKNOWN, .whole = figure.bytes, .stale = figure.stale};
+    Cell cell = {.state = CELL_KNOWN, .whole = figure.bytes, .stale = figure.stale};
+    if (!figure.known)
+        cell.state = CELL_UNKNOWN;
+    else if (figure.bytes == 0)
+        cell.state = CELL_NONE;
+    return cell;
 }
 
 static Cell real_cell(double number)
@@ -29,24 +35,30 @@ static Cell text_cell(const char *text, Cell otherwise)
     return text ? (Cell){.text = text} : otherwise;
 }
 
-// A process that has ended has no host memory; that is not the same as not knowing.
+// The host memory of a process that has ended is blank, not unknown: there is nothing to know.
 static Cell host_cell(const Row *row, Figure figure)
 {
-    return row->ended ? (Cell){.state = CELL_BLANK} : size_cell(figure);
+    return row->ended ? BLANK : size_cell(figure);
 }
 
 static Cell delta_cell(const Row *row, SeriesKind kind)
 {
     if (row->ended)
-        return (Cell){.state = CELL_BLANK};
+        return BLANK;
     Cell cell = real_cell(history_delta(row->history, row->process, kind));
     cell.stale = kind == SERIES_GPU && row->process->gpu.stale;
-    return cell.state == CELL_KNOWN && cell.real == 0 && !cell.stale ? NONE : cell;
+    bool is_unchanged = cell.state == CELL_KNOWN && cell.real == 0;
+    return is_unchanged && !cell.stale ? NONE : cell;
+}
+
+static bool is_growing(const Row *row, GrowthRate growth)
+{
+    return !row->ended && !isnan(growth.bytes_per_second);
 }
 
 static Cell growth_cell(const Row *row, GrowthRate growth)
 {
-    return row->ended || isnan(growth.bytes_per_second) ? NONE : real_cell(growth.bytes_per_second);
+    return is_growing(row, growth) ? real_cell(growth.bytes_per_second) : NONE;
 }
 
 static Cell get_pid(const Row *row)
@@ -67,7 +79,7 @@ static Cell get_user(const Row *row)
 static Cell get_gpu(const Row *row)
 {
     const ShareList *gpus = &row->process->gpus;
-    return gpus->count ? id_cell(gpus->items[0].index) : NONE;
+    return gpus->count > 0 ? id_cell(gpus->items[0].index) : NONE;
 }
 
 static Cell get_kind(const Row *row)
@@ -83,13 +95,13 @@ static Cell get_state(const Row *row)
 static Cell get_holds_for(const Row *row)
 {
     const PidList *dead = &row->process->holds_for;
-    return dead->count ? id_cell(dead->items[0]) : NONE;
+    return dead->count > 0 ? id_cell(dead->items[0]) : NONE;
 }
 
 static Cell get_gpu_mem(const Row *row)
 {
     Cell cell = row->ended ? NONE : size_cell(row->process->gpu);
-    cell.growing = growth_cell(row, row->process->gpu_growth).state == CELL_KNOWN;
+    cell.growing = is_growing(row, row->process->gpu_growth);
     return cell;
 }
 
@@ -111,18 +123,19 @@ static Cell get_gpu_growth(const Row *row)
     return growth_cell(row, row->process->gpu_growth);
 }
 
-// Sorts by how fast the plotted figure grows.
+// The plot is drawn from the history. This cell is only for sorting: it is how fast the plotted figure grows.
 static Cell get_trend(const Row *row)
 {
     const Process *process = row->process;
-    GrowthRate growth = process->gpu_peak.bytes ? process->gpu_growth : process->rss_growth;
-    return real_cell(fmax(growth.bytes_per_second, 0));
+    bool has_had_gpu_memory = process->gpu_peak.bytes > 0;
+    GrowthRate growth = has_had_gpu_memory ? process->gpu_growth : process->rss_growth;
+    return real_cell(isnan(growth.bytes_per_second) ? 0 : growth.bytes_per_second);
 }
 
 static Cell get_rss(const Row *row)
 {
     Cell cell = host_cell(row, row->process->rss);
-    cell.growing = growth_cell(row, row->process->rss_growth).state == CELL_KNOWN;
+    cell.growing = is_growing(row, row->process->rss_growth);
     return cell;
 }
 
@@ -175,7 +188,7 @@ static Cell get_job(const Row *row)
 
 static Cell get_cpu(const Row *row)
 {
-    return row->ended ? (Cell){.state = CELL_BLANK} : real_cell(row->process->cpu_percent);
+    return row->ended ? BLANK : real_cell(row->process->cpu_percent);
 }
 
 static Cell get_cpu_time(const Row *row)
@@ -194,54 +207,196 @@ static Cell get_command(const Row *row)
 }
 
 const Column COLUMNS[COLUMN_COUNT] = {
-    {"pid", "pid", "PID", "process ID", CELL_ID, get_pid, 0, false, 1},
-    {"ppid", "ppid", "PPID", "the parent's process ID", CELL_ID, get_ppid, 0, false, 0},
-    {"user", "user", "USER", "effective user", CELL_TEXT, get_user, 0, false, 2},
-    {"gpu", "gpu", "GPU", "the GPUs it uses", CELL_GPUS, get_gpu, 0, true, 2},
-    {"kind", "kind", "KIND", "how it uses them: compute, worker, holder...", CELL_TEXT, get_kind, 0, false,
-     5},
-    {"state", "state", "STATE", "alive, zombie, gone, hidden or foreign", CELL_TEXT, get_state, 0, false, 0},
-    {"holds_for", "holds_for", "HOLDS-FOR", "the dead PIDs whose GPU memory it may keep", CELL_PIDS,
-     get_holds_for, 0, false, 0},
-    {"gpu_mem", "gpu_bytes", "GPU-MEM", "GPU memory, over all GPUs", CELL_SIZE, get_gpu_mem, 0, true, 1},
-    {"gpu_peak", "gpu_peak_bytes", "GPU-PEAK", "the most GPU memory seen", CELL_SIZE, get_gpu_peak, 0, false,
-     6},
-    {"gpu_delta", "gpu_delta_bytes", "GPU-DELTA", "change of GPU memory since the baseline", CELL_CHANGE,
-     get_gpu_delta, 0, false, 0},
-    {"gpu_growth", "gpu_growth_bytes_per_second", "GPU-GROWTH", "its rate, while GPU memory is growing",
-     CELL_RATE, get_gpu_growth, 0, false, 8},
-    {"trend", NULL, "TREND", "recent GPU memory, or RSS if it has had none", CELL_TREND, get_trend, 0, false,
-     7},
-    {"rss", "rss_bytes", "RSS", "RAM in use, shared pages in full", CELL_SIZE, get_rss, 0, false, 1},
-    {"rss_delta", "rss_delta_bytes", "RSS-DELTA", "change of RSS since the baseline", CELL_CHANGE,
-     get_rss_delta, 0, false, 0},
-    {"rss_growth", "rss_growth_bytes_per_second", "RSS-GROWTH", "its rate, while RSS is growing", CELL_RATE,
-     get_rss_growth, 0, false, 10},
-    {"pss", "pss_bytes", "PSS", "RAM in use, shared pages split; dear to read", CELL_SIZE, get_pss, NEED_PSS,
-     true, 0},
-    {"swap", "swap_bytes", "SWAP", "memory swapped out", CELL_SIZE, get_swap, NEED_SWAP, false, 0},
-    {"virt", "virt_bytes", "VIRT", "address space, used or not", CELL_SIZE, get_virt, 0, false, 2},
-    {"uva", "uva_bytes", "UVA", "the part of VIRT that CUDA reserved; no RAM", CELL_SIZE, get_uva, NEED_UVA,
-     false, 2},
-    {"pinned", "pinned_bytes", "PINNED", "host memory that CUDA has likely pinned", CELL_SIZE, get_pinned, 0,
-     false, 9},
-    {"container", "container", "CONTAINER", "container, pod or Slurm job", CELL_TEXT, get_container, 0, false,
-     4},
-    {"job", "job", "JOB", "Slurm job, pod or launcher", CELL_TEXT, get_job, 0, false, 0},
-    {"cpu", "cpu_percent", "CPU%", "CPU use since the previous sample", CELL_PERCENT, get_cpu, 0, true, 3},
-    {"cpu_time", "cpu_seconds", "TIME", "CPU time so far", CELL_DURATION, get_cpu_time, 0, true, 3},
-    {"command", "command", "COMMAND", "command line", CELL_TEXT, get_command, 0, true, 1},
+    {.key = "pid",
+     .csv_name = "pid",
+     .heading = "PID",
+     .help = "process ID",
+     .get = get_pid,
+     .type = CELL_ID,
+     .rank = 1},
+    {.key = "ppid",
+     .csv_name = "ppid",
+     .heading = "PPID",
+     .help = "the parent's process ID",
+     .get = get_ppid,
+     .type = CELL_ID},
+    {.key = "user",
+     .csv_name = "user",
+     .heading = "USER",
+     .help = "effective user",
+     .get = get_user,
+     .type = CELL_TEXT,
+     .rank = 2},
+    {.key = "gpu",
+     .csv_name = "gpu",
+     .heading = "GPU",
+     .help = "the GPUs that it uses",
+     .get = get_gpu,
+     .type = CELL_GPUS,
+     .rank = 2,
+     .has_group_total = true},
+    {.key = "kind",
+     .csv_name = "kind",
+     .heading = "KIND",
+     .help = "how it uses the GPU: compute, worker, holder...",
+     .get = get_kind,
+     .type = CELL_TEXT,
+     .rank = 5},
+    {.key = "state",
+     .csv_name = "state",
+     .heading = "STATE",
+     .help = "alive, zombie, gone, hidden or foreign",
+     .get = get_state,
+     .type = CELL_TEXT},
+    {.key = "holds_for",
+     .csv_name = "holds_for",
+     .heading = "HOLDS-FOR",
+     .help = "dead processes whose GPU memory it may be keeping",
+     .get = get_holds_for,
+     .type = CELL_PIDS},
+    {.key = "gpu_mem",
+     .csv_name = "gpu_bytes",
+     .heading = "GPU-MEM",
+     .help = "GPU memory, summed over all GPUs",
+     .get = get_gpu_mem,
+     .type = CELL_SIZE,
+     .rank = 1,
+     .has_group_total = true},
+    {.key = "gpu_peak",
+     .csv_name = "gpu_peak_bytes",
+     .heading = "GPU-PEAK",
+     .help = "the most GPU memory that it has had",
+     .get = get_gpu_peak,
+     .type = CELL_SIZE,
+     .rank = 6},
+    {.key = "gpu_delta",
+     .csv_name = "gpu_delta_bytes",
+     .heading = "GPU-DELTA",
+     .help = "change in GPU memory since the baseline",
+     .get = get_gpu_delta,
+     .type = CELL_CHANGE},
+    {.key = "gpu_growth",
+     .csv_name = "gpu_growth_bytes_per_second",
+     .heading = "GPU-GROWTH",
+     .help = "how fast GPU memory is rising, if it is growing",
+     .get = get_gpu_growth,
+     .type = CELL_RATE,
+     .rank = 8},
+    {.key = "trend",
+     .csv_name = NULL,
+     .heading = "TREND",
+     .help = "a plot of GPU memory, or of RSS if it has had none",
+     .get = get_trend,
+     .type = CELL_TREND,
+     .rank = 7},
+    {.key = "rss",
+     .csv_name = "rss_bytes",
+     .heading = "RSS",
+     .help = "RAM in use; shared pages count in full",
+     .get = get_rss,
+     .type = CELL_SIZE,
+     .rank = 1},
+    {.key = "rss_delta",
+     .csv_name = "rss_delta_bytes",
+     .heading = "RSS-DELTA",
+     .help = "change in RSS since the baseline",
+     .get = get_rss_delta,
+     .type = CELL_CHANGE},
+    {.key = "rss_growth",
+     .csv_name = "rss_growth_bytes_per_second",
+     .heading = "RSS-GROWTH",
+     .help = "how fast RSS is rising, if it is growing",
+     .get = get_rss_growth,
+     .type = CELL_RATE,
+     .rank = 10},
+    {.key = "pss",
+     .csv_name = "pss_bytes",
+     .heading = "PSS",
+     .help = "RAM in use; shared pages are divided up; slow to read",
+     .get = get_pss,
+     .type = CELL_SIZE,
+     .needs = NEED_PSS,
+     .has_group_total = true},
+    {.key = "swap",
+     .csv_name = "swap_bytes",
+     .heading = "SWAP",
+     .help = "memory swapped out",
+     .get = get_swap,
+     .type = CELL_SIZE,
+     .needs = NEED_SWAP},
+    {.key = "virt",
+     .csv_name = "virt_bytes",
+     .heading = "VIRT",
+     .help = "address space, whether it is used or not",
+     .get = get_virt,
+     .type = CELL_SIZE,
+     .rank = 2},
+    {.key = "uva",
+     .csv_name = "uva_bytes",
+     .heading = "UVA",
+     .help = "the part of VIRT that CUDA reserved; it uses no RAM",
+     .get = get_uva,
+     .type = CELL_SIZE,
+     .needs = NEED_UVA,
+     .rank = 2},
+    {.key = "pinned",
+     .csv_name = "pinned_bytes",
+     .heading = "PINNED",
+     .help = "host memory that CUDA has probably pinned",
+     .get = get_pinned,
+     .type = CELL_SIZE,
+     .rank = 9},
+    {.key = "container",
+     .csv_name = "container",
+     .heading = "CONTAINER",
+     .help = "container, pod or Slurm job",
+     .get = get_container,
+     .type = CELL_TEXT,
+     .rank = 4},
+    {.key = "job",
+     .csv_name = "job",
+     .heading = "JOB",
+     .help = "the Slurm job, pod or launcher that it belongs to",
+     .get = get_job,
+     .type = CELL_TEXT},
+    {.key = "cpu",
+     .csv_name = "cpu_percent",
+     .heading = "CPU%",
+     .help = "CPU use since the previous sample",
+     .get = get_cpu,
+     .type = CELL_PERCENT,
+     .rank = 3,
+     .has_group_total = true},
+    {.key = "cpu_time",
+     .csv_name = "cpu_seconds",
+     .heading = "TIME",
+     .help = "CPU time so far",
+     .get = get_cpu_time,
+     .type = CELL_DURATION,
+     .rank = 3,
+     .has_group_total = true},
+    {.key = "command",
+     .csv_name = "command",
+     .heading = "COMMAND",
+     .help = "command line",
+     .get = get_command,
+     .type = CELL_TEXT,
+     .rank = 1,
+     .has_group_total = true},
 };
 
-// A dash for an underscore is a common slip.
+// Ignores letter case, and accepts a dash for an underscore, which is a common slip. `name` may be NULL.
 static bool names_match(const char *typed, const char *name)
 {
     if (!name)
         return false;
-    for (; *typed && *name; typed++, name++)
-        if (strncasecmp(typed, name, 1) != 0 && !(*typed == '-' && *name == '_'))
+    for (; *typed && *name; typed++, name++) {
+        bool is_same_letter = strncasecmp(typed, name, 1) == 0;
+        bool is_dash_for_underscore = *typed == '-' && *name == '_';
+        if (!is_same_letter && !is_dash_for_underscore)
             return false;
-    return *typed == *name;
+    }
+    return *typed == '\0' && *name == '\0';
 }
 
 const Column *column_named(const char *name)
@@ -255,65 +410,49 @@ const Column *column_named(const char *name)
 
 Cell column_cell(const Column *column, const Row *row)
 {
-    return row->heads && !column->totalled ? (Cell){.state = CELL_BLANK} : column->get(row);
+    if (row->heads && !column->has_group_total)
+        return BLANK;
+    return column->get(row);
 }
 
 bool column_descends(const Column *column)
 {
-    return column->type != CELL_ID && column->type != CELL_TEXT && column->type != CELL_GPUS &&
-           column->type != CELL_PIDS;
+    switch (column->type) {
+    case CELL_ID:
+    case CELL_TEXT:
+    case CELL_GPUS:
+    case CELL_PIDS:
+        return false;
+    default:
+        return true;
+    }
 }
 
-static bool has_place_in_order(const Column *column, const Cell *cell)
+// For a figure, "none" is the value 0. For an id or a text, it is no value at all.
+static bool has_value(const Column *column, const Cell *cell)
 {
     return cell->state == CELL_KNOWN || (cell->state == CELL_NONE && column_descends(column));
 }
 
+static int compare_values(const Column *column, const Cell *a, const Cell *b)
+{
+    if (column->type == CELL_TEXT)
+        return strcasecmp(a->text, b->text);
+    if (a->whole != b->whole)
+        return COMPARE(a->whole, b->whole);
+    return COMPARE(a->real, b->real);
+}
+
 int column_compare(const Column *column, const Cell *a, const Cell *b, bool reverse)
 {
-    bool a_ordered = has_place_in_order(column, a);
-    bool b_ordered = has_place_in_order(column, b);
-    if (!a_ordered || !b_ordered)
-        return a_ordered == b_ordered ? COMPARE(a->state, b->state) : COMPARE(b_ordered, a_ordered);
-    int order = COMPARE(a->whole, b->whole) + COMPARE(a->real, b->real);
-    if (column->type == CELL_TEXT)
-        order = strcasecmp(a->text, b->text);
-    return column_descends(column) != reverse ? -order : order;
-}
-
-bool column_choice_has(const ColumnChoice *choice, const Column *column)
-{
-    for (size_t i = 0; i < choice->count; i++)
-        if (choice->items[i] == column)
-            return true;
-    return false;
-}
-
-void column_choice_add(ColumnChoice *choice, const Column *column)
-{
-    if (!column_choice_has(choice, column))
-        choice->items[choice->count++] = column;
-}
-
-ColumnChoice column_choice_with(const ColumnChoice *choice, const Column *column)
-{
-    ColumnChoice wider = *choice;
-    const Column *command = &COLUMNS[COLUMN_COUNT - 1];
-    bool command_last = wider.count && wider.items[wider.count - 1] == command;
-    wider.count -= command_last;
-    column_choice_add(&wider, column);
-    if (command_last)
-        column_choice_add(&wider, command);
-    return wider;
-}
-
-ColumnChoice column_choice_expand(const ColumnChoice *choice, int max_rank)
-{
-    if (!choice->with_defaults)
-        return *choice;
-    ColumnChoice expanded = {0};
-    for (const Column *column = COLUMNS; column < COLUMNS + COLUMN_COUNT; column++)
-        if ((column->rank && column->rank <= max_rank) || column_choice_has(choice, column))
-            expanded.items[expanded.count++] = column;
-    return expanded;
+    bool a_has_value = has_value(column, a);
+    bool b_has_value = has_value(column, b);
+    if (a_has_value != b_has_value)
+        return a_has_value ? -1 : 1;
+    if (!a_has_value)
+        return COMPARE(a->state, b->state);
+    int order = compare_values(column, a, b);
+    if (column_descends(column))
+        order = -order;
+    return reverse ? -order : order;
 }

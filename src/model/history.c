@@ -1,56 +1,38 @@
-// Records each figure's changes, and keeps the last rows of ended processes for a while.
+// Keeps a series for each figure that is plotted, and the baseline that deltas count from.
 #include "gpumemtop/model/history.h"
 
-#include "gpumemtop/model/ended.h"
+#include "gpumemtop/model/recently_ended.h"
 
 #include <math.h>
-#include <string.h>
 #include <sys/param.h>
-
-enum { LINGER_MS = 5000, MAX_LINGERING = 64, MAX_LINGERING_WITH_NEW_PEAK = 1024 };
 
 // There is room for GPUs that have gone, in case they come back.
 enum { MAX_GPU_PASTS = 2 * MAX_GPUS };
 
-#define NO_VALUE UINT64_MAX
-
-// Only changes are stored: most figures of most processes never move.
-typedef struct {
-    uint64_t sample, value;
-} Change;
-
-struct Series {
-    ARRAY(Change) changes;
-};
-
 typedef struct {
     GpuId id;
     Series used;
-    uint64_t last_sample;
+    uint64_t last_seen_sample;
 } GpuPast;
 
 typedef struct {
     ProcessKey key;
     Series series[SERIES_COUNT];
-    Figure first_rss; // takes the baseline's place if the process was running then, but was not being read
-    uint64_t last_sample;
+    // The RSS of its first row. Deltas count from this if the process was running at the baseline, but had no
+    // row.
+    Figure first_rss;
+    uint64_t last_seen_sample;
 } ProcessPast;
-
-typedef struct {
-    const Snapshot *snapshot; // keeps `process` alive
-    const Process *process;
-    int64_t ended_ms;
-} Ended;
 
 struct History {
     bool keep_past;
-    int32_t kept_pid;
-    uint64_t samples;
-    int64_t times_ms[HISTORY_SAMPLES];
+    int32_t kept_pid;                  // see history_keep
+    uint64_t sample_count;             // also the number of the sample that is being added
+    int64_t times_ms[HISTORY_SAMPLES]; // indexed by the sample's number, modulo the size
     Series host;
     ARRAY(GpuPast) gpus;
-    ARRAY(ProcessPast) processes; // ordered by PID and start time
-    ARRAY(Ended) ended;
+    ARRAY(ProcessPast) processes; // sorted by PID and start time
+    RecentlyEnded ended;
     const Snapshot *latest, *baseline;
 };
 
@@ -61,27 +43,25 @@ History *history_new(bool keep_past)
     return history;
 }
 
-static void forget(ProcessPast *past)
+static void free_process_past(ProcessPast *past)
 {
     for (size_t i = 0; i < SERIES_COUNT; i++)
-        ARRAY_FREE(past->series[i].changes);
+        series_free(&past->series[i]);
 }
 
 void history_restart(History *history)
 {
     FOR_EACH (past, history->gpus)
-        ARRAY_FREE(past->used.changes);
+        series_free(&past->used);
     ARRAY_FREE(history->gpus);
-    ARRAY_FREE(history->host.changes);
+    series_free(&history->host);
     FOR_EACH (past, history->processes)
-        forget(past);
+        free_process_past(past);
     ARRAY_FREE(history->processes);
-    FOR_EACH (ended, history->ended)
-        snapshot_release(ended->snapshot);
-    ARRAY_FREE(history->ended);
+    recently_ended_free(&history->ended);
     snapshot_release(history->latest);
     history->latest = NULL;
-    history->samples = 0;
+    history->sample_count = 0;
 }
 
 void history_free(History *history)
@@ -93,18 +73,8 @@ void history_free(History *history)
 
 static void record(const History *history, Series *series, Figure figure)
 {
-    uint64_t value = figure_current(figure).known ? figure.bytes : NO_VALUE;
-    size_t count = series->changes.count;
-    Change *changes = series->changes.items;
-    uint64_t last_value = count > 0 ? changes[count - 1].value : NO_VALUE;
-    if (!history->keep_past || value == last_value)
-        return;
-    // Rather than grow further, drop the changes that are too old to be read.
-    if (count == series->changes.capacity && count > HISTORY_SAMPLES) {
-        memmove(changes, changes + count - HISTORY_SAMPLES, HISTORY_SAMPLES * sizeof *changes);
-        series->changes.count = HISTORY_SAMPLES;
-    }
-    *ARRAY_PUSH(series->changes) = (Change){history->samples, value};
+    if (history->keep_past)
+        series_record(series, history->sample_count, figure);
 }
 
 static GpuPast *find_gpu_past(const History *history, const Gpu *gpu)
@@ -125,9 +95,9 @@ static GpuPast *add_gpu_past(History *history, const Gpu *gpu)
     } else {
         added = history->gpus.items;
         FOR_EACH (past, history->gpus)
-            if (past->last_sample < added->last_sample)
+            if (past->last_seen_sample < added->last_seen_sample)
                 added = past;
-        ARRAY_FREE(added->used.changes);
+        series_free(&added->used);
     }
     added->id = gpu_id(gpu);
     return added;
@@ -139,137 +109,115 @@ static void record_gpus(History *history, const Snapshot *snapshot)
         GpuPast *past = find_gpu_past(history, gpu);
         if (!past)
             past = add_gpu_past(history, gpu);
-        past->last_sample = history->samples;
+        past->last_seen_sample = history->sample_count;
         record(history, &past->used, figure_max(gpu->used, gpu->interval_peak_used));
     }
     FOR_EACH (past, history->gpus)
-        if (past->last_sample != history->samples)
+        if (past->last_seen_sample != history->sample_count)
             record(history, &past->used, FIGURE_UNKNOWN);
 }
 
-static int past_compare(const void *a, const void *b)
+static int compare_key_with_past(const void *key, const void *past)
 {
-    return process_key_compare(((const ProcessPast *)a)->key, ((const ProcessPast *)b)->key);
+    return process_key_compare(*(const ProcessKey *)key, ((const ProcessPast *)past)->key);
 }
 
-static ProcessPast *find_past(const History *history, size_t count, const Process *process)
+static const ProcessPast *find_process_past(const History *history, const Process *process)
 {
-    const ProcessPast sought = {.key = process_key(process)};
-    return count ? bsearch(&sought, history->processes.items, count, sizeof sought, past_compare) : NULL;
+    ProcessKey key = process_key(process);
+    IndexRange found = ARRAY_FIND(history->processes, &key, compare_key_with_past);
+    return found.count > 0 ? &history->processes.items[found.first] : NULL;
 }
 
-static Ended last_seen(const History *history, const Process *process, Figure last_peak, int64_t ended_ms)
+static ProcessPast *find_or_add_process_past(History *history, const Process *process)
 {
-    Snapshot *snapshot = snapshot_borrow(history->latest);
-    Process *copy = arena_zeroed(&snapshot->arena, 1, sizeof *copy);
-    *copy = *process;
-    copy->gpu_peak = figure_max(process->gpu_peak, last_peak);
-    return (Ended){snapshot, copy, ended_ms};
+    ProcessKey key = process_key(process);
+    IndexRange found = ARRAY_FIND(history->processes, &key, compare_key_with_past);
+    if (found.count == 0)
+        *ARRAY_INSERT(history->processes, found.first) = (ProcessPast){.key = key, .first_rss = process->rss};
+    return &history->processes.items[found.first];
 }
 
-static bool lingers(const History *history, ProcessKey key)
+static void record_present_processes(History *history, const Snapshot *snapshot)
 {
-    FOR_EACH (ended, history->ended)
-        if (process_key_compare(process_key(ended->process), key) == 0)
-            return true;
-    return false;
-}
-
-static void drop_old_ended(History *history, int64_t now_ms)
-{
-    size_t kept = 0;
-    FOR_EACH (ended, history->ended) {
-        int64_t age_ms = now_ms - ended->ended_ms;
-        if (age_ms >= 0 && age_ms <= LINGER_MS)
-            history->ended.items[kept++] = *ended;
-        else
-            snapshot_release(ended->snapshot);
-    }
-    history->ended.count = kept;
-}
-
-static void add_ended(History *history, const Snapshot *snapshot, int32_t pid)
-{
-    const Process *process = ended_last_row(history->latest, snapshot, pid);
-    if (!process || lingers(history, process_key(process)))
-        return;
-    // A new peak may be what killed the job, so batch mode wants that row too.
-    Figure last_peak = snapshot_ended_peak(snapshot, pid);
-    if (!last_peak.known && !history->keep_past)
-        return;
-    size_t most = last_peak.known ? MAX_LINGERING_WITH_NEW_PEAK : MAX_LINGERING;
-    if (history->ended.count < most)
-        *ARRAY_PUSH(history->ended) = last_seen(history, process, last_peak, snapshot->time_ms);
-}
-
-static void record_absence(const History *history, ProcessPast *past, Figure last_peak)
-{
-    for (size_t i = 0; i < SERIES_COUNT; i++)
-        record(history, &past->series[i], i == SERIES_GPU ? last_peak : FIGURE_UNKNOWN);
-}
-
-static void record_processes(History *history, const Snapshot *snapshot)
-{
-    size_t sorted = history->processes.count;
     FOR_EACH (process, snapshot->processes) {
-        ProcessPast *past = find_past(history, sorted, process);
-        if (!past) {
-            past = ARRAY_PUSH(history->processes);
-            *past = (ProcessPast){.key = process_key(process), .first_rss = process->rss};
-        }
-        past->last_sample = history->samples;
+        ProcessPast *past = find_or_add_process_past(history, process);
+        past->last_seen_sample = history->sample_count;
         record(history, &past->series[SERIES_GPU], figure_max(process->gpu, process->gpu_interval_peak));
         record(history, &past->series[SERIES_RSS], process->rss);
         record(history, &past->series[SERIES_UVA], process->uva);
     }
-    if (history->processes.count > sorted)
-        ARRAY_SORT(history->processes, past_compare);
+}
 
+// `gpu_peak` is known if polling saw a new peak just before the process ended. The plot then ends on that
+// peak.
+static void record_absence(const History *history, ProcessPast *past, Figure gpu_peak)
+{
+    record(history, &past->series[SERIES_GPU], gpu_peak);
+    record(history, &past->series[SERIES_RSS], FIGURE_UNKNOWN);
+    record(history, &past->series[SERIES_UVA], FIGURE_UNKNOWN);
+}
+
+// Drops the processes that have gone, except for those that are still on show.
+static void record_absent_processes(History *history, const Snapshot *snapshot)
+{
     size_t kept = 0;
     FOR_EACH (past, history->processes) {
-        bool present = past->last_sample == history->samples;
-        if (!present)
+        bool is_absent = past->last_seen_sample != history->sample_count;
+        if (is_absent) {
+            bool is_on_show =
+                past->key.pid == history->kept_pid || recently_ended_has(&history->ended, past->key);
+            if (!is_on_show) {
+                free_process_past(past);
+                continue;
+            }
             record_absence(history, past, snapshot_ended_peak(snapshot, past->key.pid));
-        if (present || past->key.pid == history->kept_pid || lingers(history, past->key))
-            history->processes.items[kept++] = *past;
-        else
-            forget(past);
+        }
+        history->processes.items[kept++] = *past;
     }
     history->processes.count = kept;
 }
 
-// A pause, or another run appended to a log, must not be drawn as an unbroken line.
-static void mark_any_gap(History *history, const Snapshot *snapshot)
+static void finish_sample(History *history, int64_t time_ms)
 {
-    const Snapshot *latest = history->latest;
-    if (!latest)
-        return;
-    double seconds = (double)(snapshot->time_ms - latest->time_ms) / 1000;
-    double longest_usual = 2 * fmax(latest->delay_seconds, snapshot->delay_seconds) + 1;
-    if (seconds >= 0 && seconds <= longest_usual)
-        return;
+    history->times_ms[history->sample_count % HISTORY_SAMPLES] = time_ms;
+    history->sample_count++;
+}
+
+// There is a gap after a pause, and where another run was appended to a log.
+static bool has_gap_between(const Snapshot *earlier, const Snapshot *later)
+{
+    double seconds = (double)(later->time_ms - earlier->time_ms) / 1000;
+    double longest_usual_seconds = 2 * fmax(earlier->delay_seconds, later->delay_seconds) + 1;
+    bool is_usual = seconds >= 0 && seconds <= longest_usual_seconds;
+    return !is_usual;
+}
+
+// Adds a sample in which everything is unknown, so that no plot draws a line across the gap.
+static void record_gap(History *history)
+{
     FOR_EACH (past, history->gpus)
         record(history, &past->used, FIGURE_UNKNOWN);
     record(history, &history->host, FIGURE_UNKNOWN);
     FOR_EACH (past, history->processes)
         record_absence(history, past, FIGURE_UNKNOWN);
-    history->times_ms[history->samples++ % HISTORY_SAMPLES] = latest->time_ms;
+    finish_sample(history, history->latest->time_ms);
 }
 
 void history_add(History *history, const Snapshot *snapshot)
 {
-    mark_any_gap(history, snapshot);
-    // The live view's first samples may come before the driver's first answer.
+    if (history->latest && has_gap_between(history->latest, snapshot))
+        record_gap(history);
+    // The live view's first samples may come before the driver's first answer, and are no use as a baseline.
     if (!history->baseline || history->baseline->driver.state == DRIVER_STARTING)
         history_set_baseline(history, snapshot);
-    history->times_ms[history->samples % HISTORY_SAMPLES] = snapshot->time_ms;
     record_gpus(history, snapshot);
     record(history, &history->host, host_used(&snapshot->host));
-    drop_old_ended(history, snapshot->time_ms);
-    FOR_EACH (pid, snapshot->ended)
-        add_ended(history, snapshot, *pid);
-    record_processes(history, snapshot);
-    history->samples++;
+    bool only_new_peaks = !history->keep_past;
+    recently_ended_update(&history->ended, history->latest, snapshot, only_new_peaks);
+    record_present_processes(history, snapshot);
+    record_absent_processes(history, snapshot);
+    finish_sample(history, snapshot->time_ms);
     snapshot_hold(&history->latest, snapshot);
 }
 
@@ -291,35 +239,28 @@ const Series *history_of_host(const History *history)
 
 const Series *history_of_process(const History *history, const Process *process, SeriesKind kind)
 {
-    const ProcessPast *past = find_past(history, history->processes.count, process);
+    const ProcessPast *past = find_process_past(history, process);
     return past ? &past->series[kind] : NULL;
 }
 
 size_t history_length(const History *history)
 {
-    return MIN(history->samples, HISTORY_SAMPLES);
+    return MIN(history->sample_count, HISTORY_SAMPLES);
 }
 
 int64_t history_time_ms(const History *history, size_t back)
 {
-    return history->times_ms[(history->samples - 1 - back) % HISTORY_SAMPLES];
+    return history->times_ms[(history->sample_count - 1 - back) % HISTORY_SAMPLES];
 }
 
 void series_read(const History *history, const Series *series, Figure *values, size_t count)
 {
-    // The changes up to here happened at or before the sample that is being read.
-    size_t end = series ? series->changes.count : 0;
-    for (size_t back = 0; back < count; back++) {
-        Figure *value = &values[count - 1 - back];
-        *value = FIGURE_UNKNOWN;
-        if (back >= history_length(history))
-            continue;
-        uint64_t sample = history->samples - 1 - back;
-        while (end > 0 && series->changes.items[end - 1].sample > sample)
-            end--;
-        if (end > 0 && series->changes.items[end - 1].value != NO_VALUE)
-            *value = figure_of(series->changes.items[end - 1].value);
-    }
+    size_t recorded = series ? MIN(count, history_length(history)) : 0;
+    size_t unrecorded = count - recorded;
+    for (size_t i = 0; i < unrecorded; i++)
+        values[i] = FIGURE_UNKNOWN;
+    if (recorded > 0)
+        series_get(series, history->sample_count - recorded, values + unrecorded, recorded);
 }
 
 static Figure figure_in(const Process *process, SeriesKind kind)
@@ -335,12 +276,13 @@ static Figure at_baseline(const History *history, const Process *process, Series
     const Process *then = snapshot_same_process(baseline, process);
     if (then)
         return figure_current(figure_in(then, kind));
-    if (process->start_ms > baseline->time_ms)
+    bool started_later = process->start_ms > baseline->time_ms;
+    if (started_later)
         return figure_of(0);
-    // It was running then, but had no row.
+    // It was running at the baseline, but had no row.
     if (kind == SERIES_GPU)
         return figure_current(snapshot_unlisted_gpu_memory(baseline));
-    const ProcessPast *past = find_past(history, history->processes.count, process);
+    const ProcessPast *past = find_process_past(history, process);
     return past ? past->first_rss : FIGURE_UNKNOWN;
 }
 
@@ -348,7 +290,9 @@ double history_delta(const History *history, const Process *process, SeriesKind 
 {
     Figure now = figure_in(process, kind);
     Figure then = at_baseline(history, process, kind);
-    return now.known && then.known ? (double)now.bytes - (double)then.bytes : NAN;
+    if (!now.known || !then.known)
+        return NAN;
+    return (double)now.bytes - (double)then.bytes;
 }
 
 const Snapshot *history_keep(History *history, const Process *process)

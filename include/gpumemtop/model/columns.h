@@ -1,4 +1,4 @@
-// The table of columns. Screen, text, CSV, sorting and --list-columns all derive from it.
+// The columns of the process table. The screen, text, CSV, sorting and --list-columns all work from one list.
 #pragma once
 
 #include "gpumemtop/model/history.h"
@@ -7,14 +7,16 @@ typedef struct Group Group;
 
 // A line of the process table.
 typedef struct {
-    const Process *process; // for a group's heading, its totals
+    const Process *process; // for a group's heading, this holds the group's totals
     const Snapshot *snapshot;
     const History *history;
-    const Group *heads; // set on a group's heading
-    bool ended;
+    const Group *heads; // the group that this row is the heading of, or NULL
+    bool ended;         // the process has just ended, and this is how it was last seen
     bool short_command;
-    uint8_t depth;     // in the tree, or under a group
-    uint64_t branches; // bit n: the ancestor at depth n + 1, or the row itself, has a later sibling
+    uint8_t depth; // how far the row is indented, in the tree or under a heading
+    // For drawing the tree. Bit n is set if the row's ancestor at depth n + 1 has a later sibling. The row
+    // counts as its own ancestor.
+    uint64_t branches;
 } Row;
 
 typedef enum {
@@ -30,57 +32,49 @@ typedef enum {
     CELL_TREND,
 } CellType;
 
-// BLANK: the column does not apply to this row.
-typedef enum { CELL_KNOWN, CELL_NONE, CELL_UNKNOWN, CELL_BLANK } CellState;
+typedef enum {
+    CELL_KNOWN,
+    CELL_NONE, // known to be zero or absent
+    CELL_UNKNOWN,
+    CELL_BLANK, // the column does not apply to this row
+} CellState;
 
+// The column's type says which of `whole`, `real` and `text` holds the value. The other two are zero.
 typedef struct {
     CellState state;
     bool stale, approximate, growing;
-    uint64_t whole; // ids and sizes
+    uint64_t whole; // ids and sizes; for a list of GPUs or PIDs, the first, by which it sorts
     double real;    // the other numbers
     const char *text;
 } Cell;
 
-// What a column needs read, beyond what every sample has.
+// Figures that take extra work to read, and so are read only if a column needs them.
 enum { NEED_PSS = 1, NEED_SWAP = 2, NEED_UVA = 4 };
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order in which the table reads best
 typedef struct {
-    const char *key;
-    const char *csv_name; // NULL: it has no CSV form
+    const char *key;      // for --columns and --sort
+    const char *csv_name; // NULL if CSV leaves the column out
     const char *heading;
     const char *help;
-    CellType type;
     Cell (*get)(const Row *row);
-    unsigned needs;
-    bool totalled; // a group's heading has a figure for it
-    int rank;      // the default set shows 1 always, then 2, 3... as the width allows; 0 is not in it
+    CellType type;
+    unsigned needs; // NEED_ bits
+    // Its place among the default columns. Rank 1 is always shown, and then ranks 2, 3 and so on, as far as
+    // the width allows. With rank 0, it is shown only on request.
+    int rank;
+    bool has_group_total;
 } Column;
 
+// The last column is the command.
 enum { COLUMN_COUNT = 25 };
 extern const Column COLUMNS[COLUMN_COUNT];
 
-// By key, CSV name or heading, in any letter case; NULL if there is none.
+// Finds a column by its key, CSV name or heading, in any letter case. NULL if there is none.
 const Column *column_named(const char *name);
 // NULL if unknown.
 const char *row_command(const Row *row);
 Cell column_cell(const Column *column, const Row *row);
-// Figures sort largest first; ids and text, smallest first.
+// Whether it sorts with the largest first, as figures do. Ids and text sort with the smallest first.
 bool column_descends(const Column *column);
-// Unknown comes last in either direction.
+// Unknown cells come last, even with `reverse`.
 int column_compare(const Column *column, const Cell *a, const Cell *b, bool reverse);
-
-// The columns to show: a list of the user's, or the default set and any added to it.
-typedef struct {
-    bool with_defaults;
-    size_t count;
-    const Column *items[COLUMN_COUNT];
-} ColumnChoice;
-
-bool column_choice_has(const ColumnChoice *choice, const Column *column);
-void column_choice_add(ColumnChoice *choice, const Column *column);
-// Like column_choice_add, but the command stays last.
-ColumnChoice column_choice_with(const ColumnChoice *choice, const Column *column);
-// The columns in order, with the defaults up to `max_rank` spelled out.
-ColumnChoice column_choice_expand(const ColumnChoice *choice, int max_rank);
-enum { BATCH_RANK = 5, LAST_RANK = 10 };

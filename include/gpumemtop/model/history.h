@@ -2,20 +2,18 @@
 // Its size depends on the number of GPUs and processes, not on how long it runs.
 #pragma once
 
+#include "gpumemtop/model/series.h"
 #include "gpumemtop/model/snapshot.h"
-
-enum { HISTORY_SAMPLES = 600 };
 
 typedef enum { SERIES_GPU, SERIES_RSS, SERIES_UVA, SERIES_COUNT } SeriesKind;
 
 typedef struct History History;
-typedef struct Series Series; // the past values of one figure
 
-// Without `keep_past`, it keeps only what deltas need.
+// Without `keep_past`, it records no series, and keeps only those ended processes that have a new peak.
 History *history_new(bool keep_past);
 void history_free(History *history);
 void history_add(History *history, const Snapshot *snapshot);
-// Forgets the past, but not the baseline. It is for a jump in a recording.
+// Forgets the past, but keeps the baseline. Call it after a jump to another place in a recording.
 void history_restart(History *history);
 // Deltas count from this snapshot. Until this is called, they count from the first snapshot added.
 void history_set_baseline(History *history, const Snapshot *snapshot);
@@ -29,14 +27,14 @@ const Series *history_of_process(const History *history, const Process *process,
 size_t history_length(const History *history);
 // The time of the sample that is `back` samples before the newest.
 int64_t history_time_ms(const History *history, size_t back);
-// The newest `count` values, oldest first.
+// Gets the newest `count` values, oldest first. Values from before the history began are unknown.
 void series_read(const History *history, const Series *series, Figure *values, size_t count);
 
 // The change of GPU memory or RSS since the baseline; NAN if unknown.
 double history_delta(const History *history, const Process *process, SeriesKind kind);
 
-// Keeps the past of this one process even after it has gone. It may be a current or an ended one.
-// Returns the snapshot that its row is in.
+// Keeps the series of this process even after it has gone, until this is called for another. The process may
+// be a current or an ended one. Returns the snapshot that `process` points into.
 const Snapshot *history_keep(History *history, const Process *process);
 
 // The GPU processes that ended in the last few seconds, as they were last seen.

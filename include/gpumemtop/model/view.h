@@ -1,8 +1,8 @@
-// What the user has asked to see, and the rows that this makes of a snapshot.
+// What the user has asked to see, and the rows of the process table that show it.
 #pragma once
 
 #include "gpumemtop/base/size.h"
-#include "gpumemtop/model/columns.h"
+#include "gpumemtop/model/column_choice.h"
 #include "gpumemtop/model/filter.h"
 
 typedef enum { GROUP_NONE, GROUP_JOB, GROUP_USER, GROUP_CONTAINER, GROUP_BY_COUNT } GroupBy;
@@ -10,7 +10,7 @@ extern const char *const GROUP_BY_NAMES[GROUP_BY_COUNT];
 
 typedef struct {
     Filter filter;
-    const Column *sort; // NULL keeps the order of a recording
+    const Column *sort; // with NULL, the rows keep the order that they have in a log
     bool reverse, tree, short_command;
     GroupBy group_by;
     ColumnChoice columns;
@@ -18,9 +18,9 @@ typedef struct {
 } View;
 
 struct Group {
-    const char *name; // NULL: the processes that have no job, user or container
+    const char *name; // NULL for the group of the processes that have no job, user or container
     PidList pids;
-    // GPU memory, PSS and CPU. RSS is never summed: forks share most of theirs.
+    // The sums of GPU memory, PSS and CPU. RSS is not summed, because forks share most of theirs.
     Process total;
 };
 
@@ -30,7 +30,7 @@ typedef struct {
 } RowList;
 
 View view_default(void);
-// The NEED_ bits of everything that it shows or sorts by.
+// The NEED_ bits of all the columns that it shows or sorts by.
 unsigned view_needs(const View *view);
 
 // Which of the processes that have just ended get a row.

@@ -1,0 +1,121 @@
+// Finds each row's group, and adds up the groups' totals.
+#include "gpumemtop/model/row_groups.h"
+
+#include "gpumemtop/base/text.h"
+
+#include <string.h>
+
+static const char *group_name(Arena *arena, GroupBy group_by, const Process *process)
+{
+    if (group_by == GROUP_JOB)
+        return process->job;
+    if (group_by == GROUP_USER)
+        return process->user;
+    // Containers of different pods often have the same name.
+    const Container *container = process->container;
+    if (container && container->pod && container->name)
+        return arena_printf(arena, "%s/%s", container->pod, container->name);
+    return container_label(container);
+}
+
+static int by_group_then_view_order(const void *a, const void *b, void *view)
+{
+    const RowNode *first = *(RowNode *const *)a;
+    const RowNode *second = *(RowNode *const *)b;
+    int order = strcmp(text_or(first->group_name, ""), text_or(second->group_name, ""));
+    if (order != 0)
+        return order;
+    return row_node_compare(view, first, second);
+}
+
+// The container that all of the members are in, or NULL.
+static const Container *common_container(RowNodeList members)
+{
+    const Container *common = members.items[0]->row.process->container;
+    if (!common)
+        return NULL;
+    FOR_EACH (member, members) {
+        const Container *container = (*member)->row.process->container;
+        if (!container || !text_equal(container->id, common->id))
+            return NULL;
+    }
+    return common;
+}
+
+static void add_to_group(Arena *arena, Group *group, const Process *process)
+{
+    Process *total = &group->total;
+    pid_list_add(arena, &group->pids, process->pid);
+    total->gpu = figure_sum(total->gpu, process->gpu);
+    FOR_EACH (share, process->gpus)
+        share_list_add(arena, &total->gpus, *share);
+    // A dead process can still hold GPU memory, but nothing of the host's.
+    if (process_is_dead(process))
+        return;
+    total->pss = figure_sum(total->pss, process->pss);
+    total->cpu_percent += process->cpu_percent;
+    total->cpu_seconds += process->cpu_seconds;
+}
+
+static const Group *new_group(Arena *arena, RowNodeList members)
+{
+    const RowNode *first = members.items[0];
+    Group *group = arena_zeroed(arena, 1, sizeof *group);
+    *group = (Group){.name = first->group_name, .total = process_blank(first->row.process->pid)};
+    Process *total = &group->total;
+    total->name = total->command = group->name;
+    total->gpu = total->pss = figure_of(0);
+    total->cpu_percent = total->cpu_seconds = 0;
+    total->log_position = first->row.process->log_position;
+    total->container = common_container(members);
+    FOR_EACH (member, members)
+        if (!(*member)->row.ended)
+            add_to_group(arena, group, (*member)->row.process);
+    return group;
+}
+
+static RowNode *new_heading(Arena *arena, const View *view, RowNodeList members)
+{
+    const RowNode *first = members.items[0];
+    const Group *group = new_group(arena, members);
+    Row row = {.process = &group->total,
+               .snapshot = first->row.snapshot,
+               .history = first->row.history,
+               .heads = group};
+    RowNode *heading = row_node_new(arena, view, row);
+    // If the sort column has no total, the group sorts as its first member does.
+    if (heading->sort_key.state == CELL_BLANK)
+        heading->sort_key = first->sort_key;
+    return heading;
+}
+
+// The nodes from `start` on that are in the same group as the one at `start`.
+static RowNodeList group_starting_at(RowNodeList nodes, size_t start)
+{
+    const char *name = nodes.items[start]->group_name;
+    size_t end = start + 1;
+    while (end < nodes.count && text_equal(nodes.items[end]->group_name, name))
+        end++;
+    return (RowNodeList){.items = nodes.items + start, .count = end - start};
+}
+
+void row_groups_attach(Arena *arena, const View *view, RowNode *root, RowNodeList nodes)
+{
+    FOR_EACH (node, nodes)
+        (*node)->group_name = group_name(arena, view->group_by, (*node)->row.process);
+    if (nodes.count > 1)
+        qsort_r(nodes.items, nodes.count, ITEM_SIZE(nodes), by_group_then_view_order, (void *)view);
+
+    RowNodeList headings = {0};
+    size_t start = 0;
+    while (start < nodes.count) {
+        RowNodeList members = group_starting_at(nodes, start);
+        RowNode *heading = new_heading(arena, view, members);
+        row_nodes_attach(arena, view, heading, members);
+        *SPAN_PUSH(arena, headings) = heading;
+        start += members.count;
+    }
+    row_nodes_sort(view, headings);
+    FOR_EACH (heading, headings)
+        row_node_add_child(root, *heading);
+}
