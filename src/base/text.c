@@ -96,8 +96,7 @@ size_t text_character(const char *text, int *width)
     *width = 1;
     if ((unsigned char)*text < ASCII_END)
         return 1;
-    // The last character is cached, because bars and plots repeat one, and the C library is slow to measure
-    // it.
+    // The last character is cached, because bars and plots repeat one, and measuring it is slow.
     static _Thread_local struct {
         char bytes[LONGEST_CHARACTER_BYTES];
         size_t length;

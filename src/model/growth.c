@@ -1,5 +1,4 @@
-// Decides when a figure is marked as growing, and when the mark is cleared. docs/growth.md has the rule in
-// words.
+// Decides when a figure is marked as growing, and when the mark is cleared. docs/growth.md has the rule.
 //
 // The figure is looked at on several scales, each with blocks twice as long as the one before, so that both
 // fast and slow growth show. Any scale whose floors rise steadily sets the mark. The mark then stays for as

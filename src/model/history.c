@@ -18,8 +18,7 @@ typedef struct {
 typedef struct {
     ProcessKey key;
     Series series[SERIES_COUNT];
-    // The RSS of its first row. Deltas count from this if the process was running at the baseline, but had no
-    // row.
+    // The RSS of its first row. Deltas count from this if it was running at the baseline, but had no row.
     Figure first_rss;
     uint64_t last_seen_sample;
 } ProcessPast;
@@ -149,8 +148,7 @@ static void record_present_processes(History *history, const Snapshot *snapshot)
     }
 }
 
-// `gpu_peak` is known if polling saw a new peak just before the process ended. The plot then ends on that
-// peak.
+// `gpu_peak` is known if polling saw a new peak just before the process ended. The plot ends on that peak.
 static void record_absence(const History *history, ProcessPast *past, Figure gpu_peak)
 {
     record(history, &past->series[SERIES_GPU], gpu_peak);

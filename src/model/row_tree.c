@@ -124,8 +124,7 @@ static void indent_under_parent(RowNode *node)
         row->branches |= UINT64_C(1) << (row->depth - 1);
 }
 
-// The node that is shown after this one, or NULL. This needs no recursion, which a very deep tree could
-// overflow.
+// The node that is shown after this one, or NULL. Recursion could overflow the stack in a deep tree.
 static RowNode *next_shown(const RowNode *root, const RowNode *node)
 {
     if (node->first_child)

@@ -9,8 +9,8 @@ int file_read_small(const char *path, char *text, size_t size);
 // Appends the file to `text`, stopping once that is longer than `limit`.
 int file_read(const char *path, Buffer *text, size_t limit);
 int file_write_all(int fd, const void *bytes, size_t length);
-// Replaces the file in one step, so that a reader never sees a part of it. A link, a device or a pipe is
-// refused.
+// Replaces the file in one step, so that a reader never sees a part of it.
+// A link, a device or a pipe is refused.
 int file_replace(const char *path, const Buffer *text, unsigned mode);
 // An error of file_replace, in words.
 const char *file_replace_cause(int error);

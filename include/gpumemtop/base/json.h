@@ -8,8 +8,8 @@
 
 json_t *json_of_figure(Figure figure);
 json_t *json_of_bytes(uint64_t bytes);
-// Rounded to three decimals, so that reading it back gives the same number. A whole number gets no decimal
-// point.
+// Rounded to three decimals, so that reading it back gives the same number.
+// A whole number gets no decimal point.
 json_t *json_of_real(double number);
 json_t *json_of_text(const char *text);
 json_t *json_of_id(int64_t id);

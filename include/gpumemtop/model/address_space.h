@@ -1,5 +1,4 @@
-// Works out what each range of a process's address space is for. docs/uva.md gives the evidence for these
-// rules.
+// Works out what each range of a process's address space is for. docs/uva.md has the evidence.
 #pragma once
 
 #include "gpumemtop/base/figure.h"

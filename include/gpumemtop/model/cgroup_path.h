@@ -1,5 +1,4 @@
-// Parses /proc/PID/cgroup, to find the cgroup that a process's memory counts in, and the container that it is
-// in.
+// Parses /proc/PID/cgroup, to find a process's memory cgroup and the container that it is in.
 #pragma once
 
 #include <stdbool.h>

@@ -1,5 +1,4 @@
-// What is kept of a process's mappings from one sample to the next: its reserved ranges and its pinned
-// memory.
+// What is kept of a process's mappings from one sample to the next: reserved ranges and pinned memory.
 //
 // In maps, CUDA's reservations look the same as those that other runtimes make with MAP_NORESERVE. smaps
 // tells them apart, but reading it stalls the job. So we read smaps once to learn which ranges are CUDA's.

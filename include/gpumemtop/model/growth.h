@@ -14,6 +14,5 @@ typedef struct GrowthDetector GrowthDetector;
 // Returns NULL if memory has run out.
 GrowthDetector *growth_detector_new(void);
 
-// Adds the next sample, which was read at the monotonic time `seconds`. Returns how fast the figure is
-// growing.
+// Adds the next sample, which was read at the monotonic time `seconds`. Returns the current rate.
 GrowthRate growth_detector_add(GrowthDetector *detector, double seconds, uint64_t bytes);

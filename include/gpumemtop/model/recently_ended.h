@@ -13,8 +13,7 @@ typedef struct {
 typedef ARRAY(EndedProcess) RecentlyEnded;
 
 // Drops the processes that ended too long ago, and adds those that `snapshot` says have ended. `previous` is
-// the snapshot before it, or NULL. With `only_new_peaks`, it adds only those whose peak no sample has shown
-// yet.
+// the snapshot before it, or NULL. With `only_new_peaks`, it adds only those whose peak no sample has shown.
 void recently_ended_update(RecentlyEnded *list, const Snapshot *previous, const Snapshot *snapshot,
                            bool only_new_peaks);
 bool recently_ended_has(const RecentlyEnded *list, ProcessKey key);

@@ -3,6 +3,6 @@
 
 #include "gpumemtop/model/row_tree.h"
 
-// Puts the headings under `root`, and the nodes under the headings, all in the view's order. It reorders
-// `nodes`.
+// Puts the headings under `root`, and the nodes under the headings, all in the view's order.
+// It reorders `nodes`.
 void row_groups_attach(Arena *arena, const View *view, RowNode *root, RowNodeList nodes);

@@ -1,5 +1,4 @@
-// The recent values of one figure. Only its changes are stored, because most figures of most processes never
-// change.
+// The recent values of one figure. Only its changes are stored, because most figures never change.
 #pragma once
 
 #include "gpumemtop/base/alloc.h"
