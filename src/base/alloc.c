@@ -42,25 +42,6 @@ void array_sort(void *items, size_t count, size_t item_size, int (*compare)(cons
         qsort(items, count, item_size, compare);
 }
 
-IndexRange array_find(const void *items, size_t count, size_t item_size, const void *key,
-                      int (*compare)(const void *key, const void *item))
-{
-    const char *bytes = items;
-    size_t first = 0;
-    size_t search_end = count;
-    while (first < search_end) {
-        size_t middle = first + (search_end - first) / 2;
-        if (compare(key, bytes + middle * item_size) > 0)
-            first = middle + 1;
-        else
-            search_end = middle;
-    }
-    size_t end = first;
-    while (end < count && compare(key, bytes + end * item_size) == 0)
-        end++;
-    return (IndexRange){first, end - first};
-}
-
 void *array_open_gap(void *items, size_t count, size_t item_size, size_t position)
 {
     char *gap = (char *)items + position * item_size;

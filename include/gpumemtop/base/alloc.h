@@ -21,8 +21,25 @@ typedef struct {
 
 // In a sorted array, the items for which `compare(key, item)` gives 0. If there are none, `first` is the
 // place where one would be inserted.
-IndexRange array_find(const void *items, size_t count, size_t item_size, const void *key,
-                      int (*compare)(const void *key, const void *item));
+// It is inline so that `compare` is inlined too: a sample searches for every process several times.
+static inline IndexRange array_find(const void *items, size_t count, size_t item_size, const void *key,
+                                    int (*compare)(const void *key, const void *item))
+{
+    const char *bytes = items;
+    size_t first = 0;
+    size_t search_end = count;
+    while (first < search_end) {
+        size_t middle = first + (search_end - first) / 2;
+        if (compare(key, bytes + middle * item_size) > 0)
+            first = middle + 1;
+        else
+            search_end = middle;
+    }
+    size_t end = first;
+    while (end < count && compare(key, bytes + end * item_size) == 0)
+        end++;
+    return (IndexRange){first, end - first};
+}
 
 // Moves the items from `position` onwards up by one place, which overwrites the last item. Returns the gap
 // that this leaves, zeroed.
