@@ -266,12 +266,22 @@ static Figure figure_in(const Process *process, SeriesKind kind)
     return kind == SERIES_GPU ? process->gpu : process->rss;
 }
 
+// Another user's process can hold memory on a GPU whose list has never been read, with no sign that we can
+// see. If it turns up on further GPUs later, its sum at the baseline may have left those out.
+static bool may_have_been_partial(const Snapshot *baseline, const Process *then, const Process *now)
+{
+    bool had_all_lists = snapshot_unlisted_gpu_memory(baseline).known;
+    return !had_all_lists && now->gpus.count > then->gpus.count;
+}
+
 static Figure at_baseline(const History *history, const Process *process, SeriesKind kind)
 {
     const Snapshot *baseline = history->baseline;
     if (!baseline)
         return FIGURE_UNKNOWN;
     const Process *then = snapshot_same_process(baseline, process);
+    if (then && kind == SERIES_GPU && may_have_been_partial(baseline, then, process))
+        return FIGURE_UNKNOWN;
     if (then)
         return figure_current(figure_in(then, kind));
     bool started_later = process->start_ms > baseline->time_ms;

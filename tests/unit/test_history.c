@@ -298,6 +298,24 @@ static void a_delta_is_unknown_if_the_list_failed_at_the_baseline(void **state)
     assert_true(isnan(gpu_delta(200)));
 }
 
+static void a_delta_is_unknown_if_one_of_a_jobs_gpus_was_unread_at_the_baseline(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_gpu_job(100, 0, 8 * GIB);
+    use_gpu(100, 1, GIB);
+    give_to_other_user(100);
+    start_gpu_job(200, 1, GIB);
+    machine.gpus[0].list = LIST_FAILS;
+    take_sample();
+    machine.gpus[0].list = LIST_WORKS;
+    list_pid(1, 200, 2 * GIB);
+    take_sample();
+    assert_size(row_of(100)->gpu, 9 * GIB);
+    assert_true(isnan(gpu_delta(100)));
+    assert_true(gpu_delta(200) == (double)GIB);
+}
+
 static void a_delta_is_unknown_if_the_driver_hung_at_the_baseline(void **state)
 {
     (void)state;
@@ -344,6 +362,7 @@ int main(void)
         MACHINE_TEST(a_process_that_started_after_the_baseline_counts_from_0),
         MACHINE_TEST(a_process_that_came_to_the_gpu_after_the_baseline_counts_its_rss_from_then),
         MACHINE_TEST(a_delta_is_unknown_if_the_list_failed_at_the_baseline),
+        MACHINE_TEST(a_delta_is_unknown_if_one_of_a_jobs_gpus_was_unread_at_the_baseline),
         MACHINE_TEST(a_delta_is_unknown_if_the_driver_hung_at_the_baseline),
         MACHINE_TEST(the_baseline_waits_for_the_drivers_first_answer),
     };
