@@ -112,17 +112,23 @@ static bool has_legend(const Meter *meter)
     return meter->gpu && !meter->message && meter->free.known;
 }
 
+static void add_entry(Legend *legend, BarPart part, ShortText size, const char *name)
+{
+    legend->items[legend->count++] = (LegendEntry){part, size, name};
+}
+
 static Legend legend_of(const Page *page, const Gpu *gpu)
 {
-    Figure of_processes = figure_difference(gpu->used, gpu->unattributed);
-    LegendEntry processes = {BAR_USED, page_size(page, of_processes), "processes"};
+    Legend legend = {0};
+    add_entry(&legend, BAR_USED, page_size(page, figure_difference(gpu->used, gpu->unattributed)),
+              "processes");
     if (gpu->shared_with_host) {
-        LegendEntry host = {BAR_RESERVED, page_size(page, gpu->other_host), "other host use (shared memory)"};
-        return (Legend){{processes, host}, 2};
+        add_entry(&legend, BAR_RESERVED, page_size(page, gpu->other_host), "other host use (shared memory)");
+    } else {
+        add_entry(&legend, BAR_UNATTRIBUTED, page_size(page, gpu->unattributed), "unattributed");
+        add_entry(&legend, BAR_RESERVED, page_size(page, gpu->reserved), "reserved");
     }
-    LegendEntry unattributed = {BAR_UNATTRIBUTED, page_size(page, gpu->unattributed), "unattributed"};
-    LegendEntry reserved = {BAR_RESERVED, page_size(page, gpu->reserved), "reserved"};
-    return (Legend){{processes, unattributed, reserved}, 3};
+    return legend;
 }
 
 static int legend_entry_width(const LegendEntry *entry)
@@ -135,11 +141,12 @@ static void draw_legend(Page *page, const Meter *meter, int indent)
 {
     Legend legend = legend_of(page, meter->gpu);
     int width = LEGEND_GAP * ((int)legend.count - 1);
-    FOR_EACH (entry, legend)
-        width += legend_entry_width(entry);
+    for (size_t i = 0; i < legend.count; i++)
+        width += legend_entry_width(&legend.items[i]);
     page_line(page);
     page_pad_to(page, STYLE_PLAIN, MIN(indent, page->width - width));
-    FOR_EACH (entry, legend) {
+    for (size_t i = 0; i < legend.count; i++) {
+        const LegendEntry *entry = &legend.items[i];
         if (page_column(page) + legend_entry_width(entry) > page->width)
             continue;
         bar_draw_glyph(page, &meter->bar, entry->part);

@@ -279,9 +279,10 @@ void plots_draw(Page *page, const History *history, const Plot *plots, size_t co
         return;
     size_t most_rows = count_grid_rows(page, count, height);
     size_t columns = MIN(howmany(count, most_rows), (size_t)(page->width / SMALLEST_PLOT_WIDTH));
-    size_t shown = MIN(count, columns * most_rows);
+    size_t rows = MIN(howmany(count, columns), most_rows);
+    size_t shown = MIN(count, columns * rows);
     int plot_width = page->width / (int)columns;
-    int plot_height = plot_height_within(height / (int)howmany(shown, columns));
+    int plot_height = plot_height_within(height / (int)rows);
     for (size_t first = 0; first < shown; first += columns)
         draw_side_by_side(page, history, plots + first, MIN(columns, shown - first), plot_width, plot_height);
 }
