@@ -1,62 +1,91 @@
-#include "gpumemtop/ui/screens.h"
+// The screen on which the user chooses the table's columns.
+#include "gpumemtop/ui/screen.h"
 
-#include <string.h>
+#include "gpumemtop/ui/session.h"
 
 static bool is_shown(const Session *session, const Column *column)
 {
-    FOR_EACH (place, session->table)
-        if (place->column == column)
+    FOR_EACH (shown, session->table)
+        if (shown->column == column)
             return true;
     return false;
 }
 
 static void draw(Session *session, size_t height)
 {
-    page_line(&session->page);
-    page_put(&session->page, STYLE_BOLD, "Columns");
+    Page *page = &session->page;
+    page_line(page);
+    page_put(page, STYLE_BOLD, "Columns");
     if (session->settings.view.columns.with_defaults)
-        page_put(&session->page, STYLE_DIM, "  the default set follows the width of the terminal");
-    Page content = chrome_scratch_page(session);
+        page_put(page, STYLE_DIM, "  the default set has more columns on a wider terminal");
+    Page content = screen_scratch_page(session);
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
-        page_line(&content)->selected = i == session->detail.position;
-        page_printf(&content, STYLE_PLAIN, "[%c] %-11s ", is_shown(session, &COLUMNS[i]) ? 'x' : ' ',
-                    COLUMNS[i].key);
-        page_put(&content, STYLE_DIM, COLUMNS[i].help);
+        const Column *column = &COLUMNS[i];
+        Line *line = page_line(&content);
+        line->selected = i == session->screen_cursor.position;
+        page_printf(&content, STYLE_PLAIN, "[%c] %-11s ", is_shown(session, column) ? 'x' : ' ', column->key);
+        page_put(&content, STYLE_DIM, column->help);
     }
-    chrome_draw_window(session, &content, height);
+    screen_draw_scrolled(session, &content, height);
 }
 
-// Taking one away fixes the set as it stands on the screen.
-static void toggle(Session *session, const Column *column)
+static const Column *column_at_cursor(const Session *session)
+{
+    return &COLUMNS[session->screen_cursor.position];
+}
+
+// The choice becomes the other columns that are on the screen, so it stops following the terminal's width.
+static void hide(Session *session, const Column *column)
 {
     ColumnChoice *choice = &session->settings.view.columns;
-    if (!is_shown(session, column)) {
+    *choice = (ColumnChoice){0};
+    FOR_EACH (shown, session->table)
+        if (shown->column != column)
+            column_choice_add(choice, shown->column);
+    // Otherwise the delta columns could not be hidden. Those that were on the screen are in the choice now.
+    session->show_deltas = false;
+}
+
+// At least one column always stays.
+static void show_or_hide(Session *session, const Column *column)
+{
+    ColumnChoice *choice = &session->settings.view.columns;
+    if (!is_shown(session, column))
         *choice = column_choice_with(choice, column);
-    } else if (session->table.count > 1) {
-        *choice = (ColumnChoice){0};
-        FOR_EACH (place, session->table)
-            if (place->column != column)
-                column_choice_add(choice, place->column);
-        session->show_deltas = false;
-    }
+    else if (session->table.count > 1)
+        hide(session, column);
 }
 
 static bool handle(Session *session, Input input)
 {
-    bool moved = cursor_move(&session->detail, input);
-    if (input.key == ' ' || (moved && input.key == INPUT_CLICK))
-        toggle(session, &COLUMNS[session->detail.position]);
-    else if (input.key == 'r')
-        session->settings.view.columns = view_default().columns;
-    else if (input.key == 's')
-        session->settings.view.sort = &COLUMNS[session->detail.position];
-    else if (input.key == INPUT_ENTER)
-        session_open(session, &MAIN_SCREEN);
-    else
-        return moved || chrome_handle_back(session, input);
-    session_view_changed(session);
+    View *view = &session->settings.view;
+    switch (input.key) {
+    case INPUT_CLICK:
+        if (cursor_move(&session->screen_cursor, input))
+            show_or_hide(session, column_at_cursor(session));
+        break;
+    case ' ':
+        show_or_hide(session, column_at_cursor(session));
+        break;
+    case 'r':
+        view->columns = view_default().columns;
+        break;
+    case 's':
+        view->sort = column_at_cursor(session);
+        break;
+    case INPUT_ENTER:
+    case INPUT_ESCAPE:
+        screen_open(session, &MAIN_SCREEN);
+        return true;
+    default:
+        return cursor_move(&session->screen_cursor, input);
+    }
+    session_settings_changed(session);
     return true;
 }
 
-const Screen COLUMNS_SCREEN = {draw, handle, "Space:show or hide|s:sort by it|r:default set|W:save|Esc:back",
-                               NULL};
+static const Hint HINTS[] = {{"Space", "show or hide"}, {"s", "sort by it"},
+                             {"r", "default set"},      {"W", "save"},
+                             {"Esc", "back"},           {0}};
+
+const Screen COLUMNS_SCREEN = {.draw = draw, .handle = handle, .hints = HINTS};

@@ -1,215 +1,306 @@
-#include "gpumemtop/ui/screens.h"
+// Follows one process from sample to sample, and draws the parts of its memory as a list that opens.
+#include "gpumemtop/ui/explain_screen.h"
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/present/bar.h"
 #include "gpumemtop/present/explain.h"
 #include "gpumemtop/present/plot.h"
+#include "gpumemtop/ui/rows.h"
+#include "gpumemtop/ui/title_line.h"
 
 #include <sys/param.h>
 
-enum { MOST_ITEMS = 500, SPACER_FROM_HEIGHT = 20, ROOMY_HEIGHT = 30, PROGRESS_WIDTH = 30 };
-
-static struct {
-    const Snapshot *seen_in; // the last snapshot that had the process
-    const Process *process;
-    bool ended;
-    ExplainStatus status;
-    Explanation *explanation;
-    bool open[PART_COUNT];
-    size_t first_line[PART_COUNT]; // of each part in the list, as last drawn; SIZE_MAX if it has none
-} subject;
+enum {
+    MOST_ITEMS_OF_PART = 500,
+    MIN_HEIGHT_FOR_BLANK_LINE = 20,
+    // From this height on, the title line stays beside an explanation, and empty parts are listed too.
+    MIN_HEIGHT_FOR_EVERYTHING = 30,
+    PROGRESS_BAR_WIDTH = 30,
+};
 
 static const Screen EXPLAIN_SCREEN;
 
-static void hold(const Snapshot *snapshot, const Process *process)
+void explain_state_free(ExplainState *state)
 {
-    snapshot_hold(&subject.seen_in, snapshot);
-    subject.process = process;
+    snapshot_release(state->snapshot);
+    explanation_free(state->explanation);
+    *state = (ExplainState){0};
 }
 
+static void set_process(ExplainState *state, const Snapshot *snapshot, const Process *process)
+{
+    snapshot_hold(&state->snapshot, snapshot);
+    state->process = process;
+}
+
+// Does nothing if a read is under way, or if the source has no memory maps, as a log has none.
 static void start_reading(Session *session)
 {
-    subject.status = (ExplainStatus){.reading = !session_is_replay(session)};
-    if (subject.status.reading)
-        session->source->ops->explain_start(session->source, subject.process);
+    ExplainState *state = &session->explain;
+    Source *source = session->source;
+    if (state->status.reading || !source->ops->explain_start)
+        return;
+    state->status = (ExplainStatus){.reading = true};
+    source->ops->explain_start(source, state->process);
 }
 
 void explain_screen_open(Session *session)
 {
-    const Row *row = session_selected_row(session);
+    const Row *row = rows_selected(session);
     if (!row || row->heads)
         return;
-
-    explanation_free(subject.explanation);
-    subject.explanation = NULL;
-    for (size_t part = 0; part < PART_COUNT; part++)
-        subject.open[part] = false;
-    hold(history_keep(session->history, row->process), row->process);
-    session_select_at_cursor(session);
-    session_open(session, &EXPLAIN_SCREEN);
+    explain_state_free(&session->explain);
+    set_process(&session->explain, history_keep(session->history, row->process), row->process);
+    rows_select_at_cursor(session);
+    screen_open(session, &EXPLAIN_SCREEN);
     start_reading(session);
 }
 
 bool explain_screen_is_reading(const Session *session)
 {
-    return session->screen == &EXPLAIN_SCREEN && subject.status.reading;
+    return session->screen == &EXPLAIN_SCREEN && session->explain.status.reading;
 }
 
-// Its row as an ended process has the peak that came after its last sample.
-static void hold_ended_row(History *history)
+// Takes the process's newest figures.
+static void follow_process(Session *session)
 {
+    ExplainState *state = &session->explain;
+    const Process *current = snapshot_same_process(session->snapshot, state->process);
+    state->is_missing = !current;
+    if (current) {
+        set_process(state, session->snapshot, current);
+        return;
+    }
+    // If it has ended, the history has a row for it. That row includes any peak after its last sample.
+    History *history = session->history;
     for (size_t i = 0; i < history_ended_count(history); i++) {
         const Process *ended = history_ended(history, i);
-        if (process_key_compare(process_key(ended), process_key(subject.process)) == 0)
-            hold(history_keep(history, ended), ended);
+        if (process_is_same(ended, state->process))
+            set_process(state, history_keep(history, ended), ended);
     }
 }
 
-static void catch_up(Session *session)
+// Takes the progress or the result of the read that is under way.
+static void follow_read(Session *session)
 {
-    const Process *now = snapshot_same_process(session->snapshot, subject.process);
-    subject.ended = !now;
-    if (now)
-        hold(session->snapshot, now);
-    else
-        hold_ended_row(session->history);
-    if (!subject.status.reading)
+    ExplainState *state = &session->explain;
+    if (!state->status.reading)
         return;
-    subject.status = session->source->ops->explain_status(session->source);
-    if (subject.status.explanation) {
-        explanation_free(subject.explanation);
-        subject.explanation = subject.status.explanation;
+    state->status = session->source->ops->explain_status(session->source);
+    if (state->status.explanation) {
+        explanation_free(state->explanation);
+        state->explanation = state->status.explanation;
+        state->status.explanation = NULL;
     }
 }
 
-static void draw_progress(Page *page)
+static void draw_progress(Page *page, const ExplainState *state)
 {
-    uint64_t virt = subject.process->virt.bytes;
-    uint64_t covered = MIN(subject.status.bytes_covered, virt);
+    uint64_t virt = state->process->virt.bytes;
+    uint64_t covered = MIN(state->status.bytes_covered, virt);
+    double percent = virt > 0 ? 100.0 * (double)covered / (double)virt : 0;
+    const Bar bar = {.bytes = {[BAR_USED] = covered, [BAR_FREE] = virt - covered}, .fill = STYLE_ACCENT};
     page_line(page);
     page_put(page, STYLE_PLAIN, "Reading its memory map ");
-    bar_draw(page, &(Bar){.bytes = {[BAR_USED] = covered, [BAR_FREE] = virt - covered}, .fill = STYLE_ACCENT},
-             PROGRESS_WIDTH);
-    page_printf(page, STYLE_DIM, " %.0f%%", virt ? 100.0 * (double)covered / (double)virt : 0.0);
+    bar_draw(page, &bar, PROGRESS_BAR_WIDTH);
+    page_printf(page, STYLE_DIM, " %.0f%%", percent);
 }
 
-static void draw_summary(Page *page)
+static void draw_warning_if_old(Page *page, const ExplainState *state)
 {
-    const Process *process = subject.process;
+    if (state->is_missing) {
+        page_line(page);
+        page_put(page, STYLE_WARN, "The process is not in this sample; these are its last figures.");
+    } else if (state->process->gpu.stale) {
+        page_line(page);
+        page_put(page, STYLE_WARN, "The driver is not answering, so the GPU figures are old.");
+    }
+}
+
+// What the sample says, for when there is no explanation.
+static void draw_sampled_figures(Page *page, const Process *process)
+{
     page_line(page);
     page_printf(page, STYLE_PLAIN, "RSS %s  VIRT %s  UVA %s  pinned %s", page_size(page, process->rss).text,
                 page_size(page, process->virt).text, page_size(page, process->uva).text,
                 page_size(page, process->pinned).text);
 }
 
-static void draw_head(Session *session, size_t height)
+static void draw_summary(Page *page, const ExplainState *state)
 {
-    Page *page = &session->page;
-    if (height >= ROOMY_HEIGHT || !subject.explanation)
-        chrome_draw_title(session);
-    explain_draw_identity(page, subject.process, session->settings.view.short_command);
-    if (subject.ended || subject.process->gpu.stale) {
-        page_line(page);
-        page_put(page, STYLE_WARN,
-                 subject.ended ? "It is not in this sample; these are its last figures."
-                               : "The driver is not answering; its GPU figures are old.");
-    }
-    if (subject.status.reading)
-        draw_progress(page);
-    if (*subject.status.error) {
-        page_line(page);
-        page_wrap(page, STYLE_WARN, 0, subject.status.error);
-    }
-    if (!subject.explanation) {
-        draw_summary(page);
-    } else if (subject.ended || process_is_dead(subject.process)) {
+    if (!state->explanation) {
+        draw_sampled_figures(page, state->process);
+    } else if (state->is_missing || process_is_dead(state->process)) {
         page_line(page);
         page_printf(page, STYLE_WARN, "This is how its memory was at %s.",
-                    clock_local_text(subject.explanation->time_ms, false).text);
+                    clock_local_text(state->explanation->time_ms, false).text);
     } else {
-        explain_draw_summary(page, subject.explanation);
+        explain_draw_summary(page, state->explanation);
     }
 }
 
-static void draw_parts(const Session *session, Page *list, bool with_empty)
+// The lines that do not scroll.
+static void draw_header(Session *session, size_t height)
 {
+    Page *page = &session->page;
+    const ExplainState *state = &session->explain;
+    if (height >= MIN_HEIGHT_FOR_EVERYTHING || !state->explanation)
+        title_line_draw(session);
+    explain_draw_identity(page, state->process, session->settings.view.short_command);
+    draw_warning_if_old(page, state);
+    if (state->status.reading)
+        draw_progress(page, state);
+    if (*state->status.error) {
+        page_line(page);
+        page_wrap(page, STYLE_WARN, 0, state->status.error);
+    }
+    draw_summary(page, state);
+    if (!state->explanation)
+        return;
+    if (height >= MIN_HEIGHT_FOR_BLANK_LINE)
+        page_line(page);
+    explain_draw_headings(page);
+}
+
+static const char *marker_of_part(const Page *page, const Part *part, bool is_open)
+{
+    if (part->items.count == 0)
+        return "  ";
+    return is_open ? page_glyph(page, "▾ ", "v ") : page_glyph(page, "▸ ", "> ");
+}
+
+static void draw_parts(Session *session, Page *list, bool with_empty_parts)
+{
+    ExplainState *state = &session->explain;
+    const Explanation *explanation = state->explanation;
     for (size_t kind = 0; kind < PART_COUNT; kind++) {
-        const Part *part = &subject.explanation->parts[kind];
-        subject.first_line[kind] = part->items.count || with_empty ? list->line_count : SIZE_MAX;
-        if (subject.first_line[kind] == SIZE_MAX)
+        const Part *part = &explanation->parts[kind];
+        if (part->items.count == 0 && !with_empty_parts) {
+            state->part_line[kind] = SIZE_MAX;
             continue;
-        const char *marker = subject.open[kind] ? page_glyph(list, "▾ ", "v ") : page_glyph(list, "▸ ", "> ");
-        explain_draw_part(list, subject.explanation, (PartKind)kind, part->items.count ? marker : "  ");
-        if (subject.open[kind])
-            explain_draw_items(list, part, MOST_ITEMS);
+        }
+        state->part_line[kind] = list->line_count;
+        bool is_open = state->part_is_open[kind];
+        explain_draw_part(list, explanation, (PartKind)kind, marker_of_part(list, part, is_open));
+        if (is_open)
+            explain_draw_items(list, part, MOST_ITEMS_OF_PART);
     }
-    explain_draw_total(list, subject.explanation);
-    page_printf(list, STYLE_DIM, "as read at %s", clock_local_text(subject.explanation->time_ms, false).text);
-    list->storage.items[MIN(session->detail.position, list->line_count - 1)].selected = true;
+    explain_draw_total(list, explanation);
+    page_printf(list, STYLE_DIM, "as read at %s", clock_local_text(explanation->time_ms, false).text);
+    // The cursor goes on into the plots, to scroll to them, but the highlight stops at the total.
+    size_t highlighted = MIN(session->screen_cursor.position, list->line_count - 1);
+    list->storage.items[highlighted].selected = true;
 }
 
-static void draw_plots(const Session *session, Page *list, size_t lines)
+// If `lines_left` is too few for the plots, they are drawn anyway, and the user scrolls to them.
+static void draw_plots(const Session *session, Page *list, size_t lines_left)
 {
-    const Process *process = subject.process;
+    const Process *process = session->explain.process;
     Plot plots[SERIES_COUNT] = {
-        {.title = "GPU memory", .now = process->gpu, .peak = process->gpu_peak, .style = STYLE_GOOD},
-        {.title = "RSS", .now = process->rss, .peak = process->rss_peak, .style = STYLE_WARN},
-        {.title = "UVA", .now = process->uva, .style = STYLE_ACCENT}};
+        [SERIES_GPU] = {.title = "GPU memory",
+                        .now = process->gpu,
+                        .peak = process->gpu_peak,
+                        .style = STYLE_GOOD},
+        [SERIES_RSS] = {.title = "RSS", .now = process->rss, .peak = process->rss_peak, .style = STYLE_WARN},
+        [SERIES_UVA] = {.title = "UVA", .now = process->uva, .style = STYLE_ACCENT},
+    };
     for (size_t kind = 0; kind < SERIES_COUNT; kind++)
         plots[kind].series = history_of_process(session->history, process, (SeriesKind)kind);
-    if (lines > SMALLEST_PLOT_HEIGHT) {
+    if (lines_left > SMALLEST_PLOT_HEIGHT) {
         page_line(list);
-        lines--;
+        lines_left--;
     }
-    plots_draw(list, session->history, plots, SERIES_COUNT, (int)MAX(lines, SMALLEST_PLOT_HEIGHT));
+    plots_draw(list, session->history, plots, SERIES_COUNT, (int)MAX(lines_left, SMALLEST_PLOT_HEIGHT));
 }
 
 static void draw(Session *session, size_t height)
 {
-    Page *page = &session->page;
-    catch_up(session);
-    draw_head(session, height);
-    Page list = chrome_scratch_page(session);
-    if (subject.explanation) {
-        if (height >= SPACER_FROM_HEIGHT)
-            page_line(page);
-        explain_draw_headings(page);
-        draw_parts(session, &list, height >= ROOMY_HEIGHT);
-    }
+    follow_process(session);
+    follow_read(session);
+    draw_header(session, height);
+    Page list = screen_scratch_page(session);
+    if (session->explain.explanation)
+        draw_parts(session, &list, height >= MIN_HEIGHT_FOR_EVERYTHING);
     if (!session->settings.no_plots)
-        draw_plots(session, &list, size_minus(height, page->line_count + list.line_count));
-    chrome_draw_window(session, &list, height);
+        draw_plots(session, &list, size_minus(height, session->page.line_count + list.line_count));
+    screen_draw_scrolled(session, &list, height);
 }
 
-static void open_part_at_cursor(Session *session, int key)
+// The part that the cursor is on or within; PART_COUNT if there is none.
+static size_t part_at_cursor(const Session *session)
 {
-    size_t kind = PART_COUNT;
-    for (size_t i = 0; subject.explanation && i < PART_COUNT; i++)
-        kind = subject.first_line[i] <= session->detail.position ? i : kind;
+    const ExplainState *state = &session->explain;
+    size_t found = PART_COUNT;
+    if (!state->explanation)
+        return found;
+    for (size_t kind = 0; kind < PART_COUNT; kind++)
+        if (state->part_line[kind] <= session->screen_cursor.position)
+            found = kind;
+    return found;
+}
+
+static bool part_at_cursor_is_open(const Session *session)
+{
+    size_t kind = part_at_cursor(session);
+    return kind < PART_COUNT && session->explain.part_is_open[kind];
+}
+
+// Also moves the cursor to the part's own line.
+static void set_part_at_cursor_open(Session *session, bool open)
+{
+    size_t kind = part_at_cursor(session);
     if (kind == PART_COUNT)
         return;
-    subject.open[kind] = key == INPUT_RIGHT || (key != INPUT_LEFT && !subject.open[kind]);
-    session->detail.position = subject.first_line[kind];
+    session->explain.part_is_open[kind] = open;
+    session->screen_cursor.position = session->explain.part_line[kind];
+}
+
+static void close_screen(Session *session)
+{
+    if (session->explain.status.reading)
+        session->source->ops->explain_cancel(session->source);
+    explain_state_free(&session->explain);
+    screen_open(session, &MAIN_SCREEN);
 }
 
 static bool handle(Session *session, Input input)
 {
-    if (cursor_move(&session->detail, input))
+    switch (input.key) {
+    case INPUT_ENTER:
+    case ' ':
+        set_part_at_cursor_open(session, !part_at_cursor_is_open(session));
         return true;
-    if (input.key == INPUT_ENTER || input.key == ' ' || input.key == INPUT_LEFT || input.key == INPUT_RIGHT) {
-        open_part_at_cursor(session, input.key);
-    } else if (input.key == 'r') {
-        if (!subject.status.reading)
-            start_reading(session);
-    } else if (chrome_handle_back(session, input)) {
-        if (subject.status.reading)
-            session->source->ops->explain_cancel(session->source);
-    } else {
-        return false;
+    case INPUT_RIGHT:
+        set_part_at_cursor_open(session, true);
+        return true;
+    case INPUT_LEFT:
+        set_part_at_cursor_open(session, false);
+        return true;
+    case 'r':
+        start_reading(session);
+        return true;
+    case INPUT_ESCAPE:
+        close_screen(session);
+        return true;
+    default:
+        return cursor_move(&session->screen_cursor, input);
     }
-    return true;
 }
 
-static const Screen EXPLAIN_SCREEN = {draw, handle,
-                                      "Enter:open a part|r:read again|p:plots|e:units|Esc:back|q:quit",
-                                      "Z:play/pause|, .:step|[ ]:jump|P:peak|Esc:back|q:quit"};
+static const Hint HINTS[] = {{"Enter", "open a part"},
+                             {"r", "read again"},
+                             {"p", "plots"},
+                             {"e", "units"},
+                             {"Esc", "back"},
+                             {"q", "quit"},
+                             {0}};
+static const Hint REPLAY_HINTS[] = {{"Z", "play/pause"},
+                                    {", .", "step"},
+                                    {"[ ]", "jump"},
+                                    {"P", "peak"},
+                                    {"Esc", "back"},
+                                    {"q", "quit"},
+                                    {0}};
+
+static const Screen EXPLAIN_SCREEN = {
+    .draw = draw, .handle = handle, .hints = HINTS, .replay_hints = REPLAY_HINTS};

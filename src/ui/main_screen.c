@@ -1,171 +1,191 @@
-#include "gpumemtop/ui/screens.h"
+// The main screen. It shares the height among the title, the bars, the notes, the table and the plots.
+#include "gpumemtop/ui/screen.h"
 
 #include "gpumemtop/present/meters.h"
 #include "gpumemtop/present/note_text.h"
 #include "gpumemtop/present/plot.h"
-#include "gpumemtop/ui/keys.h"
+#include "gpumemtop/ui/main_plots.h"
+#include "gpumemtop/ui/rows.h"
+#include "gpumemtop/ui/title_line.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 
 enum {
-    TITLE_FROM_HEIGHT = 5,
-    SPACER_FROM_HEIGHT = 20,
-    PLOTS_KEEP_ROOM_FROM_HEIGHT = 36,
-    // The table grows in steps, so that the plots below it don't jump with every process.
-    TABLE_STEP = 4,
+    MIN_HEIGHT_FOR_TITLE = 5,
+    MIN_HEIGHT_FOR_BLANK_LINE = 20,
+    // From this height on, the plots keep their room even if the table then has to scroll.
+    MIN_HEIGHT_FOR_RESERVED_PLOTS = 36,
+    MOST_PERCENT_FOR_BARS = 45,
+    // The table grows by this many lines at a time, so that the plots below it don't jump with every process.
+    TABLE_GROWTH_STEP = 4,
 };
 
-static void draw_notes(Session *session, size_t max_lines)
+static void draw_bars(Session *session, size_t height)
+{
+    MeterOptions options = {.filter = &session->settings.view.filter,
+                            .max_lines = height * MOST_PERCENT_FOR_BARS / 100,
+                            .screenful = session->screenful};
+    const Row *selected = rows_selected(session);
+    if (selected && !selected->ended)
+        options.selected = selected->process;
+    meters_draw(&session->page, session->snapshot, &options);
+}
+
+// A note's later lines are indented.
+static bool starts_a_note(const Line *line)
+{
+    return *buffer_text(&line->text) != ' ';
+}
+
+// How many lines to show of notes that are longer than `room`. Only a first note is ever cut in the middle.
+static size_t lines_of_whole_notes(const Page *notes, size_t room)
+{
+    for (size_t end = room; end > 0; end--)
+        if (starts_a_note(&notes->storage.items[end]))
+            return end;
+    return room;
+}
+
+static void draw_notes(Session *session, size_t height)
 {
     Page *page = &session->page;
-    Page notes = chrome_scratch_page(session);
+    // About a sixth of the screen.
+    size_t max_lines = (height + 4) / 6;
+    Page notes = screen_scratch_page(session);
     notes_draw(&notes, session->snapshot, &session->settings.view.filter);
-    bool cut = notes.line_count > max_lines && max_lines > 1;
-    size_t shown = max_lines - cut;
-    // Rather no start of a note than half of one; its later lines are indented.
-    for (size_t end = shown; cut && end > 0; end--) {
-        if (*buffer_text(&notes.storage.items[end].text) != ' ') {
-            shown = end;
-            break;
-        }
-    }
-    page_copy_lines(page, &notes, 0, shown);
-    if (cut) {
+    bool has_room_for_hint = max_lines > 1;
+    if (notes.line_count > max_lines && has_room_for_hint) {
+        page_copy_lines(page, &notes, 0, lines_of_whole_notes(&notes, max_lines - 1));
         page_line(page);
-        page_put(page, STYLE_ACCENT, "  more notes: n");
+        page_put(page, STYLE_ACCENT, "  Press n for more notes.");
+    } else {
+        page_copy_lines(page, &notes, 0, max_lines);
     }
     page_free(&notes);
 }
 
-static void draw_empty_table(Session *session)
+static const char *why_table_is_empty(const Session *session)
 {
-    const Snapshot *snapshot = session->snapshot;
-    const char *text = "No process uses a GPU. Press a for all processes.";
-    if (session->settings.view.filter.pids.count)
-        text = "No process of --pid is there to show.";
-    else if (filter_is_set(&session->settings.view.filter))
-        text = "No process matches. Esc clears the filter.";
-    else if (snapshot->driver.state == DRIVER_STARTING)
-        text = "The driver has not listed its processes yet.";
-    else if (!snapshot_unlisted_gpu_memory(snapshot).known)
-        text = "The driver's process list is unavailable.";
-    page_line(&session->page);
-    page_printf(&session->page, STYLE_DIM, "  %s", text);
+    const Filter *filter = &session->settings.view.filter;
+    if (filter->pids.count > 0)
+        return "None of the processes that --pid names can be shown.";
+    if (filter_is_set(filter))
+        return "No process matches. Esc clears the filter.";
+    if (session->snapshot->driver.state == DRIVER_STARTING)
+        return "The driver has not listed its processes yet.";
+    if (!snapshot_unlisted_gpu_memory(session->snapshot).known)
+        return "The driver's process list is unavailable.";
+    return "No process uses a GPU. Press a for all processes.";
 }
 
-static void draw_table(Session *session, size_t lines)
+static void draw_table(Session *session, size_t height)
 {
     Page *page = &session->page;
-    size_t end = page->line_count + lines;
+    size_t end = page->line_count + height;
     session->table.command_scroll = session->command_scroll;
-    if (lines > 1)
+    if (height > 1)
         table_draw_headings(page, &session->table, &session->settings.view);
-    Cursor *list = &session->list;
-    cursor_fit(list, session->rows.rows.count, end - page->line_count, (int)page->line_count);
-    for (size_t i = list->top; i < list->count && page->line_count < end; i++) {
-        const Row *row = &session->rows.rows.items[i];
+    Cursor *cursor = &session->table_cursor;
+    cursor_fit(cursor, session->row_list.rows.count, end - page->line_count, (int)page->line_count);
+    for (size_t i = cursor->top; i < cursor->count && page->line_count < end; i++) {
+        const Row *row = &session->row_list.rows.items[i];
         bool tagged = !row->heads && tags_has(&session->tags, row->process);
-        table_draw_row(page, &session->table, row, tagged)->selected = i == list->position;
+        Line *line = table_draw_row(page, &session->table, row, tagged);
+        line->selected = i == cursor->position;
     }
-    if (list->count == 0 && page->line_count < end)
-        draw_empty_table(session);
+    if (cursor->count == 0 && page->line_count < end) {
+        page_line(page);
+        page_printf(page, STYLE_DIM, "  %s", why_table_is_empty(session));
+    }
     while (page->line_count < end)
         page_line(page);
 }
 
-static Style plot_style(Figure free, Figure total)
+static bool plots_have_reserved_room(const Session *session, size_t height)
 {
-    return free.known && total.known ? style_of_fill(free.bytes, total.bytes) : STYLE_DIM;
+    // A user who has asked for all of the machine's processes would rather see rows than plots.
+    if (session->settings.view.filter.all && !session_is_replay(session))
+        return false;
+    return height >= MIN_HEIGHT_FOR_RESERVED_PLOTS && session->snapshot->gpus.count > 0;
 }
 
-static void draw_plots(Session *session, size_t lines)
+// How many of the `lines_left` go to the plots. The table gets the rest.
+static size_t height_of_plots(const Session *session, size_t height, size_t lines_left)
 {
-    const Snapshot *snapshot = session->snapshot;
-    Plot plots[MAX_GPUS + 1];
-    size_t count = 0;
-    FOR_EACH (gpu, snapshot->gpus) {
-        if (!filter_shows_gpu(&session->settings.view.filter, gpu) || !gpu->peak_used.known)
-            continue;
-        Plot *plot = &plots[count++];
-        *plot = (Plot){.now = figure_current(gpu->used),
-                       .peak = gpu->peak_used,
-                       .series = history_of_gpu(session->history, gpu),
-                       .ceiling = gpu->total,
-                       .style = plot_style(gpu->free, gpu->total)};
-        snprintf(plot->title, sizeof plot->title, "GPU %d", gpu->index);
-    }
-    const Host *host = &snapshot->host;
-    plots[count++] = (Plot){.title = "Host",
-                            .now = host_used(host),
-                            .series = history_of_host(session->history),
-                            .ceiling = host->total,
-                            .style = plot_style(host->available, host->total)};
-    // Where they don't all fit, the host keeps its place and the GPUs take turns.
-    size_t first = 0;
-    size_t room = size_minus(plots_that_fit(&session->page, (int)lines), 1);
-    if (room && count - 1 > room) {
-        first = session->meter_sheet % howmany(count - 1, room) * room;
-        size_t end = MIN(first + room, count - 1);
-        plots[end] = plots[count - 1];
-        snprintf(plots[end].title, sizeof plots[end].title, "(Tab) Host");
-        count = end + 1;
-    }
-    plots_draw(&session->page, session->history, plots + first, count - first, (int)lines);
-}
-
-static size_t lines_for_plots(const Session *session, size_t height, size_t left)
-{
-    size_t spare = size_minus(left, 1 + roundup(session->rows.rows.count + 1, (size_t)TABLE_STEP));
-    if (height >= PLOTS_KEEP_ROOM_FROM_HEIGHT && session->snapshot->gpus.count &&
-        (!session->settings.view.filter.all || session_is_replay(session)))
-        spare = MAX(spare, left / 3);
-    return session->settings.no_plots || spare < SMALLEST_PLOT_HEIGHT ||
-                   session->page.width < SMALLEST_PLOT_WIDTH
-               ? 0
-               : spare;
+    if (session->settings.no_plots || session->page.width < SMALLEST_PLOT_WIDTH)
+        return 0;
+    // The headings, the rows, and at least one blank line.
+    size_t table_height = 1 + roundup(session->row_list.rows.count + 1, (size_t)TABLE_GROWTH_STEP);
+    size_t plot_height = size_minus(lines_left, table_height);
+    if (plots_have_reserved_room(session, height))
+        plot_height = MAX(plot_height, lines_left / 3);
+    return plot_height >= SMALLEST_PLOT_HEIGHT ? plot_height : 0;
 }
 
 static void draw(Session *session, size_t height)
 {
     Page *page = &session->page;
-    if (height >= TITLE_FROM_HEIGHT || !session->snapshot)
-        chrome_draw_title(session);
+    if (height >= MIN_HEIGHT_FOR_TITLE || !session->snapshot)
+        title_line_draw(session);
     if (!session->snapshot)
         return;
-    const Row *selected = session_selected_row(session);
-    MeterOptions meters = {.filter = &session->settings.view.filter,
-                           .selected = selected && !selected->ended ? selected->process : NULL,
-                           .max_lines = height * 9 / 20,
-                           .screenful = session->meter_sheet};
-    meters_draw(page, session->snapshot, &meters);
-    draw_notes(session, (height + 4) / 6);
-    if (height >= SPACER_FROM_HEIGHT)
+    draw_bars(session, height);
+    draw_notes(session, height);
+    if (height >= MIN_HEIGHT_FOR_BLANK_LINE)
         page_line(page);
-    size_t left = size_minus(height, page->line_count);
-    size_t plot_lines = lines_for_plots(session, height, left);
-    draw_table(session, left - plot_lines);
-    draw_plots(session, plot_lines);
+    size_t lines_left = size_minus(height, page->line_count);
+    size_t plot_height = height_of_plots(session, height, lines_left);
+    draw_table(session, lines_left - plot_height);
+    main_plots_draw(session, plot_height);
+}
+
+// NULL if `x` is left of the first column.
+static const Column *column_at(const Table *table, int x)
+{
+    const Column *found = NULL;
+    FOR_EACH (shown, *table)
+        if (shown->left <= x)
+            found = shown->column;
+    return found;
+}
+
+// A click on the heading of the sort column reverses the order.
+static void sort_by_heading(Session *session, int x)
+{
+    const Column *column = column_at(&session->table, x);
+    if (!column)
+        return;
+    View *view = &session->settings.view;
+    view->reverse = column == view->sort ? !view->reverse : false;
+    view->sort = column;
+    session_settings_changed(session);
 }
 
 static bool handle(Session *session, Input input)
 {
-    if (cursor_move(&session->list, input)) {
-        session_select_at_cursor(session);
+    int headings_y = session->table_cursor.first_y - 1;
+    if (input.key == INPUT_CLICK && input.y == headings_y) {
+        sort_by_heading(session, input.x);
         return true;
     }
-    if (input.key != INPUT_CLICK || input.y != session->list.first_y - 1)
-        return false;
-    const Column *clicked = NULL;
-    FOR_EACH (place, session->table)
-        clicked = input.x >= place->left ? place->column : clicked;
-    if (clicked)
-        keys_sort_by(session, clicked);
-    return true;
+    return rows_move_selection(session, input);
 }
 
-const Screen MAIN_SCREEN = {
-    draw, handle,
-    "h:help|Enter:explain|/:filter|< >:sort|t:tree|k:signal|"
-    "g:group|a:all|f:columns|0:baseline|Z:pause|q:quit",
-    "h:help|Z:play/pause|, .:step|[ ]:jump|P:peak|T:time|Enter:history|/:filter|< >:sort|t:tree|q:quit"};
+static const Hint HINTS[] = {{"h", "help"},
+                             {"Enter", "explain"},
+                             {"/", "filter"},
+                             {"< >", "sort"},
+                             {"t", "tree"},
+                             {"k", "signal"},
+                             {"g", "group"},
+                             {"a", "all"},
+                             {"f", "columns"},
+                             {"0", "baseline"},
+                             {"Z", "pause"},
+                             {"q", "quit"},
+                             {0}};
+static const Hint REPLAY_HINTS[] = {
+    {"h", "help"},        {"Z", "play/pause"}, {", .", "step"}, {"[ ]", "jump"}, {"P", "peak"}, {"T", "time"},
+    {"Enter", "history"}, {"/", "filter"},     {"< >", "sort"}, {"t", "tree"},   {"q", "quit"}, {0}};
+
+const Screen MAIN_SCREEN = {.draw = draw, .handle = handle, .hints = HINTS, .replay_hints = REPLAY_HINTS};

@@ -1,14 +1,20 @@
+// The live view's main loop: draw, wait, handle the keys, take the new snapshots.
 #include "gpumemtop/ui/ui.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/ui/footer.h"
 #include "gpumemtop/ui/keys.h"
-#include "gpumemtop/ui/prompt.h"
-#include "gpumemtop/ui/screens.h"
+#include "gpumemtop/ui/rows.h"
+#include "gpumemtop/ui/terminal.h"
+#include "gpumemtop/ui/terminal_paint.h"
+#include "gpumemtop/ui/title_line.h"
 
 #include <math.h>
 
-enum { LAST_LINE_FROM_HEIGHT = 3 };
-static const double PROGRESS_SECONDS = 0.1;
+enum { MIN_HEIGHT_FOR_FOOTER = 3 };
+static const double PROGRESS_REDRAW_SECONDS = 0.1;
+// The warning "no new sample for ..." counts in seconds.
+static const double OVERDUE_REDRAW_SECONDS = 1;
 
 const char *ui_open(const Settings *settings)
 {
@@ -20,51 +26,67 @@ void ui_close(void)
     terminal_close();
 }
 
-// Lays the screen out, which the handling of the next key relies on.
-static void compose(Session *session)
+// Draws the open screen into the session's page. This also updates the rows and the cursors.
+static void draw_page(Session *session)
 {
     Page *page = &session->page;
-    session->rows_outdated |= page->width != terminal_width();
+    if (page->width != terminal_width())
+        session->rows_outdated = true;
     page->width = terminal_width();
     page->units = session->settings.view.units;
     page_clear(page);
-    session_update_rows(session);
+    rows_update(session);
+
     size_t height = (size_t)terminal_height();
-    bool with_last_line = height >= LAST_LINE_FROM_HEIGHT || session->prompt;
-    height -= with_last_line;
+    bool with_footer = height >= MIN_HEIGHT_FOR_FOOTER || session->prompt;
+    if (with_footer)
+        height--;
     session->screen->draw(session, height);
+    // Pad or cut what the screen drew, so that the footer is on the last line.
     while (page->line_count < height)
         page_line(page);
     page->line_count = height;
-    if (with_last_line)
-        chrome_draw_last_line(session);
+    if (with_footer)
+        footer_draw(session);
 }
 
-static void handle_keys(Session *session)
+static void handle_input(Session *session, Input input)
 {
+    session->message_until = 0;
+    if (session->prompt)
+        prompt_handle(session, input);
+    else if (!session->screen->handle(session, input))
+        keys_handle(session, input);
+}
+
+static void handle_waiting_keys(Session *session)
+{
+    bool page_is_current = true;
     Input input;
-    for (bool first = true; !session->quit && terminal_read(&input); first = false) {
+    while (!session->quit && terminal_read(&input)) {
         if (input.key == INPUT_OTHER)
             continue;
-        // A paste into a prompt is taken whole before the rows are made again.
-        if (!first && !(session->prompt && input.key < INPUT_FIRST_SPECIAL))
-            compose(session);
-        session->message_until = 0;
-        if (session->prompt)
-            prompt_handle(session, input);
-        else if (!session->screen->handle(session, input))
-            keys_handle(session, input);
+        // A key acts on the rows as the previous key left them. Typing into a prompt does not need the rows,
+        // and making them again for each character would slow down a paste.
+        bool is_typing = session->prompt && input.key < INPUT_FIRST_SPECIAL;
+        if (!page_is_current && !is_typing)
+            draw_page(session);
+        handle_input(session, input);
+        page_is_current = false;
     }
 }
 
 // Between samples the screen sleeps, unless something on it is due to change.
 static double seconds_until_redraw(const Session *session)
 {
+    if (explain_screen_is_reading(session))
+        return PROGRESS_REDRAW_SECONDS;
     double now = clock_now();
-    double seconds = fmax(session->received_at + chrome_overdue_seconds(session) - now, 1);
+    double overdue_at = session->received_at + title_line_overdue_seconds(session);
+    double seconds = fmax(overdue_at - now, OVERDUE_REDRAW_SECONDS);
     if (session->message_until > now)
         seconds = fmin(seconds, session->message_until - now);
-    return explain_screen_is_reading(session) ? PROGRESS_SECONDS : seconds;
+    return seconds;
 }
 
 int ui_run(Source *source, const Settings *settings, SaveSettings save, void *save_context)
@@ -78,14 +100,14 @@ int ui_run(Source *source, const Settings *settings, SaveSettings save, void *sa
                        .page.ascii = settings->ascii};
     TerminalEvents events = {0};
     while (!session.quit) {
-        compose(&session);
+        draw_page(&session);
         terminal_paint(&session.page);
         events = terminal_wait(source->mailbox.wakeup, seconds_until_redraw(&session));
-        if (events.gone || events.end_signal)
+        if (events.hung_up || events.end_signal)
             break;
-        // Keys first: they mean the rows that are on the screen.
+        // Keys come before new snapshots, because the user pressed them while looking at the old rows.
         if (events.keys_waiting)
-            handle_keys(&session);
+            handle_waiting_keys(&session);
         session_receive(&session);
     }
     terminal_close();

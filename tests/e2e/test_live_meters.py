@@ -90,7 +90,7 @@ def test_tab_reaches_every_one_of_56_instances(world):
 def test_notes_that_do_not_fit_have_their_own_screen(world):
     world.driver.set_gpus(6, unattributed=20 * GIB)
     screen = live(world)
-    assert "GPU 5: " not in screen.wait_for("GPU 0: 20.0GiB is unattributed", "more notes: n")
+    assert "GPU 5: " not in screen.wait_for("GPU 0: 20.0GiB is unattributed", "Press n for more notes")
     screen.keys("n")
     screen.wait_for("GPU 5: 20.0GiB is unattributed")
     screen.keys("Escape")

@@ -126,7 +126,7 @@ def test_a_foreign_pid_is_not_signalled(world):
     screen = world.tmux("-d", 0.05)
     screen.wait_for(row(namesake.pid, "[foreign]"))
     screen.keys("Space", "k")
-    screen.wait_for("another namespace's, and cannot be signalled")
+    screen.wait_for("another PID namespace, and cannot be signalled")
     screen.keys("y", "Enter")
     screen.wait_for("memory map is out of reach")
     assert_unharmed(namesake)

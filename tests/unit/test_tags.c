@@ -1,4 +1,4 @@
-// What Space tags, what the last line says of the tags, and which processes a signal goes to.
+// What Space tags, what the footer says of the tags, and which processes a signal goes to.
 #include "unit.h"
 
 #include "gpumemtop/ui/tags.h"

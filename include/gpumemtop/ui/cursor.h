@@ -1,17 +1,23 @@
-// A position in a list that is longer than its window.
+// A position in a list, and the window of that list that is on the screen.
 #pragma once
 
-#include "gpumemtop/ui/terminal.h"
+#include "gpumemtop/ui/input.h"
+
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef struct {
-    size_t position, top;
-    size_t count, window; // as last drawn
-    int first_y;          // the screen line of the window's top
+    size_t position;
+    size_t top; // the first item in the window
+    // These three are as last drawn.
+    size_t count;  // of the items in the list
+    size_t window; // its height in lines
+    int first_y;   // the line of the screen on which the window starts
 } Cursor;
 
-// Takes the list's present shape, and scrolls to keep the position in view.
+// Records the list's length and its window, and scrolls to keep the position in view.
 void cursor_fit(Cursor *cursor, size_t count, size_t window, int first_y);
-// Whether the input was a movement or a click within the list.
+// Moves the position. Returns false if the input is neither a movement key nor a click on an item.
 bool cursor_move(Cursor *cursor, Input input);
-// The same for text with no position in it: only the window moves.
+// For text that has no selected line: moves the window. Returns false if the input is no movement key.
 bool cursor_scroll(Cursor *cursor, Input input);

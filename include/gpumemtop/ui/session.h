@@ -1,22 +1,20 @@
-// The state of the live view, shared by its screens.
+// All of the state of the live view, which its screens share.
 #pragma once
 
 #include "gpumemtop/present/table.h"
 #include "gpumemtop/ui/cursor.h"
-#include "gpumemtop/ui/tags.h"
+#include "gpumemtop/ui/explain_screen.h"
+#include "gpumemtop/ui/prompt.h"
+#include "gpumemtop/ui/signal_screen.h"
 #include "gpumemtop/ui/ui.h"
 
-typedef struct Session Session;
-
+// What is selected, in a form that can be found again when the rows change.
 typedef struct {
-    void (*draw)(Session *session, size_t height);
-    // False leaves the input to the key table.
-    bool (*handle)(Session *session, Input input);
-    const char *hints;        // for the last line: "key:action|key:action"
-    const char *replay_hints; // where they differ
-} Screen;
-
-typedef struct Prompt Prompt;
+    bool is_group;
+    char group_name[MAX_FILTER_BYTES];
+    ProcessKey process;
+    bool made_by_user; // until the user has moved it, the table does not scroll to follow it
+} Selection;
 
 struct Session {
     Source *source;
@@ -25,27 +23,33 @@ struct Session {
     void *save_context;
     bool quit, paused, show_deltas;
 
-    const Snapshot *snapshot; // on the screen; NULL before the first
-    const Snapshot *withheld; // the newest, while paused
-    double received_at;
+    // What the source has delivered.
+    const Snapshot *snapshot;            // the one on the screen; NULL before the first
+    const Snapshot *newest_while_paused; // it is shown when the pause ends
+    double received_at;                  // a monotonic time
     History *history;
     ReplayStatus replay;
 
     const Screen *screen;
     Page page;
-    RowList rows;
+
+    // The main screen.
+    RowList row_list;
     Table table;
     bool rows_outdated;
-    Cursor list;
-    ProcessKey selected;
-    char selected_group[MAX_FILTER_BYTES]; // set, with a marker first, when a group's heading is selected
-    bool selection_made;                   // by the user, so it is worth scrolling to
+    Cursor table_cursor;
+    Selection selection;
     TagList tags;
-    size_t meter_sheet;
+    size_t screenful; // which of the bars and plots to show, if they do not all fit; Tab adds one
     int command_scroll;
-    Cursor detail; // of whichever other screen is open
 
-    const Prompt *prompt;
+    // The other screens.
+    Cursor screen_cursor; // of whichever is open
+    ExplainState explain;
+    SignalQuestion signal_question;
+
+    // The footer.
+    const Prompt *prompt; // NULL if none is open
     char typed[MAX_FILTER_BYTES];
     Buffer message;
     Style message_style;
@@ -57,20 +61,14 @@ static inline bool session_is_replay(const Session *session)
     return session->source->ops->replay_command != NULL;
 }
 
-// Takes what the source has delivered.
+// Takes the snapshots and the status that the source has delivered.
 void session_receive(Session *session);
 void session_set_paused(Session *session, bool paused);
-// Call after any change to the settings.
-void session_view_changed(Session *session);
-// Brings the rows and the table up to date, and finds the selection among them.
-void session_update_rows(Session *session);
-// Call after the user has moved the list's cursor.
-void session_select_at_cursor(Session *session);
-// NULL when the table is empty.
-const Row *session_selected_row(const Session *session);
-
-void session_open(Session *session, const Screen *screen);
-// Shown on the last line for a few seconds.
+// Call it after any change to the settings.
+void session_settings_changed(Session *session);
+// Only for a replay.
+void session_command_replay(Session *session, ReplayCommandKind kind, double amount);
+// Shows a message in the footer for a few seconds.
 void session_say(Session *session, Style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 void session_free(Session *session);

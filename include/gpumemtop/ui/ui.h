@@ -1,4 +1,4 @@
-// The live view.
+// The live view, as the commands use it.
 #pragma once
 
 #include "gpumemtop/source/source.h"
@@ -9,14 +9,16 @@ typedef struct {
     bool readonly, no_mouse, no_color, no_plots, ascii;
 } Settings;
 
-// Says in `message` where they were saved, or why not.
+// Returns whether the settings were saved. Says in `message` where they were saved, or why they were not.
 typedef bool (*SaveSettings)(const Settings *settings, void *context, Buffer *message);
 
 // Takes over the terminal. Returns NULL, or why it can't.
 const char *ui_open(const Settings *settings);
+// Gives the terminal back, for a caller that does not get as far as ui_run.
 void ui_close(void);
-// Runs until the user quits, and gives the terminal back. Returns the signal that ended it, or 0.
+// Shows the source until the user quits, and gives the terminal back. Returns the signal that ended it, or 0.
+// `save` may be NULL for a replay.
 int ui_run(Source *source, const Settings *settings, SaveSettings save, void *save_context);
 
-// The keys and what they do, one a line, with a tab between.
+// Appends a line for each key: its name, a tab, and what it does.
 void ui_list_keys(Buffer *out);

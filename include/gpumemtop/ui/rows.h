@@ -1,0 +1,13 @@
+// The rows of the process table, and which of them is selected.
+#pragma once
+
+#include "gpumemtop/ui/session.h"
+
+// Makes the rows and lays out the table again, if the snapshot, the settings or the width have changed.
+void rows_update(Session *session);
+// NULL if the table is empty.
+const Row *rows_selected(const Session *session);
+// Makes the row under the cursor the user's choice, which the selection follows from then on.
+void rows_select_at_cursor(Session *session);
+// Moves the selection. Returns false if the input is neither a movement key nor a click on a row.
+bool rows_move_selection(Session *session, Input input);

@@ -1,0 +1,8 @@
+// The first line of the screen: the host, the time of the sample, and whether samples are coming.
+#pragma once
+
+#include "gpumemtop/ui/session.h"
+
+void title_line_draw(Session *session);
+// How long after a sample the line starts to warn that no new one has come. INFINITY if none is expected.
+double title_line_overdue_seconds(const Session *session);

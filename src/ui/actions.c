@@ -1,0 +1,271 @@
+// The actions that keys stand for. keys_handle tells the source of any change that they make to the settings.
+#include "gpumemtop/ui/actions.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/ui/questions.h"
+#include "gpumemtop/ui/rows.h"
+#include "gpumemtop/ui/terminal.h"
+
+#include <sys/param.h>
+
+enum { COMMAND_SCROLL_STEP = 16, LONGEST_COMMAND_SCROLL = 128 * 1024, LONG_STEP_SAMPLES = 60 };
+
+void action_quit(Session *session)
+{
+    session->quit = true;
+}
+
+void action_redraw(Session *session)
+{
+    (void)session;
+    terminal_repaint_all();
+}
+
+void action_save_settings(Session *session)
+{
+    Buffer message = {0};
+    bool saved = session->save(&session->settings, session->save_context, &message);
+    session_say(session, saved ? STYLE_PLAIN : STYLE_BAD, "%s", buffer_text(&message));
+    buffer_free(&message);
+}
+
+// Each press clears one thing, starting with what the user most likely means.
+void action_clear_one_thing(Session *session)
+{
+    Filter *filter = &session->settings.view.filter;
+    session->command_scroll = 0;
+    if (*filter->text) {
+        *filter->text = '\0';
+    } else if (*filter->user || *filter->gpus) {
+        *filter->user = '\0';
+        *filter->gpus = '\0';
+    } else if (session->tags.count > 0) {
+        tags_clear(&session->tags);
+    } else {
+        session->show_deltas = false;
+    }
+}
+
+void action_tag(Session *session)
+{
+    const Row *row = rows_selected(session);
+    if (!row || row->ended)
+        return;
+    tags_toggle_row(&session->tags, session->snapshot, row);
+    rows_move_selection(session, (Input){.key = INPUT_DOWN});
+}
+
+void action_set_baseline(Session *session)
+{
+    if (!session->snapshot)
+        return;
+    history_set_baseline(session->history, session->snapshot);
+    session->show_deltas = true;
+    session_say(session, STYLE_DIM, "The DELTA columns show the change since %s; Esc hides them",
+                clock_local_text(session->snapshot->time_ms, false).text);
+}
+
+static void toggle_screen(Session *session, const Screen *screen)
+{
+    screen_open(session, session->screen == screen ? &MAIN_SCREEN : screen);
+}
+
+void action_toggle_help(Session *session)
+{
+    toggle_screen(session, &HELP_SCREEN);
+}
+
+void action_toggle_columns(Session *session)
+{
+    toggle_screen(session, &COLUMNS_SCREEN);
+}
+
+void action_toggle_notes(Session *session)
+{
+    toggle_screen(session, &NOTES_SCREEN);
+}
+
+void action_ask_filter(Session *session)
+{
+    prompt_open(session, &FILTER_PROMPT, session->settings.view.filter.text);
+}
+
+void action_ask_user(Session *session)
+{
+    prompt_open(session, &USER_PROMPT, "");
+}
+
+void action_ask_gpus(Session *session)
+{
+    prompt_open(session, &GPU_PROMPT, "");
+}
+
+void action_ask_delay(Session *session)
+{
+    prompt_open(session, &DELAY_PROMPT, "");
+}
+
+void action_ask_time(Session *session)
+{
+    prompt_open(session, &TIME_PROMPT, "");
+}
+
+static void sort_by(Session *session, const Column *column)
+{
+    session->settings.view.sort = column;
+    session->settings.view.reverse = false;
+}
+
+void action_sort_by_gpu_memory(Session *session)
+{
+    sort_by(session, column_named("gpu_mem"));
+}
+
+void action_sort_by_rss(Session *session)
+{
+    sort_by(session, column_named("rss"));
+}
+
+void action_sort_by_virt(Session *session)
+{
+    sort_by(session, column_named("virt"));
+}
+
+void action_sort_by_uva(Session *session)
+{
+    sort_by(session, column_named("uva"));
+}
+
+void action_sort_by_pid(Session *session)
+{
+    sort_by(session, column_named("pid"));
+}
+
+// The place of the sort column in the table, or 0 if it is not shown.
+static size_t sort_column_position(const Session *session)
+{
+    for (size_t i = 0; i < session->table.count; i++)
+        if (session->table.items[i].column == session->settings.view.sort)
+            return i;
+    return 0;
+}
+
+void action_sort_by_previous_column(Session *session)
+{
+    const Table *table = &session->table;
+    if (table->count == 0)
+        return;
+    size_t previous = (sort_column_position(session) + table->count - 1) % table->count;
+    sort_by(session, table->items[previous].column);
+}
+
+void action_sort_by_next_column(Session *session)
+{
+    const Table *table = &session->table;
+    if (table->count == 0)
+        return;
+    size_t next = (sort_column_position(session) + 1) % table->count;
+    sort_by(session, table->items[next].column);
+}
+
+void action_reverse_order(Session *session)
+{
+    View *view = &session->settings.view;
+    view->reverse = !view->reverse;
+}
+
+void action_toggle_all(Session *session)
+{
+    View *view = &session->settings.view;
+    view->filter.all = !view->filter.all;
+}
+
+void action_toggle_tree(Session *session)
+{
+    View *view = &session->settings.view;
+    view->tree = !view->tree;
+}
+
+void action_toggle_plots(Session *session)
+{
+    session->settings.no_plots = !session->settings.no_plots;
+}
+
+void action_toggle_short_command(Session *session)
+{
+    View *view = &session->settings.view;
+    view->short_command = !view->short_command;
+}
+
+void action_toggle_pause(Session *session)
+{
+    session_set_paused(session, !session->paused);
+}
+
+void action_next_grouping(Session *session)
+{
+    View *view = &session->settings.view;
+    view->group_by = (GroupBy)((view->group_by + 1) % GROUP_BY_COUNT);
+}
+
+void action_next_units(Session *session)
+{
+    View *view = &session->settings.view;
+    view->units = (Units)((view->units + 1) % UNITS_COUNT);
+    session_say(session, STYLE_DIM, "Units: %s", UNITS_NAMES[view->units]);
+}
+
+void action_next_screenful(Session *session)
+{
+    session->screenful++;
+}
+
+void action_scroll_left(Session *session)
+{
+    session->command_scroll = MAX(session->command_scroll - COMMAND_SCROLL_STEP, 0);
+}
+
+void action_scroll_right(Session *session)
+{
+    session->command_scroll = MIN(session->command_scroll + COMMAND_SCROLL_STEP, LONGEST_COMMAND_SCROLL);
+}
+
+void action_play_or_pause(Session *session)
+{
+    session_command_replay(session, REPLAY_PLAY_OR_PAUSE, 0);
+}
+
+void action_step_back(Session *session)
+{
+    session_command_replay(session, REPLAY_STEP, -1);
+}
+
+void action_step_forward(Session *session)
+{
+    session_command_replay(session, REPLAY_STEP, 1);
+}
+
+void action_long_step_back(Session *session)
+{
+    session_command_replay(session, REPLAY_STEP, -LONG_STEP_SAMPLES);
+}
+
+void action_long_step_forward(Session *session)
+{
+    session_command_replay(session, REPLAY_STEP, LONG_STEP_SAMPLES);
+}
+
+void action_jump_back(Session *session)
+{
+    session_command_replay(session, REPLAY_JUMP, -1);
+}
+
+void action_jump_forward(Session *session)
+{
+    session_command_replay(session, REPLAY_JUMP, 1);
+}
+
+void action_go_to_peak(Session *session)
+{
+    session_command_replay(session, REPLAY_GO_TO_PEAK, 0);
+}

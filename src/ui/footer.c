@@ -1,0 +1,100 @@
+// Draws the footer: an open prompt, or a recent message, or else the view's state and the hints for keys.
+#include "gpumemtop/ui/footer.h"
+
+#include "gpumemtop/base/clock.h"
+
+#include <string.h>
+
+// The spaces after each hint.
+enum { HINT_GAP = 2 };
+
+static int hint_width(const Hint *hint)
+{
+    return (int)(strlen(hint->key) + strlen(" ") + strlen(hint->action));
+}
+
+static void draw_hint(Page *page, const Hint *hint)
+{
+    page_put(page, STYLE_ACCENT, hint->key);
+    page_printf(page, STYLE_DIM, " %s%*s", hint->action, HINT_GAP, "");
+}
+
+// Leaves out each hint that would push the last one off the line.
+static void draw_hints(Page *page, const Hint *hints)
+{
+    const Hint *last = hints;
+    while (last[1].key)
+        last++;
+    int end = page->width - hint_width(last);
+    for (const Hint *hint = hints; hint < last; hint++)
+        if (page_column(page) + hint_width(hint) + HINT_GAP <= end)
+            draw_hint(page, hint);
+    draw_hint(page, last);
+}
+
+static const Hint *current_hints(const Session *session)
+{
+    const Screen *screen = session->screen;
+    if (session_is_replay(session) && screen->replay_hints)
+        return screen->replay_hints;
+    return screen->hints;
+}
+
+// Such as "[user ana] ". Draws nothing if the value is empty.
+static void draw_setting(Page *page, const char *label, const char *value)
+{
+    if (!*value)
+        return;
+    page_printf(page, STYLE_WARN, "[%s", label);
+    page_put_within(page, STYLE_WARN, value, page->width / 4);
+    page_put(page, STYLE_WARN, "] ");
+}
+
+static void draw_tags(Page *page, const TagList *tags)
+{
+    Buffer text = {0};
+    tags_describe(tags, &text);
+    page_printf(page, STYLE_WARN, "[%s] ", text.bytes);
+    buffer_free(&text);
+}
+
+// The filters, the grouping, the tags, and where the selection is in a table that scrolls.
+static void draw_table_state(Session *session)
+{
+    Page *page = &session->page;
+    const View *view = &session->settings.view;
+    draw_setting(page, "filter ", view->filter.text);
+    draw_setting(page, "user ", view->filter.user);
+    draw_setting(page, "GPU ", view->filter.gpus);
+    if (view->group_by != GROUP_NONE)
+        draw_setting(page, "by ", GROUP_BY_NAMES[view->group_by]);
+    // A replay shows all of its processes unless it is told otherwise, so there it is not worth a mark.
+    if (view->filter.all && !session_is_replay(session))
+        draw_setting(page, "", "all");
+    if (session->tags.count > 0)
+        draw_tags(page, &session->tags);
+    const Cursor *cursor = &session->table_cursor;
+    if (cursor->count > cursor->window)
+        page_printf(page, STYLE_DIM, "%zu/%zu  ", cursor->position + 1, cursor->count);
+}
+
+void footer_draw(Session *session)
+{
+    Page *page = &session->page;
+    page_line(page);
+    if (session->prompt) {
+        prompt_draw(session);
+        return;
+    }
+    if (clock_now() < session->message_until) {
+        page_put_within(page, session->message_style, buffer_text(&session->message), page->width);
+        return;
+    }
+    const Cursor *cursor = &session->screen_cursor;
+    bool has_more_below = cursor->top + cursor->window < cursor->count;
+    if (session->screen == &MAIN_SCREEN)
+        draw_table_state(session);
+    else if (has_more_below)
+        page_printf(page, STYLE_WARN, "%s more  ", page_glyph(page, "↓", "v"));
+    draw_hints(page, current_hints(session));
+}

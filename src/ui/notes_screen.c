@@ -1,0 +1,20 @@
+// The screen of all the notes, for when they do not fit under the bars.
+#include "gpumemtop/ui/screen.h"
+
+#include "gpumemtop/present/note_text.h"
+#include "gpumemtop/ui/title_line.h"
+
+static void draw(Session *session, size_t height)
+{
+    title_line_draw(session);
+    Page content = screen_scratch_page(session);
+    if (session->snapshot)
+        notes_draw(&content, session->snapshot, &session->settings.view.filter);
+    if (content.line_count == 0) {
+        page_line(&content);
+        page_put(&content, STYLE_DIM, "There are no notes.");
+    }
+    screen_draw_scrolled(session, &content, height);
+}
+
+const Screen NOTES_SCREEN = {.draw = draw, .handle = screen_handle_scrolling, .hints = SCROLLING_HINTS};

@@ -1,0 +1,121 @@
+// Draws the lines of a page that have changed, in the colours that the terminal has.
+#include "gpumemtop/ui/terminal_paint.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+
+#include <sys/param.h>
+
+enum { NO_COLOR = -1 };
+
+typedef struct {
+    short color_of_256, color_of_8;
+    attr_t always;
+    attr_t instead_of_color; // where the style gets no colour
+} Look;
+
+// The colours of the 256 are mid-tones, which can be read on both light and dark backgrounds.
+static const Look LOOKS[STYLE_COUNT] = {
+    [STYLE_PLAIN] = {NO_COLOR, NO_COLOR, A_NORMAL, A_NORMAL},
+    [STYLE_DIM] = {244, NO_COLOR, A_NORMAL, A_DIM},
+    [STYLE_BOLD] = {NO_COLOR, NO_COLOR, A_BOLD, A_NORMAL},
+    [STYLE_ACCENT] = {32, COLOR_CYAN, A_NORMAL, A_NORMAL},
+    [STYLE_GOOD] = {35, COLOR_GREEN, A_NORMAL, A_NORMAL},
+    [STYLE_WARN] = {172, COLOR_YELLOW, A_NORMAL, A_BOLD},
+    [STYLE_BAD] = {167, COLOR_RED, A_BOLD, A_NORMAL},
+    [STYLE_UNATTRIBUTED] = {133, COLOR_MAGENTA, A_NORMAL, A_NORMAL},
+    [STYLE_HEADING] = {NO_COLOR, NO_COLOR, A_UNDERLINE, A_NORMAL},
+    [STYLE_SORTED_HEADING] = {32, COLOR_CYAN, A_UNDERLINE | A_BOLD, A_NORMAL},
+};
+
+static attr_t attributes[STYLE_COUNT];
+static Page on_screen;
+
+static bool start_colors(void)
+{
+    return has_colors() && start_color() == OK && use_default_colors() == OK;
+}
+
+// A style's colour pair has the number of the style. Returns false if the style gets no colour.
+static bool make_color_pair(short style)
+{
+    short color = (short)(COLORS == 256 ? LOOKS[style].color_of_256 : LOOKS[style].color_of_8);
+    return color != NO_COLOR && init_pair(style, color, NO_COLOR) == OK;
+}
+
+void terminal_paint_init(bool with_color)
+{
+    bool has_color = with_color && start_colors();
+    for (int style = 0; style < STYLE_COUNT; style++) {
+        attributes[style] = LOOKS[style].always;
+        if (has_color && make_color_pair((short)style))
+            attributes[style] |= (attr_t)COLOR_PAIR(style);
+        else
+            attributes[style] |= LOOKS[style].instead_of_color;
+    }
+}
+
+// Where the run of bytes that have the same style as the one at `start` ends.
+static size_t end_of_run(const Line *line, size_t start)
+{
+    const char *styles = line->styles.bytes;
+    size_t end = start + 1;
+    while (end < line->text.length && styles[end] == styles[start])
+        end++;
+    return end;
+}
+
+static void paint_line(int y, const Line *line)
+{
+    move(y, 0);
+    size_t start = 0;
+    while (start < line->text.length) {
+        size_t end = end_of_run(line, start);
+        size_t style = (size_t)line->styles.bytes[start];
+        attrset((int)(line->selected ? A_REVERSE : attributes[style]));
+        addnstr(line->text.bytes + start, (int)(end - start));
+        start = end;
+    }
+    attrset(A_NORMAL);
+    // After the last column the cursor has moved to the next line, which must not be cleared.
+    if (line->width >= COLS)
+        return;
+    move(y, line->width);
+    clrtoeol();
+    if (line->selected)
+        chgat(-1, A_REVERSE, 0, NULL);
+}
+
+static bool is_on_screen(size_t y, const Line *line)
+{
+    return y < on_screen.line_count && line_equal(line, &on_screen.storage.items[y]);
+}
+
+void terminal_paint(Page *page)
+{
+    size_t count = MIN(page->line_count, (size_t)LINES);
+    for (size_t y = 0; y < count; y++) {
+        // ncurses would not send an unchanged line either, but drawing it into ncurses costs CPU too.
+        const Line *line = &page->storage.items[y];
+        if (!is_on_screen(y, line))
+            paint_line((int)y, line);
+    }
+    if (count < (size_t)LINES) {
+        move((int)count, 0);
+        clrtobot();
+    }
+    refresh();
+
+    // The two pages swap their storage, so that no line is copied.
+    Page previous = on_screen;
+    on_screen = *page;
+    on_screen.line_count = count;
+    page->storage = previous.storage;
+    page_clear(page);
+}
+
+void terminal_paint_from_scratch(void)
+{
+    page_clear(&on_screen);
+    clear();
+}
