@@ -5,6 +5,7 @@
 #include <curses.h>
 
 #include <sys/param.h>
+#include <wchar.h>
 
 enum { NO_COLOR = -1 };
 
@@ -65,6 +66,15 @@ static size_t end_of_run(const Line *line, size_t start)
     return end;
 }
 
+// ncurses would decode the UTF-8 a byte at a time, which nearly doubles the cost of adding text.
+static void add_text(const char *text, size_t length)
+{
+    wchar_t *wide = alloc_zeroed(length + 1, sizeof *wide);
+    mbsnrtowcs(wide, &text, length, length, &(mbstate_t){0});
+    addwstr(wide);
+    free(wide);
+}
+
 static void paint_line(int y, const Line *line)
 {
     move(y, 0);
@@ -73,7 +83,7 @@ static void paint_line(int y, const Line *line)
         size_t end = end_of_run(line, start);
         size_t style = (size_t)line->styles.bytes[start];
         attrset((int)(line->selected ? A_REVERSE : attributes[style]));
-        addnstr(line->text.bytes + start, (int)(end - start));
+        add_text(line->text.bytes + start, end - start);
         start = end;
     }
     attrset(A_NORMAL);
