@@ -37,9 +37,9 @@ static int exit_status(const Fit *fit)
 static int print_result(const Options *options, const Fit *fit)
 {
     Arena arena = {0};
-    Remarks remarks = fit_remarks(&arena, fit, options->settings.view.units);
-    FOR_EACH (remark, remarks)
-        report("%s", *remark);
+    Remarks messages = fit_messages(&arena, fit, options->settings.view.units);
+    FOR_EACH (message, messages)
+        report("%s", *message);
     arena_free(&arena);
 
     Buffer text = {0};

@@ -75,7 +75,7 @@ int main(int argc, char **argv)
         return run_helper(argv[0]);
     occupy_closed_streams();
     bool locale_is_utf8 = text_init();
-    // Static, because threads that outlive main point into it.
+    // It is needed until the program ends, so it is static and never freed.
     static Options options;
     const char *problem = read_options(&options, argc, argv, locale_is_utf8);
     if (problem) {

@@ -9,7 +9,7 @@ typedef struct {
     Arena *arena;
     const Fit *fit;
     Units units;
-    Remarks remarks;
+    Remarks messages;
 } Writer;
 
 void fit_text(const Fit *fit, Buffer *out)
@@ -21,9 +21,9 @@ void fit_text(const Fit *fit, Buffer *out)
     buffer_add(out, "\n");
 }
 
-static void add_remark(Writer *writer, const char *remark)
+static void add_message(Writer *writer, const char *message)
 {
-    *SPAN_PUSH(writer->arena, writer->remarks) = remark;
+    *SPAN_PUSH(writer->arena, writer->messages) = message;
 }
 
 static ShortText size(const Writer *writer, uint64_t bytes)
@@ -70,7 +70,7 @@ static void say_who_uses(Writer *writer, const Place *place)
     if (place->instance == NO_ID)
         add_unattributed(writer, place->gpu, &text);
     if (text.length > 0)
-        add_remark(writer, arena_printf(writer->arena, "memory in use there: %s", text.bytes));
+        add_message(writer, arena_printf(writer->arena, "memory in use there: %s", text.bytes));
     buffer_free(&text);
 }
 
@@ -92,7 +92,7 @@ static void say_what_is_missing(Writer *writer, const Place *best)
     bool rounds_to_enough = text_equal(free.text, needed.text);
     buffer_printf(&text, ", has %s%s, which is %s too little", rounds_to_enough ? "just under " : "",
                   free.text, size(writer, best->missing_bytes).text);
-    add_remark(writer, arena_string(writer->arena, text.bytes));
+    add_message(writer, arena_string(writer->arena, text.bytes));
     buffer_free(&text);
 }
 
@@ -100,10 +100,10 @@ static void say_too_few_gpus(Writer *writer)
 {
     const Fit *fit = writer->fit;
     const char *visible_devices = fit->request.visible_devices;
-    add_remark(writer,
-               arena_printf(writer->arena, "too few GPUs: %zu needed, %zu usable%s%s", fit->request.gpu_count,
-                            fit->places.count, visible_devices ? " with CUDA_VISIBLE_DEVICES=" : "",
-                            text_or(visible_devices, "")));
+    add_message(writer, arena_printf(writer->arena, "too few GPUs: %zu needed, %zu usable%s%s",
+                                     fit->request.gpu_count, fit->places.count,
+                                     visible_devices ? " with CUDA_VISIBLE_DEVICES=" : "",
+                                     text_or(visible_devices, "")));
 }
 
 static void say_why_it_does_not_fit(Writer *writer)
@@ -111,8 +111,8 @@ static void say_why_it_does_not_fit(Writer *writer)
     const Fit *fit = writer->fit;
     FOR_EACH (gpu, fit->snapshot->gpus)
         if (gpu->state != GPU_OK)
-            add_remark(writer, arena_printf(writer->arena, "GPU %d is left out (%s): %s", gpu->index,
-                                            GPU_STATES.items[gpu->state], text_or(gpu->message, "?")));
+            add_message(writer, arena_printf(writer->arena, "GPU %d is left out (%s): %s", gpu->index,
+                                             GPU_STATES.items[gpu->state], text_or(gpu->message, "?")));
     if (fit->places_with_room == fit->places.count) {
         say_too_few_gpus(writer);
         return;
@@ -122,22 +122,22 @@ static void say_why_it_does_not_fit(Writer *writer)
     say_who_uses(writer, best_without_room);
 }
 
-Remarks fit_remarks(Arena *arena, const Fit *fit, Units units)
+Remarks fit_messages(Arena *arena, const Fit *fit, Units units)
 {
     Writer writer = {.arena = arena, .fit = fit, .units = units};
     if (fit->no_figures_reason) {
-        add_remark(&writer, fit->no_figures_reason);
-        return writer.remarks;
+        add_message(&writer, fit->no_figures_reason);
+        return writer.messages;
     }
     if (fit->indices_are_ambiguous)
-        add_remark(&writer, "the GPUs are of different models, so CUDA may not number them as nvidia-smi "
-                            "does; set CUDA_DEVICE_ORDER=PCI_BUS_ID to make the numbers agree");
+        add_message(&writer, "the GPUs are of different models, so CUDA may not number them as nvidia-smi "
+                             "does; set CUDA_DEVICE_ORDER=PCI_BUS_ID to make the numbers agree");
     if (!fit->fits)
         say_why_it_does_not_fit(&writer);
     else if (fit->request.gpu_count > 1 && fit->places.items[0].instance != NO_ID)
-        add_remark(&writer, "these are MIG instances; a CUDA process may be able to use only one of them");
+        add_message(&writer, "these are MIG instances; a CUDA process may be able to use only one of them");
     if (fit->places.count > 0)
-        add_remark(&writer, "leave room for the CUDA context, which takes several hundred MiB in each "
-                            "process; 'gpumemtop probe' measures it");
-    return writer.remarks;
+        add_message(&writer, "leave room for the CUDA context, which takes several hundred MiB in each "
+                             "process; 'gpumemtop probe' measures it");
+    return writer.messages;
 }

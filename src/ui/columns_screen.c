@@ -88,4 +88,7 @@ static const Hint HINTS[] = {{"Space", "show or hide"}, {"s", "sort by it"},
                              {"r", "default set"},      {"W", "save"},
                              {"Esc", "back"},           {0}};
 
-const Screen COLUMNS_SCREEN = {.draw = draw, .handle = handle, .hints = HINTS};
+static const Hint REPLAY_HINTS[] = {
+    {"Space", "show or hide"}, {"s", "sort by it"}, {"r", "default set"}, {"Esc", "back"}, {0}};
+
+const Screen COLUMNS_SCREEN = {.draw = draw, .handle = handle, .hints = HINTS, .replay_hints = REPLAY_HINTS};

@@ -5,7 +5,7 @@ from typing import Callable, Iterator
 from support.job import Job
 from support.world import World
 
-from .scenes import add_crowd, add_gpu_jobs, changing
+from .workloads import add_crowd, add_gpu_jobs, changing
 from .settings import Settings
 from .side_by_side import OURS, Cost, measure, present
 from .verdicts import Verdict, ratio_at_most

@@ -9,7 +9,7 @@ from support.driver import INIT
 from support.terminal import Pty
 from support.world import World
 
-from .scenes import add_crowd, add_gpu_jobs
+from .workloads import add_crowd, add_gpu_jobs
 from .settings import Settings
 from .side_by_side import LARGE_TERMINAL
 from .verdicts import Verdict, time_under
