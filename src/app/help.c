@@ -31,7 +31,7 @@ static const char CLOSING[] =
     "  gpumemtop --format json --output gpu.log  record a log\n"
     "  gpumemtop replay gpu.log                  view that log later\n";
 
-// The table describes the options as they work on samples. Three of them differ in the other commands.
+// The table describes the options as they work on samples. Four of them differ in the other commands.
 static const char *description_of(const Option *option, Command command)
 {
     if (command_shows_samples(command))
@@ -42,6 +42,8 @@ static const char *description_of(const Option *option, Command command)
         return "append the report to FILE, not to standard error";
     if (option == option_named("output"))
         return "append the output to FILE";
+    if (option == option_named("all"))
+        return "show every mapping";
     if (option == option_named("poll"))
         return "time between readings of GPU memory (default 0.01)";
     return option->help;

@@ -278,8 +278,7 @@ static const Option TABLE[] = {
      VIEWS, SETTING, .apply = set_filter, .keeps_spaces = true},
     {"gpu", 'i', "LIST", "consider only these GPUs, given by index or UUID",
      VIEWS | FIT, SETTING, .apply = set_gpus},
-    {"all", 'a', NULL, "show every process, not only those that use a GPU;\n"
-                       "with explain, show every mapping",
+    {"all", 'a', NULL, "show every process, not only those that use a GPU",
      VIEWS | EXPLAIN, SAVED_SETTING, FLAG(settings.view.filter.all)},
     {"columns", 0, "LIST", "show these columns; +LIST adds them to the defaults",
      VIEWS, SAVED_SETTING, .apply = set_columns, .save = save_columns},

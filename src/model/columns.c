@@ -206,7 +206,7 @@ static Cell get_command(const Row *row)
     return text_cell(row_command(row), UNKNOWN);
 }
 
-const Column COLUMNS[COLUMN_COUNT] = {
+const Column COLUMNS[] = {
     {.key = "pid",
      .csv_name = "pid",
      .heading = "PID",
@@ -384,6 +384,7 @@ const Column COLUMNS[COLUMN_COUNT] = {
      .rank = 1,
      .has_group_total = true},
 };
+_Static_assert(sizeof COLUMNS / sizeof COLUMNS[0] == COLUMN_COUNT, "COLUMN_COUNT must match the table");
 
 // Ignores letter case, and accepts a dash for an underscore, which is a common slip. `name` may be NULL.
 static bool names_match(const char *typed, const char *name)

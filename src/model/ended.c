@@ -29,7 +29,7 @@ static bool came_to_gpu_between_samples(const Snapshot *draft, const RuleInput *
     int32_t pid = before->pid;
     if (!peaks_has_pid(peaks, pid) || !rule_input_has_our_pids(input))
         return false;
-    // If the PID has a GPU row in either sample, the driver meant that one.
+    // PIDs are reused. If a GPU process has this PID in either sample, the driver meant that process.
     return !snapshot_gpu_process(draft, pid) && !snapshot_gpu_process(input->previous, pid);
 }
 

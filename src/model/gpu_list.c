@@ -110,9 +110,14 @@ char *gpu_list_complaint(const char *list, const Snapshot *snapshot)
     if (item.length == 0 || snapshot->gpus.count == 0)
         return NULL;
     Buffer text = {0};
-    buffer_printf(&text, "'%.*s': no such GPU; there %s only", (int)item.length, item.text,
-                  snapshot->gpus.count > 1 ? "are" : "is");
-    FOR_EACH (gpu, snapshot->gpus)
-        buffer_printf(&text, "%s %d", gpu == snapshot->gpus.items ? "" : ",", gpu->index);
+    buffer_printf(&text, "'%.*s': no such GPU; ", (int)item.length, item.text);
+    const char *separator = snapshot->gpus.count > 1 ? "there are only GPUs " : "there is only GPU ";
+    FOR_EACH (gpu, snapshot->gpus) {
+        buffer_printf(&text, "%s%d", separator, gpu->index);
+        // Such a GPU may not tell its UUID or its MIG instances, so it may be the one that is meant.
+        if (gpu->state != GPU_OK)
+            buffer_add(&text, " (which cannot be read)");
+        separator = ", ";
+    }
     return buffer_take(&text);
 }

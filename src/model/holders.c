@@ -67,8 +67,8 @@ static bool may_share_a_gpu(const Search *search, const Process *process, const 
     return false;
 }
 
-// The nearest ancestor that is a live owner. The reading goes by PIDs alone, and a PID in the driver's list
-// may name another process than the one in /proc, so the search can go on past the first.
+// The nearest ancestor that is a live owner. `listed_ancestor` only has a PID that is in the driver's list.
+// If the driver meant another process with that PID, the search goes on from there.
 static const Process *find_owning_ancestor(const Search *search, const ProcessReading *reading)
 {
     for (int depth = 0; reading && reading->listed_ancestor && depth < DEEPEST_ANCESTRY; depth++) {
@@ -81,7 +81,7 @@ static const Process *find_owning_ancestor(const Search *search, const ProcessRe
 }
 
 // The process whose context this one inherited can be alive without being a live owner that we could match:
-// it may be hidden from us, or missing from the driver's list.
+// it may be hidden, or missing from the driver's list.
 static bool has_living_ancestor_with_context(const Search *search, const Process *process)
 {
     for (int depth = 0; depth < DEEPEST_ANCESTRY; depth++) {

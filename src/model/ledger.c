@@ -112,23 +112,19 @@ static void add_suspects(Snapshot *draft, const Readings *readings, Gpu *gpu, Un
     }
 }
 
-static UnattributedCause cause_without_suspects(const Readings *readings, const Gpu *gpu)
-{
-    if (!gpu->processes_listed)
-        return CAUSE_UNREPORTED;
-    return readings->host.in_pid_namespace ? CAUSE_OTHER_NAMESPACE : CAUSE_UNKNOWN;
-}
-
 void ledger_find_suspects(Snapshot *draft, const Readings *readings)
 {
     FOR_EACH (gpu, draft_gpus(draft)) {
         if (!ledger_has_excess(draft, gpu))
             continue;
-        // The likeliest cause comes first. The first that has a suspect is the one that we name.
+        // Without the list, the memory of healthy jobs is unattributed too, so nobody can be blamed.
+        if (!gpu->processes_listed)
+            gpu->cause = CAUSE_UNREPORTED;
+        // Otherwise we name the first cause that has a suspect. The likeliest comes first.
         add_suspects(draft, readings, gpu, CAUSE_HOLDERS);
         add_suspects(draft, readings, gpu, CAUSE_MANAGED);
         add_suspects(draft, readings, gpu, CAUSE_UNREPORTED);
         if (gpu->cause == CAUSE_NONE)
-            gpu->cause = cause_without_suspects(readings, gpu);
+            gpu->cause = readings->host.in_pid_namespace ? CAUSE_OTHER_NAMESPACE : CAUSE_UNKNOWN;
     }
 }

@@ -168,13 +168,28 @@ static void find_limits(const Finder *finder)
     }
 }
 
+// A GPU's suspects are those of every possible cause. A note that blames holders must not name a healthy job.
+static PidList suspects_to_name(const Finder *finder, const Gpu *gpu)
+{
+    if (gpu->cause != CAUSE_HOLDERS)
+        return gpu->suspects;
+    PidList holders = {0};
+    FOR_EACH (pid, gpu->suspects) {
+        // A log that was recorded with a filter may lack the row.
+        const Process *suspect = snapshot_process(finder->snapshot, *pid);
+        if (!suspect || suspect->kind == KIND_HOLDER)
+            pid_list_add(&finder->list->arena, &holders, *pid);
+    }
+    return holders;
+}
+
 static void find_gpu_troubles(const Finder *finder, const Gpu *gpu)
 {
     if (gpu->cause != CAUSE_NONE) {
         Note *note = add_note(finder, NOTE_UNATTRIBUTED, NOTE_WARNS);
         note->gpu = gpu;
         note->amount = gpu->unattributed;
-        note->pids = gpu->suspects;
+        note->pids = suspects_to_name(finder, gpu);
     }
     if (is_growing(gpu->growth) && !isnan(gpu->seconds_to_full)) {
         Note *note = add_note(finder, NOTE_GPU_GROWING, NOTE_WARNS);

@@ -65,7 +65,7 @@ static void insert_share(ShareTable *table, KnownShare share)
     *ARRAY_INSERT(table->shares, same_pid.first + same_pid.count) = share;
 }
 
-// One list of a GPU, or of one of its MIG instances, may answer while another fails. The answer stands.
+// A GPU has several lists, and only some may have failed. A share that another list gave is not replaced.
 static void add_unread_share(ShareTable *table, KnownShare share)
 {
     KnownShares present = share_table_of_pid(table, share.pid);

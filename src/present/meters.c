@@ -117,11 +117,17 @@ static void add_entry(Legend *legend, BarPart part, ShortText size, const char *
     legend->items[legend->count++] = (LegendEntry){part, size, name};
 }
 
+static Figure processes_memory(const Gpu *gpu)
+{
+    if (!gpu->processes_listed || gpu->cause == CAUSE_UNREPORTED)
+        return FIGURE_UNKNOWN;
+    return figure_difference(gpu->used, gpu->unattributed);
+}
+
 static Legend legend_of(const Page *page, const Gpu *gpu)
 {
     Legend legend = {0};
-    add_entry(&legend, BAR_USED, page_size(page, figure_difference(gpu->used, gpu->unattributed)),
-              "processes");
+    add_entry(&legend, BAR_USED, page_size(page, processes_memory(gpu)), "processes");
     if (gpu->shared_with_host) {
         add_entry(&legend, BAR_RESERVED, page_size(page, gpu->other_host), "other host use (shared memory)");
     } else {

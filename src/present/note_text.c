@@ -63,7 +63,7 @@ static void add_holders(const Writer *writer)
     if (note->certain) {
         buffer_add(text, " by ");
         add_pids(writer, note->pids);
-        buffer_add(text, several ? ". Ending them all frees it." : ". Ending that frees it.");
+        buffer_add(text, several ? ". End them all to free it." : ". End that process to free it.");
     } else if (note->pids.count > 0) {
         buffer_add(text, several ? "; candidates: " : "; candidate: ");
         add_pids(writer, note->pids);
@@ -109,7 +109,7 @@ static void add_full_cgroup(const Writer *writer)
         buffer_printf(writer->text, "%s %s", text_or(container->kind, "container"),
                       text_or(container_label(container), "?"));
     else
-        buffer_add(writer->text, "Our own cgroup");
+        buffer_add(writer->text, "The cgroup that gpumemtop runs in");
     buffer_printf(writer->text, " uses %s of its %s memory limit; at the limit the kernel kills a process.",
                   size(writer, note->amount).text, size(writer, note->limit).text);
 }
@@ -132,8 +132,7 @@ static void add_unattributed(const Writer *writer)
             ("It probably belongs to processes outside this container. To see them, start "
              "the container with --pid=host."),
         [CAUSE_UNKNOWN] =
-            ("It may be managed memory, or belong to a process that is starting, ending or hidden "
-             "from us."),
+            "It may be managed memory, or belong to a process that is starting, ending or hidden.",
     };
     const Note *note = writer->note;
     buffer_printf(writer->text, "GPU %d: %s is unattributed. %s", note->gpu->index,
@@ -195,7 +194,7 @@ void note_text(const Snapshot *snapshot, const Note *note, Units units, Buffer *
         add_driver(&writer);
         break;
     case NOTE_NO_SUCH_GPU:
-        buffer_printf(text, "The GPU filter has %s.", note->message);
+        buffer_printf(text, "GPU filter %s.", note->message);
         break;
     case NOTE_DEAD_PROCESS:
         add_dead_process(&writer);

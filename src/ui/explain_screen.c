@@ -110,7 +110,8 @@ static void draw_warning_if_old(Page *page, const ExplainState *state)
 {
     if (state->is_missing) {
         page_line(page);
-        page_put(page, STYLE_WARN, "The process is not in this sample; these are its last figures.");
+        page_put(page, STYLE_WARN,
+                 "The process has ended or is no longer watched; these are its last figures.");
     } else if (state->process->gpu.stale) {
         page_line(page);
         page_put(page, STYLE_WARN, "The driver is not answering, so the GPU figures are old.");

@@ -123,5 +123,5 @@ void tags_describe(const TagList *tags, Buffer *text)
     if (ended > 0)
         buffer_printf(text, ", %zu ended", ended);
     if (not_sampled > 0)
-        buffer_printf(text, ", %zu not in this sample", not_sampled);
+        buffer_printf(text, ", %zu no longer watched", not_sampled);
 }

@@ -124,7 +124,7 @@ def test_our_own_limit_is_on_the_host_bar_and_follows_changes(world, version, ow
         (folder / name).write_text(content)
     stream.until(lambda sample: (sample["host"]["limit_bytes"], sample["host"]["limit_used_bytes"]) == (
         2 * GIB, 2000 * MIB))
-    assert lines_with(report(world), "Our own cgroup uses", "2.0GiB memory limit")
+    assert lines_with(report(world), "The cgroup that gpumemtop runs in uses", "2.0GiB memory limit")
 
 
 def test_under_cgroup_v1_a_limit_above_our_container_is_shown(world):

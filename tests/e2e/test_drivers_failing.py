@@ -103,6 +103,12 @@ def test_with_every_gpu_lost_the_status_is_3(world):
     assert gpus_are("lost")(world.sample(status=3))
 
 
+def test_the_legend_has_no_figure_for_processes_that_the_driver_does_not_list(world):
+    world.gpu_job(8 * GIB)
+    world.gpu.fail(PROCESSES, Code.UNKNOWN)
+    assert lines_with(report(world), "? processes", "8.0GiB unattributed")
+
+
 def test_a_gpu_that_takes_anothers_index_does_not_take_its_peak(world):
     first, second = world.driver.set_gpus(2)
     first.unattributed = 9 * GIB

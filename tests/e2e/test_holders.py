@@ -84,7 +84,7 @@ def test_the_forks_of_a_listed_dead_process_hold_for_it(world):
     assert by_pid(sample)[worker.pid]["kind"] == "worker"
     assert has(sample["gpus"][0], orphaned_bytes=2 * GIB, unattributed_bytes=0)
     lines = report(world, "--columns", "pid,holds_for")
-    assert lines_with(lines, f"PID {job.pid} is dead", "2.0GiB", f"by {first.pid}, {second.pid}", "frees it")
+    assert lines_with(lines, f"PID {job.pid} is dead", "2.0GiB", f"by {first.pid}, {second.pid}", "to free it")
     assert cells(lines, first.pid)[1] == str(job.pid)
 
 
@@ -92,7 +92,7 @@ def test_a_dead_process_whose_holder_is_known_draws_no_note_of_uninspected_proce
     job, worker = orphan(world, user=NOBODY)
     assert world.sample(user=NOBODY)["uninspected_processes"] == 1  # the world's first process
     lines = report(world, user=NOBODY)
-    assert lines_with(lines, f"PID {job.pid} is dead", f"by {worker.pid}", "frees it")
+    assert lines_with(lines, f"PID {job.pid} is dead", f"by {worker.pid}", "to free it")
     assert not lines_with(lines, "could not be inspected")
 
 

@@ -68,7 +68,7 @@ def test_a_user_who_is_in_no_sample_is_noted(bare_world):
 
 
 @pytest.mark.parametrize("edit, cause", [
-    (lambda sample: sample["gpus"][0].update(index=1), "there is only 1"),
+    (lambda sample: sample["gpus"][0].update(index=1), "there is only GPU 1"),
     (lambda sample: sample.update(gpus=[]), "holds none")])
 def test_a_wrong_gpu_is_refused_and_leaves_the_metrics_file(bare_world, edit, cause):
     metrics = bare_world.new_file("# HELP gpumemtop_kept\n")

@@ -31,7 +31,7 @@ def start(world, *arguments, **options):
 def test_a_gpu_of_another_machine_is_named_on_the_screen(bare_world, config):
     config.write_text("gpu=5\n")
     screen = bare_world.tmux(size=(80, 24))
-    screen.wait_for("'5': no such GPU; there is only 0")
+    screen.wait_for("'5': no such GPU; there is only GPU 0")
     screen.keys("Escape")
     assert "no such GPU" not in screen.wait_for("H100", "train.py")
 

@@ -75,7 +75,7 @@ static View any_view(Random *random)
 {
     View view = view_default();
     view.filter.all = random_below(random, 4);
-    view.sort = &RANDOM_ITEM(random, COLUMNS);
+    view.sort = &COLUMNS[random_below(random, COLUMN_COUNT)];
     view.reverse = random_below(random, 2);
     view.tree = random_below(random, 2);
     view.short_command = random_below(random, 2);

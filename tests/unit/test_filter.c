@@ -183,7 +183,18 @@ static void a_list_is_found_only_if_each_item_names_a_gpu(void **state)
     assert_false(gpu_list_is_found("0,7", machine.sample));
     assert_null(gpu_list_complaint("0,GPU-1", machine.sample));
     char *complaint = gpu_list_complaint("0,7,8", machine.sample);
-    assert_text(complaint, "'7': no such GPU; there are only 0, 1");
+    assert_text(complaint, "'7': no such GPU; there are only GPUs 0, 1");
+    free(complaint);
+}
+
+static void a_uuid_that_is_not_found_may_be_that_of_a_lost_gpu(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    machine.gpus[1].lost = true;
+    take_sample();
+    char *complaint = gpu_list_complaint("GPU-1", machine.sample);
+    assert_text(complaint, "'GPU-1': no such GPU; there are only GPUs 0, 1 (which cannot be read)");
     free(complaint);
 }
 
@@ -330,6 +341,7 @@ int main(void)
         MACHINE_TEST(a_list_of_gpus_does_not_hide_a_process_that_is_on_no_gpu),
         MACHINE_TEST(a_list_of_gpus_has_only_indices_and_uuids),
         MACHINE_TEST(a_list_is_found_only_if_each_item_names_a_gpu),
+        MACHINE_TEST(a_uuid_that_is_not_found_may_be_that_of_a_lost_gpu),
         MACHINE_TEST(a_mig_instance_shows_only_its_own_processes_dead_or_alive),
         MACHINE_TEST(a_process_whose_instance_is_unknown_shows_under_each_instance),
         MACHINE_TEST(without_a_gpu_every_process_shows_unless_gpus_are_asked_for),

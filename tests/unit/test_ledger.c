@@ -212,6 +212,19 @@ static void in_a_container_memory_without_a_suspect_is_probably_outside_it(void 
     assert_rows(machine.sample, "");
 }
 
+static void holders_are_not_blamed_for_a_list_that_fails(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 8 * GIB);
+    start_gpu_job(200, 0, GIB);
+    fork_process(200, 201);
+    kill_process(200);
+    machine.gpus[0].list = LIST_FAILS;
+    take_sample();
+    assert_rows(machine.sample, "100 attached, 201 holder");
+    assert_int_equal(gpu_at(0)->cause, CAUSE_UNREPORTED);
+}
+
 static void a_list_that_fails_explains_memory_without_a_suspect(void **state)
 {
     (void)state;
@@ -241,6 +254,7 @@ int main(void)
         MACHINE_TEST(orphans_are_the_likeliest_suspects_and_each_suspect_is_named_once),
         MACHINE_TEST(the_holder_of_a_listed_process_is_no_suspect),
         MACHINE_TEST(in_a_container_memory_without_a_suspect_is_probably_outside_it),
+        MACHINE_TEST(holders_are_not_blamed_for_a_list_that_fails),
         MACHINE_TEST(a_list_that_fails_explains_memory_without_a_suspect),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

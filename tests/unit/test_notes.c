@@ -200,7 +200,7 @@ static void a_dead_process_is_named_with_its_holders(void **state)
     take_sample();
     assert_notes("dead 100 2.0GiB by 101 102");
     assert_int_equal(level_of_first_note(), NOTE_ALARMS);
-    assert_true(sentences_have(machine.sample, "frees it"));
+    assert_true(sentences_have(machine.sample, "to free it"));
 }
 
 static void the_dead_process_with_the_most_memory_comes_first(void **state)
@@ -222,7 +222,7 @@ static void uncertain_holders_are_only_candidates(void **state)
     take_sample();
     assert_notes("dead 100 1.0GiB perhaps by 101 201; dead 200 1.0GiB perhaps by 101 201");
     assert_true(sentences_have(machine.sample, "candidates"));
-    assert_false(sentences_have(machine.sample, "frees it"));
+    assert_false(sentences_have(machine.sample, "to free it"));
 }
 
 static void nothing_is_certain_about_a_death_during_a_hang(void **state)
@@ -349,6 +349,21 @@ static void at_most_three_processes_near_their_address_space_limit_get_a_note(vo
     assert_notes("VIRT near limit 100 1.0GiB of 1.0GiB; VIRT near limit 101 1.0GiB of 1.0GiB; VIRT near "
                  "limit 102 1.0GiB of 1.0GiB");
     assert_filtered_notes("VIRT near limit 103 1.0GiB of 1.0GiB", .pids = PIDS(103));
+}
+
+static void a_note_that_blames_holders_names_no_other_suspect(void **state)
+{
+    (void)state;
+    machine.gpus[0].unattributed_bytes = 11 * GIB;
+    start_gpu_job(100, 0, GIB);
+    fork_process(100, 101);
+    kill_process(100);
+    unlist_pid(0, 100);
+    start_gpu_job(200, 0, GIB);
+    fake_process(200)->reading.signs.managed_bytes = GIB;
+    take_sample();
+    assert_pids(gpu_at(0)->suspects, "101 200");
+    assert_notes("unattributed GPU 0 11.0GiB perhaps by 101");
 }
 
 static void unattributed_memory_is_named_with_its_suspects(void **state)
@@ -487,6 +502,7 @@ int main(void)
         MACHINE_TEST(our_own_cgroup_gets_a_note_from_nine_tenths_of_its_limit),
         MACHINE_TEST(at_most_three_full_containers_get_a_note_each),
         MACHINE_TEST(at_most_three_processes_near_their_address_space_limit_get_a_note),
+        MACHINE_TEST(a_note_that_blames_holders_names_no_other_suspect),
         MACHINE_TEST(unattributed_memory_is_named_with_its_suspects),
         MACHINE_TEST(a_growing_gpu_and_at_most_three_growing_processes_get_a_note),
         MACHINE_TEST(working_gpus_with_the_same_message_share_a_note),

@@ -176,7 +176,7 @@ static void a_process_that_samples_no_longer_cover_is_not_called_ended(void **st
     toggle(fixture, row_of(fixture, 1));
     SHOW(fixture, plain_job(1), gpu_job(2));
     SHOW(fixture, gpu_job(2));
-    expect_description(fixture, "1 tagged, 1 not in this sample");
+    expect_description(fixture, "1 tagged, 1 no longer watched");
     expect_targets(fixture, row_of(fixture, 2), "");
 
     fixture->filter.all = true;

@@ -67,7 +67,7 @@ typedef struct {
 
 // The last column is the command.
 enum { COLUMN_COUNT = 25 };
-extern const Column COLUMNS[COLUMN_COUNT];
+extern const Column COLUMNS[];
 
 // Finds a column by its key, CSV name or heading, in any letter case. NULL if there is none.
 const Column *column_named(const char *name);
