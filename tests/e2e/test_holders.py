@@ -84,7 +84,8 @@ def test_the_forks_of_a_listed_dead_process_hold_for_it(world):
     assert by_pid(sample)[worker.pid]["kind"] == "worker"
     assert has(sample["gpus"][0], orphaned_bytes=2 * GIB, unattributed_bytes=0)
     lines = report(world, "--columns", "pid,holds_for")
-    assert lines_with(lines, f"PID {job.pid} is dead", "2.0GiB", f"by {first.pid}, {second.pid}", "to free it")
+    holders = f"by {first.pid}, {second.pid}"
+    assert lines_with(lines, f"PID {job.pid} is dead", "2.0GiB", holders, "to free it")
     assert cells(lines, first.pid)[1] == str(job.pid)
 
 
