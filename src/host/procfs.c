@@ -31,6 +31,9 @@ enum {
     STAT_VIRT = 23,
 };
 
+// Fields of /proc/PID/statm, counted from 0.
+enum { STATM_VIRT = 0, STATM_RSS = 1, STATM_DATA_AND_STACK = 5, STATM_FIELD_COUNT };
+
 ProcPath proc_path(ProcId id, const char *file)
 {
     ProcPath path;
@@ -103,18 +106,36 @@ int proc_read_stat(int32_t pid, ProcStat *stat)
     return 0;
 }
 
-int proc_read_statm(ProcId id, Figure *virt, Figure *rss)
+// Gives each field in bytes. A field that the file lacks is unknown.
+static int read_statm_fields(ProcId id, Figure fields[STATM_FIELD_COUNT])
 {
     char text[160];
     int error = file_read_small(proc_path(id, "statm").text, text, sizeof text);
-    uint64_t page_bytes = (uint64_t)getpagesize();
-    char *after_virt = NULL;
-    char *after_rss = NULL;
-    uint64_t virt_pages = strtoull(text, &after_virt, 10);
-    uint64_t rss_pages = strtoull(after_virt, &after_rss, 10);
-    *virt = after_virt != text ? figure_of(virt_pages * page_bytes) : FIGURE_UNKNOWN;
-    *rss = after_rss != after_virt ? figure_of(rss_pages * page_bytes) : FIGURE_UNKNOWN;
+    char *end = text;
+    for (size_t i = 0; i < STATM_FIELD_COUNT; i++) {
+        const char *start = end;
+        uint64_t pages = strtoull(start, &end, 10);
+        fields[i] = end != start ? figure_of(pages * (uint64_t)getpagesize()) : FIGURE_UNKNOWN;
+    }
     return error;
+}
+
+int proc_read_statm(ProcId id, Figure *virt, Figure *rss)
+{
+    Figure fields[STATM_FIELD_COUNT];
+    int error = read_statm_fields(id, fields);
+    *virt = fields[STATM_VIRT];
+    *rss = fields[STATM_RSS];
+    return error;
+}
+
+Figure proc_read_virt_less_data(ProcId id)
+{
+    Figure fields[STATM_FIELD_COUNT];
+    read_statm_fields(id, fields);
+    Figure virt = fields[STATM_VIRT];
+    Figure data = fields[STATM_DATA_AND_STACK];
+    return virt.known && data.known ? figure_of(size_minus(virt.bytes, data.bytes)) : FIGURE_UNKNOWN;
 }
 
 int64_t proc_read_uid(int32_t pid)
@@ -151,15 +172,6 @@ Figure proc_read_swap(ProcId id)
     Figure swap = FIGURE_UNKNOWN;
     proc_read_keyed_figure(id, "status", "\nVmSwap:", KIB, &swap);
     return swap;
-}
-
-Figure proc_read_virt_less_data(ProcId id)
-{
-    char text[4096];
-    file_read_small(proc_path(id, "status").text, text, sizeof text);
-    Figure virt = figure_after(text, "\nVmSize:", KIB);
-    Figure data = figure_sum(figure_after(text, "\nVmData:", KIB), figure_after(text, "\nVmStk:", KIB));
-    return virt.known && data.known ? figure_of(virt.bytes - data.bytes) : FIGURE_UNKNOWN;
 }
 
 Figure proc_read_virt_limit(int32_t pid)

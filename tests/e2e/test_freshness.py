@@ -50,13 +50,15 @@ def test_uva_follows_virt_at_the_next_sample(world, delay):
 @repeat_if_late
 def test_uva_follows_even_when_virt_does_not_change(world, delay, gpu_memory_moves, samples):
     job = world.gpu_job()
-    statm = f"/proc/{job.pid}/statm"
-    world.replace_file(statm, world.path(statm).read_bytes())
+    buffers = [job.touch(16 * MIB), job.touch(16 * MIB)]
+    virt_bytes = job.virt_bytes
     stream = started(world, delay=delay)
-    for step in range(2, 4):
-        job.reserve(GIB)
+    for gibibytes, buffer in enumerate(buffers, start=2):
+        job.unmap(buffer)
+        job.reserve(16 * MIB)
+        assert job.virt_bytes == virt_bytes
         if gpu_memory_moves:
-            world.gpu.list_process(job.pid, step * GIB)
+            world.gpu.list_process(job.pid, gibibytes * GIB)
         assert column(nth_from_now(stream, samples), "uva_bytes") == {job.pid: job.uva_bytes}
 
 

@@ -84,8 +84,8 @@ def test_the_forks_of_a_listed_dead_process_hold_for_it(world):
     assert by_pid(sample)[worker.pid]["kind"] == "worker"
     assert has(sample["gpus"][0], orphaned_bytes=2 * GIB, unattributed_bytes=0)
     lines = report(world, "--columns", "pid,holds_for")
-    holders = f"by {first.pid}, {second.pid}"
-    assert lines_with(lines, f"PID {job.pid} is dead", "2.0GiB", holders, "to free it")
+    both_forks = f"by {first.pid}, {second.pid}"
+    assert lines_with(lines, f"PID {job.pid} is dead", "2.0GiB", both_forks, "to free it")
     assert cells(lines, first.pid)[1] == str(job.pid)
 
 
