@@ -106,36 +106,32 @@ int proc_read_stat(int32_t pid, ProcStat *stat)
     return 0;
 }
 
-// Gives each field in bytes. A field that the file lacks is unknown.
-static int read_statm_fields(ProcId id, Figure fields[STATM_FIELD_COUNT])
+// Gives each field in bytes. A field that can't be read is unknown.
+static void read_statm_fields(ProcId id, Figure fields[STATM_FIELD_COUNT])
 {
     char text[160];
-    int error = file_read_small(proc_path(id, "statm").text, text, sizeof text);
+    file_read_small(proc_path(id, "statm").text, text, sizeof text);
     char *end = text;
     for (size_t i = 0; i < STATM_FIELD_COUNT; i++) {
         const char *start = end;
         uint64_t pages = strtoull(start, &end, 10);
         fields[i] = end != start ? figure_of(pages * (uint64_t)getpagesize()) : FIGURE_UNKNOWN;
     }
-    return error;
 }
 
-int proc_read_statm(ProcId id, Figure *virt, Figure *rss)
+void proc_read_statm(ProcId id, Figure *virt, Figure *rss)
 {
     Figure fields[STATM_FIELD_COUNT];
-    int error = read_statm_fields(id, fields);
+    read_statm_fields(id, fields);
     *virt = fields[STATM_VIRT];
     *rss = fields[STATM_RSS];
-    return error;
 }
 
 Figure proc_read_virt_less_data(ProcId id)
 {
     Figure fields[STATM_FIELD_COUNT];
     read_statm_fields(id, fields);
-    Figure virt = fields[STATM_VIRT];
-    Figure data = fields[STATM_DATA_AND_STACK];
-    return virt.known && data.known ? figure_of(size_minus(virt.bytes, data.bytes)) : FIGURE_UNKNOWN;
+    return figure_difference(fields[STATM_VIRT], fields[STATM_DATA_AND_STACK]);
 }
 
 int64_t proc_read_uid(int32_t pid)

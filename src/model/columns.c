@@ -384,7 +384,7 @@ const Column COLUMNS[] = {
      .rank = 1,
      .has_group_total = true},
 };
-_Static_assert(sizeof COLUMNS / sizeof COLUMNS[0] == COLUMN_COUNT, "COLUMN_COUNT must match the table");
+_Static_assert(COUNT_OF(COLUMNS) == COLUMN_COUNT, "COLUMN_COUNT must match the table");
 
 // Ignores letter case, and accepts a dash for an underscore, which is a common slip. `name` may be NULL.
 static bool names_match(const char *typed, const char *name)

@@ -41,7 +41,7 @@ typedef struct {
 ProcPath proc_path(ProcId id, const char *file);
 
 int proc_read_stat(int32_t pid, ProcStat *stat);
-int proc_read_statm(ProcId id, Figure *virt, Figure *rss);
+void proc_read_statm(ProcId id, Figure *virt, Figure *rss);
 // NO_ID if it can't be read.
 int64_t proc_read_uid(int32_t pid);
 // Reads the number that follows `key` in a file such as status. `unit` is the number's unit, in bytes.
