@@ -129,6 +129,20 @@ static void sleep_milliseconds(uint64_t milliseconds)
     }
 }
 
+static uint64_t thread_cpu_microseconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000 + (uint64_t)used.tv_nsec / 1000;
+}
+
+static void burn_microseconds(uint64_t microseconds)
+{
+    uint64_t end = thread_cpu_microseconds() + microseconds;
+    while (thread_cpu_microseconds() < end) {
+    }
+}
+
 static bool rule_exists(unsigned id)
 {
     bool found = false;
@@ -148,6 +162,8 @@ static void block(const struct rule *rule)
     pthread_sigmask(SIG_BLOCK, &all, &before);
     if (rule->action == DELAY)
         sleep_milliseconds(rule->value);
+    if (rule->action == BURN)
+        burn_microseconds(rule->value);
     while (rule->action == HANG || (rule->action == STALL && rule_exists(rule->id)))
         sleep_milliseconds(10);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -173,6 +189,7 @@ static void apply(const struct rule *rule, struct answer *answer, struct rule *b
     case HANG:
     case STALL:
     case DELAY:
+    case BURN:
         *blocker = *rule;
         break;
     case CRASH:
@@ -230,7 +247,7 @@ unsigned driver_each_process(struct place place, enum list list, process_visitor
     }
     unsigned owner = list == LIST_COMPUTE ? context_owner(place.gpu) : 0;
     if (owner)
-        visit(&(struct process){place, list, owner, UINT_MAX, scenario.settings.context_bytes}, count++,
+        visit(&(struct process){place, list, owner, UINT_MAX, scenario.settings.context_bytes, 0}, count++,
               context);
     pthread_mutex_unlock(&lock);
     return count;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -49,6 +50,12 @@ struct process_record {
     uint64_t bytes;
     uint32_t gpu_instance_id, compute_instance_id;
     unsigned char later_fields[MAX_STRIDE - 24];
+};
+
+struct utilization_sample {
+    uint32_t pid;
+    uint64_t microseconds;
+    uint32_t sm, memory, encoder, decoder;
 };
 
 static atomic_int references;
@@ -251,6 +258,46 @@ int nvmlDeviceGetUtilizationRates(handle device, struct utilization *rates)
         return NOT_SUPPORTED;
     *rates = (struct utilization){answer.device.utilization_percent, answer.device.utilization_percent / 2};
     return SUCCESS;
+}
+
+struct sample_buffer {
+    struct utilization_sample *samples;
+    unsigned capacity;
+    uint64_t microseconds;
+};
+
+static void write_sample(const struct process *process, unsigned index, void *context)
+{
+    const struct sample_buffer *buffer = context;
+    unsigned percent = process->utilization_percent;
+    if (index < buffer->capacity)
+        buffer->samples[index] = (struct utilization_sample){
+            .pid = process->pid, .microseconds = buffer->microseconds, .sm = percent, .memory = percent / 2};
+}
+
+static uint64_t microseconds_since_epoch(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+int nvmlDeviceGetProcessUtilization(handle device, struct utilization_sample *samples, unsigned *count,
+                                    uint64_t since_microseconds)
+{
+    struct answer answer = device_call(__func__, device);
+    if (answer.code)
+        return answer.code;
+    if (answer.device.mig_mode == 1 || answer.device.place.slot != NONE)
+        return NOT_SUPPORTED;
+    struct sample_buffer buffer = {samples, samples ? *count : 0, microseconds_since_epoch()};
+    if (since_microseconds >= buffer.microseconds)
+        return NOT_FOUND;
+    unsigned busy = driver_each_process(answer.device.place, LIST_BUSY, write_sample, &buffer);
+    if (busy == 0)
+        return NOT_FOUND;
+    *count = busy;
+    return busy > buffer.capacity ? INSUFFICIENT_SIZE : SUCCESS;
 }
 
 int nvmlDeviceGetTemperature(handle device, int sensor, unsigned *celsius)

@@ -102,6 +102,7 @@ static void read_process(char **line, struct process *process)
     process->pid = next_unsigned(line);
     process->instance_id = next_unsigned(line);
     process->bytes = next_size(line);
+    process->utilization_percent = next_unsigned(line);
 }
 
 static void read_rule(char **line, struct rule *rule)

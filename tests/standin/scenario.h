@@ -24,16 +24,18 @@ struct device {
     char uuid[TEXT_SIZE], pci_bus_id[TEXT_SIZE], name[TEXT_SIZE];
 };
 
-enum list { LIST_COMPUTE, LIST_GRAPHICS, LIST_MPS };
+/* LIST_BUSY holds the processes whose utilisation is above 0. */
+enum list { LIST_COMPUTE, LIST_GRAPHICS, LIST_MPS, LIST_BUSY };
 
 struct process {
     struct place place;
     enum list list;
     unsigned pid, instance_id;
     uint64_t bytes;
+    unsigned utilization_percent;
 };
 
-enum action { FAIL, HANG, STALL, DELAY, CRASH, SPIKE, OUTGROW, FILL, MISCOUNT };
+enum action { FAIL, HANG, STALL, DELAY, CRASH, SPIKE, OUTGROW, FILL, MISCOUNT, BURN };
 
 /* Lets `after` matching calls pass, then acts on the next `times`. */
 struct rule {

@@ -30,11 +30,12 @@ MEMORY = "nvmlDeviceGetMemoryInfo*"
 PROCESSES = "nvmlDeviceGet*RunningProcesses*"
 COMPUTE_PROCESSES = "nvmlDeviceGetComputeRunningProcesses*"
 MPS_PROCESSES = "nvmlDeviceGetMPSComputeRunningProcesses*"
+PROCESS_UTILIZATION = "nvmlDeviceGetProcessUtilization"
 
 # These five mirror tests/standin/scenario.h and driver.c.
 _ANY, _NONE = -2, -1
-_LISTS = ("compute", "graphics", "mps")
-_ACTIONS = ("fail", "hang", "stall", "delay", "crash", "spike", "outgrow", "fill", "miscount")
+_LISTS = ("compute", "graphics", "mps", "busy")
+_ACTIONS = ("fail", "hang", "stall", "delay", "crash", "spike", "outgrow", "fill", "miscount", "burn")
 _STATE_BYTES = 1024 * 8 + 256 * 4
 _NO_INSTANCE = 0xFFFFFFFF
 
@@ -139,6 +140,10 @@ class _Target(_Saved):
     def delay(self, calls: str, milliseconds: int, *, after: int = 0, times: int = FOREVER) -> Rule:
         return self._rule("delay", calls, milliseconds, after, times)
 
+    def burn(self, calls: str, microseconds: int, *, after: int = 0, times: int = FOREVER) -> Rule:
+        """The call spends this much of its caller's CPU time."""
+        return self._rule("burn", calls, microseconds, after, times)
+
     def crash(self, calls: str = EVERY_CALL, by: int = signal.SIGSEGV, *, after: int = 0,
               times: int = FOREVER) -> Rule:
         return self._rule("crash", calls, by, after, times)
@@ -208,7 +213,7 @@ class _Device(_Target):
         yield _line("device", self.index, slot, self.total, self.reserved, self.used_bytes, self.free_bytes,
                     instance_id, *readings, self.uuid, bus_id, self.name)
         for (pid, kind), size in self._processes.items():
-            yield f"process {self.index} {slot} {_LISTS.index(kind)} {pid} {instance_id} {size}"
+            yield f"process {self.index} {slot} {_LISTS.index(kind)} {pid} {instance_id} {size} 0"
 
 
 @dataclass(eq=False)
@@ -234,12 +239,18 @@ class Gpu(_Device):
     mig: bool | None = False  # None: a GPU that has no MIG
     mig_slots: int = 7
     instances: list[Instance] = field(default_factory=list)
+    _percents: dict[int, int] = field(default_factory=dict)
 
     def _scope(self) -> tuple[int, int]:
         return self.index, _ANY
 
     def _attributed_bytes(self) -> int:
         return super()._attributed_bytes() + sum(instance.used_bytes for instance in self.instances)
+
+    def set_utilization(self, pid: int, percent: int) -> None:
+        """The process's share of this GPU's time. The PID need not be listed, and `utilization` stays."""
+        self._percents[pid] = percent
+        self.driver.save()
 
     def add_instance(self, id: int, *, slot: int | None = None, **figures: Any) -> Instance:
         """Turns MIG on. Instances with one `id` stand for compute instances of one GPU instance."""
@@ -265,6 +276,9 @@ class Gpu(_Device):
         readings = (self.minor, self.utilization, self.temperature, self.milliwatts, self.mig_slots,
                     _NONE if self.mig is None else self.mig, self.cuda_ordinal)
         yield from self._describe(_NONE, _NO_INSTANCE, readings, self.pci_bus_id)
+        for pid, percent in self._percents.items():
+            if percent:
+                yield _line("process", self.index, _NONE, _LISTS.index("busy"), pid, _NO_INSTANCE, 0, percent)
         for instance in self.instances:
             yield from instance.lines()
 
