@@ -8,6 +8,7 @@
 #include <grp.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -30,6 +31,11 @@ struct request {
 
 static _Atomic int64_t churn_rounds;
 static _Atomic int64_t longest_round_nanoseconds;
+
+/* What the serving thread does between commands, in nanoseconds. It rests while `period` is 0. */
+static struct {
+    int64_t cpu, period, next_start;
+} work;
 
 static void *serve(void *unused);
 
@@ -57,13 +63,24 @@ static bool start_thread(void *(*body)(void *), void *argument)
     return errno == 0;
 }
 
+/* Decodes in place, and returns the number of bytes. A NUL follows them. */
+static size_t decode_hex(char *text)
+{
+    size_t length = strlen(text) / 2;
+    for (size_t i = 0; i < length; i++)
+        text[i] = (char)strtol((char[]){text[2 * i], text[2 * i + 1], '\0'}, NULL, 16);
+    text[length] = '\0';
+    return length;
+}
+
 static int64_t map_file(struct request request)
 {
     int descriptor = open(request.text, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return FAILED;
     /* At a random address, like a library: only forks have it in the same place. */
-    void *start = mmap(NULL, request.first, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    int flags = MAP_PRIVATE | (request.second ? MAP_POPULATE : 0);
+    void *start = mmap(NULL, request.first, PROT_READ, flags, descriptor, 0);
     close(descriptor);
     return address_of(start == MAP_FAILED ? NULL : start);
 }
@@ -194,12 +211,40 @@ static int64_t longest_round(struct request request)
     return atomic_exchange(&longest_round_nanoseconds, 0);
 }
 
-static int64_t spin(struct request request)
+static void use_cpu(int64_t duration)
 {
-    int64_t end = nanoseconds(CLOCK_THREAD_CPUTIME_ID) + (int64_t)request.first;
+    int64_t end = nanoseconds(CLOCK_THREAD_CPUTIME_ID) + duration;
     while (nanoseconds(CLOCK_THREAD_CPUTIME_ID) < end) {
     }
+}
+
+static int64_t spin(struct request request)
+{
+    use_cpu((int64_t)request.first);
     return 0;
+}
+
+static int64_t set_work(struct request request)
+{
+    work.cpu = (int64_t)request.first;
+    work.period = (int64_t)request.second;
+    work.next_start = 0;
+    return 0;
+}
+
+/* No command can be waiting in stdin's buffer, because the test sends one at a time. */
+static void work_until_command(void)
+{
+    while (work.period) {
+        int64_t left = work.next_start - nanoseconds(CLOCK_MONOTONIC);
+        struct timespec timeout = {0};
+        if (left > 0)
+            timeout = (struct timespec){left / 1000000000, left % 1000000000};
+        if (ppoll(&(struct pollfd){.fd = STDIN_FILENO, .events = POLLIN}, 1, &timeout, NULL) > 0)
+            return;
+        work.next_start = nanoseconds(CLOCK_MONOTONIC) + work.period;
+        use_cpu(work.cpu);
+    }
 }
 
 static void redirect(int target, const char *channel, const char *suffix, int flags)
@@ -219,15 +264,22 @@ static int64_t fork_worker(struct request request)
     pid_t child = fork();
     if (child != 0)
         return child;
+    work.period = 0;
     redirect(STDIN_FILENO, request.text, "in", O_RDONLY);
     redirect(STDOUT_FILENO, request.text, "out", O_WRONLY);
     return getpid();
 }
 
-/* The new program's greeting is the answer. */
+/* Each argument ends with a NUL. The new program's greeting is the answer. */
 static int64_t exec_again(struct request request)
 {
-    return execv("/proc/self/exe", (char *[]){request.text, NULL});
+    static char *argv[PATH_MAX / 2 + 1];
+    const char *limit = request.text + decode_hex(request.text);
+    size_t count = 0;
+    for (char *argument = request.text; argument < limit; argument += strlen(argument) + 1)
+        argv[count++] = argument;
+    argv[count] = NULL;
+    return execv("/proc/self/exe", argv);
 }
 
 /* The new thread's greeting is the answer. */
@@ -246,10 +298,13 @@ static int64_t limit(struct request request)
 
 static int64_t set_name(struct request request)
 {
-    char name[16] = "";
-    for (size_t i = 0; i < sizeof name - 1 && request.text[2 * i]; i++)
-        name[i] = (char)strtol((char[]){request.text[2 * i], request.text[2 * i + 1], '\0'}, NULL, 16);
-    return prctl(PR_SET_NAME, name);
+    decode_hex(request.text);
+    return prctl(PR_SET_NAME, request.text);
+}
+
+static int64_t change_folder(struct request request)
+{
+    return chdir(request.text);
 }
 
 static int64_t set_dumpable(struct request request)
@@ -302,11 +357,13 @@ static const struct {
     {"rounds", rounds},
     {"longest-round", longest_round},
     {"spin", spin},
+    {"work", set_work},
     {"fork", fork_worker},
     {"exec", exec_again},
     {"end-leader", end_leader},
     {"limit", limit},
     {"name", set_name},
+    {"chdir", change_folder},
     {"dumpable", set_dumpable},
     {"become", become},
     {"setsid", new_session},
@@ -341,6 +398,7 @@ static void *serve(void *unused)
             dprintf(STDOUT_FILENO, "error %s\n", strerror(errno));
         else
             dprintf(STDOUT_FILENO, "ok %" PRId64 "\n", result);
+        work_until_command();
     }
     _exit(EXIT_SUCCESS);
 }

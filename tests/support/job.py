@@ -6,6 +6,7 @@ import os
 import select
 import signal
 from pathlib import Path
+from typing import Sequence
 
 from .common import GIB, KIB, MIB, TIMEOUT_SECONDS, as_bytes, wait_until
 from .namespace import Namespace
@@ -119,8 +120,9 @@ class Job:
         """Private resident memory."""
         return self._map("touch", size)
 
-    def map_file(self, path: str | Path, size: int) -> int:
-        return self._map("map", size, text=path)
+    def map_file(self, path: str | Path, size: int, *, resident: bool = False) -> int:
+        """Each `resident` mapping of a file adds to RSS, though all of them share the same pages."""
+        return self._map("map", size, flag=resident, text=path)
 
     def unmap(self, address: int) -> None:
         size, counts_as = self._ranges.pop(address)
@@ -152,6 +154,16 @@ class Job:
     def spin(self, cpu_seconds: float) -> None:
         self._ask("spin", int(cpu_seconds * 1e9))
 
+    def work(self, cpu_seconds: float, every_seconds: float) -> None:
+        """From now on its main thread uses this much CPU in each period, and takes commands in between.
+
+        Its children start at rest.
+        """
+        self._ask("work", int(cpu_seconds * 1e9), int(every_seconds * 1e9))
+
+    def rest(self) -> None:
+        self._ask("work")
+
     def fork(self, *, reaped: bool = True) -> Job:
         """A worker that can outlive this job. Unless `reaped`, this job's children stay as zombies."""
         worker = Job(self.space)
@@ -161,9 +173,16 @@ class Job:
         worker._ranges = dict(self._ranges)
         return worker.attach()
 
-    def exec(self, argv0: str) -> None:
-        """Starts afresh under the same PID."""
-        self._ask("exec", text=argv0)
+    def spawn(self, argv: Sequence[str | bytes], *, name: str | bytes | None = None) -> Job:
+        """A child that runs another command, and uses no GPU yet. `name` is by default that of `argv[0]`."""
+        child = self.fork()
+        child.exec(*argv)
+        child.set_name(os.path.basename(as_bytes(argv[0])) if name is None else name)
+        return child
+
+    def exec(self, *argv: str | bytes) -> None:
+        """Starts afresh under the same PID. The arguments may take up to 2,000 bytes."""
+        self._ask("exec", text=b"".join(as_bytes(word) + b"\0" for word in argv).hex())
         self.uva_bytes = self.pinned_bytes = 0
         self._initialized = self._has_context = False
         self._ranges = {}
@@ -179,6 +198,9 @@ class Job:
     def set_name(self, name: str | bytes) -> None:
         """Sets the name in /proc/PID/comm."""
         self._ask("name", text=as_bytes(name).hex())
+
+    def chdir(self, folder: str | Path) -> None:
+        self._ask("chdir", text=folder)
 
     def set_dumpable(self, dumpable: bool) -> None:
         self._ask("dumpable", dumpable)
