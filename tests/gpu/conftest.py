@@ -38,9 +38,16 @@ def machine():
 
 
 @pytest.fixture(scope="module")
-def trainer():
+def pytorch_machine():
+    """For jobs that all the tests of a file share."""
     with skip_if_unavailable(), Machine() as own:
-        yield Trainer(own)
+        own.install_pytorch_jobs()
+        yield own
+
+
+@pytest.fixture(scope="module")
+def trainer(pytorch_machine):
+    return Trainer(pytorch_machine)
 
 
 def pytest_terminal_summary(terminalreporter, config):

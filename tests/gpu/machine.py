@@ -7,7 +7,7 @@ import shutil
 import signal
 import subprocess
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from support.common import BUILD, GIB, KIB, MIB, TIMEOUT_SECONDS, Unavailable
 from support.process import Json, Result
@@ -33,12 +33,12 @@ class HostBytes(NamedTuple):
 
 
 class Commanded:
-    """A program that answers each line on its stdin with "ok" and numbers."""
+    """A program that answers each line on its stdin with "ok" and numbers. `options` go to `launch`."""
 
-    def __init__(self, world: World, program: str | Path, *arguments: Argument) -> None:
+    def __init__(self, world: World, program: str | Path, *arguments: Argument, **options: Any) -> None:
         reader, writer = os.pipe()
         self._commands = world.cleanup.enter_context(open(writer, "w"))
-        self.process = world.start(*arguments, program=program, stdin=reader)
+        self.process = world.start(*arguments, program=program, stdin=reader, **options)
         self.pid = self.process.pid
         os.close(reader)
 
@@ -65,10 +65,24 @@ class Commanded:
 class Trainer(Commanded):
     """jobs/train.py, past its warm-up. `pid` is its own, whatever `launcher` started it."""
 
-    def __init__(self, machine: Machine, *launcher: str | Path) -> None:
+    def __init__(self, machine: Machine, *launcher: str | Path, python: str | Path = "python3",
+                 **options: Any) -> None:
         machine.install_pytorch_jobs()
-        super().__init__(machine, *(*launcher, "python3", "train.py", "--epochs", "90"))
+        super().__init__(machine, *(*launcher, python, "train.py", "--epochs", "90"), **options)
         self.pid, *self.workers = self.family = self.ask("pids")
+
+
+class Activity(Commanded):
+    """jobs/activity.py. It starts in the background, so that several can import PyTorch at once."""
+
+    def __init__(self, machine: Machine, mode: str) -> None:
+        machine.install_pytorch_jobs()
+        super().__init__(machine, "python3", "activity.py", mode)
+
+    def wait_ready(self) -> int:
+        """Returns its PID."""
+        self.pid, = self.ask("ready?")
+        return self.pid
 
 
 class Machine(World):
@@ -77,6 +91,7 @@ class Machine(World):
     def __init__(self) -> None:
         self.uuid = find_gpu()
         super().__init__(private_mounts=False)
+        self._has_pytorch_jobs = False
         self.env = {**os.environ, "CUDA_VISIBLE_DEVICES": self.uuid, "LC_ALL": "C.UTF-8",
                     "XDG_CONFIG_HOME": str(self.config_home)}
         # Without its bytecode cache, a peer that is written in Python would start slower than it does in use.
@@ -88,10 +103,14 @@ class Machine(World):
 
     def install_pytorch_jobs(self) -> None:
         """In the working directory, so that their command lines read as people's do."""
+        # Copying again would empty a script that a job may be reading.
+        if self._has_pytorch_jobs:
+            return
         if subprocess.run(["python3", "-c", HAS_TORCH]).returncode != 0:
             raise Unavailable("the python3 on PATH has no PyTorch")
         for script in JOBS.glob("*.py"):
-            shutil.copy(script, self.folder)
+            Path(shutil.copy(script, self.folder)).chmod(0o644)
+        self._has_pytorch_jobs = True
 
     def allocator(self, size: int = 0) -> Commanded:
         """jobs/allocator.c with a context, and `size` on top."""
@@ -125,6 +144,11 @@ def output_of(*command: str) -> str:
     done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
     assert done.returncode == 0, f"{' '.join(command)} failed: {done.stdout.strip()} {done.stderr.strip()}"
     return done.stdout
+
+
+def pytorch_interpreter() -> Path:
+    """The absolute path of the python3 on PATH, or of what that runs if it is a wrapper."""
+    return Path(output_of("python3", "-c", "import sys; print(sys.executable)").strip())
 
 
 def query_smi(gpu: str, query: str) -> list[list[str]]:
