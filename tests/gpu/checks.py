@@ -5,6 +5,7 @@ from typing import Callable, TypeVar
 
 from support.common import MIB
 from support.process import Json, by_pid
+from support.terminal import Tmux
 
 from .evidence import Evidence
 from .machine import Machine, ps
@@ -14,6 +15,8 @@ SAME_MIB = MIB - 1
 # Each context also costs the GPU a few MiB that the driver books to no process.
 CONTEXT_SLACK = 16 * MIB
 ATTEMPTS = 10
+PROCESS_HEADINGS = re.compile(r"(?m)^[^\w\n]*PID[ ▲▼]+[A-Z].*$")
+PROCESS_ROW = re.compile(r"(?m)^[^\w\n]*(\d+) .*$")
 
 Ours = TypeVar("Ours")
 Theirs = TypeVar("Theirs")
@@ -50,9 +53,24 @@ def row_of(sample: Json, pid: int) -> Json:
 
 
 def pids_on(screen: str) -> list[int]:
-    """Of the process table, from the top."""
-    table = re.split(r"(?m)^\W*PID[ ▲▼]+[A-Z].*$", screen, maxsplit=1)[1:]
-    return [int(pid) for pid in re.findall(r"(?m)^[^\w\n]*(\d+) ", "".join(table))]
+    """Of the process table, from the top. The GPUs' rows, above it, start with a number too."""
+    headings = PROCESS_HEADINGS.search(screen)
+    return [int(pid) for pid in PROCESS_ROW.findall(screen, headings.end())] if headings else []
+
+
+def column_on(screen: str, heading: str) -> dict[int, str]:
+    """By PID, the word that is under the first letter of this heading of the process table."""
+    headings = PROCESS_HEADINGS.search(screen)
+    if not headings or heading not in headings[0]:
+        return {}
+    column = headings[0].index(heading)
+    return {int(row[1]): word[0] for row in PROCESS_ROW.finditer(screen, headings.end())
+            for word in re.finditer(r"\S+", row[0]) if word.start() <= column < word.end()}
+
+
+def unfold_all(terminal: Tmux) -> None:
+    terminal.wait_for(PROCESS_HEADINGS)
+    terminal.keys("*")
 
 
 def assert_gpu_equals_smi(machine: Machine, evidence: Evidence, subject: str, pid: int) -> Json:

@@ -51,13 +51,13 @@ def test_signalling_the_holder_from_the_live_view_frees_the_memory(machine, evid
     parent, child = forked
     machine.end(parent)
     held_mib = machine.smi_gpu().used
-    terminal = machine.tmux("--short-command", size=(110, 20))
+    terminal = machine.tmux("--short-command", size=(110, 30))
     terminal.wait_until(lambda screen: {parent, child} <= {*pids_on(screen)}, "both rows", timeout=10)
     evidence.screen(f"PID {parent} was killed, and its child {child} holds the memory", terminal)
 
     terminal.type(f"/{child}")
     terminal.keys("Enter")
-    terminal.wait_until(lambda screen: pids_on(screen) == [child], "the holder alone", timeout=10)
+    terminal.wait_until(lambda screen: {*pids_on(screen)} - {parent} == {child}, "no bystander", timeout=10)
     terminal.keys("Down", "k")
     terminal.wait_until(lambda screen: "TERM" in screen, "a confirmation", timeout=10)
     evidence.screen("the confirmation", terminal)

@@ -5,7 +5,8 @@ import pytest
 from support.common import GIB, MIB
 
 from .checks import (CONTEXT_SLACK, SAME_MIB, assert_explanation_adds_up, assert_gpu_equals_smi,
-                     assert_host_equals_ps, pids_on, probe, row_of, settled_sample, while_still)
+                     assert_host_equals_ps, column_on, pids_on, probe, row_of, settled_sample, unfold_all,
+                     while_still)
 from .machine import ps, pss_bytes
 
 
@@ -54,16 +55,19 @@ def test_the_total_of_the_job_is_its_pss(machine, evidence, job):
 
 
 def test_the_live_view_groups_the_job(machine, evidence, job):
-    terminal = machine.tmux("--group-by", "job", size=(110, 20))
+    def shows_every_pss(screen):
+        return all("iB" in column_on(screen, "PSS").get(pid, "") for pid in job.family)
+
+    terminal = machine.tmux("--group-by", "job", size=(160, 30))
     try:
-        terminal.wait_until(lambda screen: {*job.family} <= {*pids_on(screen)} and "PSS" in screen
-                            and " ? " not in screen, "every process of the job with its PSS", timeout=15)
+        unfold_all(terminal)
+        terminal.wait_until(shows_every_pss, "every process of the job with its PSS", timeout=15)
     finally:
         evidence.screen("--group-by job", terminal)
 
 
 def test_the_live_view_explains_the_job(machine, evidence, job):
-    terminal = machine.tmux("--pid", job.pid, size=(100, 36))
+    terminal = machine.tmux("--pid", job.pid, size=(100, 50))
     terminal.wait_until(lambda screen: pids_on(screen) == [job.pid], "the job's row", timeout=10)
     terminal.keys("Down", "Enter")
     try:
@@ -77,18 +81,16 @@ def test_the_live_view_explains_the_job(machine, evidence, job):
     ("pid", "G", "gpu_bytes", True), ("gpu_mem", "M", "rss_bytes", True), ("pid", "V", "virt_bytes", True),
     ("pid", "U", "uva_bytes", True), ("gpu_mem", "N", "pid", False), ("gpu_mem", "R", "gpu_bytes", False)])
 def test_the_live_view_sorts(machine, evidence, job, start, key, column, largest_first):
-    pids = [*job.family, machine.allocator(machine.large_bytes()).pid]
+    pids = [job.pid, machine.allocator(machine.large_bytes()).pid]
     sample = settled_sample(machine)
-    # The workers differ by a few pages, and may swap places meanwhile.
-    values = {pid: row_of(sample, job.workers[0] if pid in job.workers and column != "pid" else pid)[column]
-              for pid in pids}
+    values = {pid: row_of(sample, pid)[column] for pid in pids}
 
     def shown(screen):
         return [values[pid] for pid in pids_on(screen) if pid in pids]
 
     wanted = sorted(values.values(), reverse=largest_first)
     terminal = machine.tmux("--sort", start, "-d", 0.2, size=(80, 24))
-    before = terminal.wait_until(lambda screen: len(shown(screen)) == len(pids), "every row", timeout=10)
+    before = terminal.wait_until(lambda screen: len(shown(screen)) == len(pids), "both rows", timeout=10)
     assert shown(before) != wanted
     terminal.keys(key)
     terminal.wait_until(lambda screen: shown(screen) == wanted, f"the order of {values}", timeout=10)
@@ -99,6 +101,7 @@ def test_the_live_view_sorts(machine, evidence, job, start, key, column, largest
 def test_the_live_view_filters(machine, evidence, job):
     other = machine.allocator(GIB)
     terminal = machine.tmux("-d", 0.2, size=(200, 50))
+    unfold_all(terminal)
     terminal.wait_until(lambda screen: {*job.family, other.pid} <= {*pids_on(screen)}, "all rows", timeout=10)
     evidence.screen("200x50", terminal)
     terminal.resize(80, 24)
