@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 from gpu.machine import describe_gpu, find_gpu
 from support.common import GIB, PRODUCT, Unavailable
 
-from . import crowd_rows, gpu_rows, harm_rows, screen_rows
+from . import crowd_rows, gpu_rows, harm_rows, screen_rows, server_rows
 from .settings import Settings
 from .verdicts import Verdict
 
@@ -21,6 +21,7 @@ Row = Callable[[Settings], Iterator[Verdict]]
 
 GPU_ROWS: dict[str, Row] = {
     "live": gpu_rows.live,
+    "live-four": gpu_rows.live_four,
     "report": gpu_rows.report,
     "training": gpu_rows.training,
     "training-run": gpu_rows.training_under_run,
@@ -32,6 +33,7 @@ STANDIN_ROWS: dict[str, Row] = {
     "more-processes": crowd_rows.more_processes,
     "more-gpu-processes": crowd_rows.more_gpu_processes,
     "more-mappings": crowd_rows.more_mappings,
+    "eight-gpus": server_rows.eight_gpus,
     "throughput": harm_rows.throughput,
     "pauses": harm_rows.pauses,
     "keys": screen_rows.keys,

@@ -6,12 +6,12 @@ import threading
 import time
 from typing import Iterator, Mapping
 
-from gpu.machine import Machine, Trainer
+from gpu.machine import Activity, Machine, Trainer
 from support.common import PRODUCT, TIMEOUT_SECONDS
 
 from .interleaving import stopped, throughput_lost
 from .settings import Settings
-from .side_by_side import LARGE_TERMINAL, OURS, measure, present
+from .side_by_side import LARGE_TERMINAL, OURS, Cost, measure, present
 from .usage import Families
 from .verdicts import Verdict, ratio_at_most
 
@@ -41,13 +41,16 @@ def print_ratios(subject: str, figures: Mapping[str, float]) -> None:
     print(f"  our {subject} is {', '.join(ratios)}")
 
 
+def live_costs(machine: Machine, job: Trainer, settings: Settings) -> dict[str, Cost]:
+    viewers = {name: machine.pty(*arguments, program=program, size=LARGE_TERMINAL)
+               for name, (program, *arguments) in present(LIVE).items()}
+    return measure(machine, viewers, job.pid, settings)
+
+
 def live(settings: Settings) -> Iterator[Verdict]:
     """CPU and PSS of the live views at 1 s, beside a PyTorch job with four workers"""
     with Machine() as machine:
-        job = Trainer(machine)
-        viewers = {name: machine.pty(*arguments, program=program, size=LARGE_TERMINAL)
-                   for name, (program, *arguments) in present(LIVE).items()}
-        costs = measure(machine, viewers, job.pid, settings)
+        costs = live_costs(machine, Trainer(machine), settings)
     cpu = {name: cost.cpu_ms_per_second for name, cost in costs.items()}
     pss = {name: cost.pss_mib for name, cost in costs.items()}
     print_ratios("CPU", cpu)
@@ -55,6 +58,20 @@ def live(settings: Settings) -> Iterator[Verdict]:
     yield against("nvtop", "CPU", cpu, "ms/s", 1 / 4)
     yield against("nvidia-smi", "CPU", cpu, "ms/s", 1 / 4)
     yield against("nvtop", "PSS", pss, "MiB", 1)
+
+
+def live_four(settings: Settings) -> Iterator[Verdict]:
+    """CPU of the same views, when a busy, a bursty and an idle process share that job's GPU"""
+    with Machine() as machine:
+        others = [Activity(machine, mode) for mode in ("busy", "bursty", "idle")]
+        job = Trainer(machine)
+        pids = {job.pid, *(other.wait_ready() for other in others)}
+        costs = live_costs(machine, job, settings)
+        if ended := [pid for pid in pids if not machine.status(pid)]:
+            raise RuntimeError(f"PIDs {ended} ended before the measurement did")
+    cpu = {name: cost.cpu_ms_per_second for name, cost in costs.items()}
+    print_ratios("CPU", cpu)
+    yield against("nvtop", "CPU", cpu, "ms/s", 0.35)
 
 
 def report_milliseconds(command: list[str], env: Mapping[str, str], must_show: int) -> float:
@@ -75,7 +92,7 @@ def report_milliseconds(command: list[str], env: Mapping[str, str], must_show: i
 
 
 def report(settings: Settings) -> Iterator[Verdict]:
-    """wall time of one report, beside the same job"""
+    """wall time of one report, beside the PyTorch job alone"""
     commands = present(ONE_REPORT)
     times: dict[str, list[float]] = {name: [] for name in commands}
     with Machine() as machine:
