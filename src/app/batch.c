@@ -130,11 +130,13 @@ static void print_samples(Batch *batch, uint64_t limit, int stop_request)
 int command_batch(const Options *options)
 {
     bool is_prometheus = options->format == FORMAT_PROMETHEUS;
+    bool is_single_report = options->format == FORMAT_TEXT && sample_limit(options) == 1;
     Batch batch = {.request = {.filter = options->settings.view.filter,
                                .needs = needs_of(options),
                                .delay_seconds = options->settings.delay_seconds,
                                .poll_seconds = options->poll_seconds,
                                .wait_for_driver = true,
+                               .cpu_since_start = is_single_report,
                                .all_without_gpu = !is_prometheus}};
     if (!printer_open(&batch.printer, options))
         return STATUS_FAILURE;

@@ -35,7 +35,7 @@ static void fill_tables(GetoptTables *tables)
     for (size_t i = 0; i < OPTIONS.count; i++) {
         const Option *option = &OPTIONS.items[i];
         // A flag may have a value too, as in --tree=no.
-        int has_arg = option->argument ? required_argument : optional_argument;
+        int has_arg = option->argument && !option->value_is_optional ? required_argument : optional_argument;
         tables->longs[i] = (struct option){option->name, has_arg, NULL, CODE_FIRST_LONG + (int)i};
         if (!option->letter)
             continue;

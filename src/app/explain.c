@@ -6,6 +6,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/format/command_json.h"
 #include "gpumemtop/host/explain_reader.h"
+#include "gpumemtop/host/origin_reader.h"
 #include "gpumemtop/present/explain.h"
 #include "gpumemtop/sample/sampler.h"
 
@@ -40,14 +41,18 @@ static void write_result(const Options *options, const Explanation *explanation,
     const Snapshot *snapshot = sampler_take_once(&(Filter){.pids = {&pid, 1}});
     const Process *process = snapshot_process(snapshot, pid);
     const Process unknown = process_blank(pid);
+    Origin *origin = origin_read(pid, NO_ID);
     const ExplainReport result = {.explanation = explanation,
-                                  .process = process ? process : &unknown,
-                                  .short_command = options->settings.view.short_command,
+                                  .identity = {.snapshot = snapshot,
+                                               .process = process ? process : &unknown,
+                                               .origin = origin,
+                                               .short_command = options->settings.view.short_command},
                                   .all_mappings = options->settings.view.filter.all};
     if (options->format == FORMAT_JSON)
         format_explain_json(&result, out);
     else
         write_text(options, &result, out);
+    origin_free(origin);
     snapshot_release(snapshot);
 }
 

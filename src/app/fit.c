@@ -2,15 +2,21 @@
 #include "gpumemtop/app/commands.h"
 
 #include "gpumemtop/app/output.h"
+#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/format/command_json.h"
+#include "gpumemtop/model/activity.h"
 #include "gpumemtop/present/fit_text.h"
 #include "gpumemtop/sample/sampler.h"
 
+#include <math.h>
 #include <sys/param.h>
 
-static bool read_size(char **operands, uint64_t *bytes)
+static const double SAMPLE_DELAY_SECONDS = 1;
+
+static bool read_size(const Options *options, uint64_t *bytes)
 {
+    char **operands = options->operands;
     if (!operands[0]) {
         report("fit takes a size, such as 20G");
         return false;
@@ -21,8 +27,10 @@ static bool read_size(char **operands, uint64_t *bytes)
     for (char **word = operands + 1; *word; word++)
         buffer_printf(&text, " %s", *word);
     const char *problem = size_parse(buffer_text(&text), bytes);
+    bool may_hold_time = isinf(options->wait_seconds) && operands[1];
     if (problem)
-        report("size '%.60s': %s", buffer_text(&text), problem);
+        report("size '%.60s': %s%s", buffer_text(&text), problem,
+               may_hold_time ? "; give a time as --wait=TIME" : "");
     buffer_free(&text);
     return !problem;
 }
@@ -50,21 +58,77 @@ static int print_result(const Options *options, const Fit *fit)
     return output_result(options, &text, exit_status(fit));
 }
 
+typedef struct {
+    const Options *options;
+    const FitRequest *request;
+    double started_at; // a monotonic time
+    size_t sample_count;
+    bool has_said_why; // it is not answering at once
+} Search;
+
+// Returns NULL if this answer stands, or else why we take another sample.
+static const char *why_to_go_on(const Search *search, const Fit *fit)
+{
+    if (fit->fits)
+        return NULL;
+    double seconds = clock_now() - search->started_at;
+    if (seconds < search->options->wait_seconds) {
+        // A driver that has worked may come back.
+        bool is_hopeless = fit->no_figures_reason ? search->sample_count == 1 : !fit_is_possible(fit);
+        return is_hopeless ? NULL : "it does not fit yet; waiting";
+    }
+    bool has_time_limit = search->options->wait_seconds > 0;
+    if (!has_time_limit && seconds < 2 * SHORTEST_IDLE_SECONDS && fit_awaits_verdict(fit))
+        return "watching the GPUs for a few seconds, to see whether their processes are idle";
+    return NULL;
+}
+
+// Returns the exit status, or NO_ID if another sample is needed.
+static int try_sample(Search *search, const Snapshot *snapshot)
+{
+    if (++search->sample_count == 1) {
+        int status = command_check_gpu_list(search->request->filter, snapshot);
+        if (status != STATUS_OK)
+            return status;
+    }
+    Fit fit = fit_find(snapshot, search->request);
+    const char *reason = why_to_go_on(search, &fit);
+    if (reason && !search->has_said_why)
+        report("%s", reason);
+    search->has_said_why = true;
+    int status = reason ? NO_ID : print_result(search->options, &fit);
+    fit_free(&fit);
+    return status;
+}
+
+static int search_until_answered(const Options *options, const FitRequest *request)
+{
+    Search search = {.options = options, .request = request, .started_at = clock_now()};
+    const SampleRequest sampling = {.delay_seconds = SAMPLE_DELAY_SECONDS,
+                                    .wait_for_driver = true,
+                                    .last = !options->idle_only && options->wait_seconds == 0};
+    Sampler *sampler = sampler_new();
+    int status = NO_ID;
+    for (double tick = search.started_at; status == NO_ID;
+         tick = clock_next_tick(tick, SAMPLE_DELAY_SECONDS)) {
+        sampler_wait(sampler, &sampling, tick, -1);
+        const Snapshot *snapshot = sampler_take(sampler, &sampling);
+        status = try_sample(&search, snapshot);
+        snapshot_release(snapshot);
+    }
+    sampler_free(sampler);
+    return status;
+}
+
 int command_fit(const Options *options)
 {
     FitRequest request = {.gpu_count = MAX(options->count, 1),
+                          .idle_only = options->idle_only,
+                          .by_index = options->print_indices,
                           .filter = &options->settings.view.filter,
                           .visible_devices = getenv("CUDA_VISIBLE_DEVICES"),
                           .device_order = getenv("CUDA_DEVICE_ORDER")};
-    if (!read_size(options->operands, &request.bytes))
+    if (!read_size(options, &request.bytes))
         return STATUS_USAGE;
-    const Snapshot *snapshot = sampler_take_once(&(Filter){0});
-    int status = command_check_gpu_list(request.filter, snapshot);
-    if (status == STATUS_OK) {
-        Fit fit = fit_find(snapshot, &request);
-        status = print_result(options, &fit);
-        fit_free(&fit);
-    }
-    snapshot_release(snapshot);
-    return status;
+    return search_until_answered(options, &request);
 }

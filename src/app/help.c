@@ -57,7 +57,7 @@ static void add_option(const Option *option, Command command, Buffer *out)
     else
         buffer_printf(out, "      --%s", option->name);
     if (option->argument)
-        buffer_printf(out, " %s", option->argument);
+        buffer_printf(out, option->value_is_optional ? "[=%s]" : " %s", option->argument);
     for (const char *line = description_of(option, command); *line;) {
         size_t length = strcspn(line, "\n");
         buffer_repeat(out, ' ', size_minus(line_start + DESCRIPTION_COLUMN, out->length));

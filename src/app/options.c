@@ -4,6 +4,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -197,6 +198,12 @@ static const char *set_timeout(Options *options, const char *value)
     return clock_parse_interval(value, SHORTEST_DELAY_SECONDS, &options->timeout_seconds);
 }
 
+static const char *set_wait(Options *options, const char *value)
+{
+    options->wait_seconds = INFINITY;
+    return value ? clock_parse_interval(value, SHORTEST_DELAY_SECONDS, &options->wait_seconds) : NULL;
+}
+
 static const char *set_config(Options *options, const char *value)
 {
     options->config = arena_string(&options->arena, value);
@@ -273,11 +280,11 @@ static const Option TABLE[] = {
      VIEWS, NOT_A_SETTING, .apply = add_pids},
     {"user", 'u', "USER", "show only this user's processes",
      VIEWS, SETTING, .apply = set_user},
-    {"filter", 'F', "TEXT", "show only processes whose command, user, PID or\n"
-                            "container contains TEXT",
+    {"filter", 'F', "TEXT", "show only processes whose command, launcher's\n"
+                            "command, user, PID or container contains TEXT",
      VIEWS, SETTING, .apply = set_filter, .keeps_spaces = true},
     {"gpu", 'i', "LIST", "consider only these GPUs, given by index or UUID",
-     VIEWS | FIT, SETTING, .apply = set_gpus},
+     VIEWS | FIT | PROBE, SETTING, .apply = set_gpus},
     {"all", 'a', NULL, "show every process, not only those that use a GPU",
      VIEWS | EXPLAIN, SAVED_SETTING, FLAG(settings.view.filter.all)},
     {"columns", 0, "LIST", "show these columns; +LIST adds them to the defaults",
@@ -297,6 +304,12 @@ static const Option TABLE[] = {
      ALL, SAVED_SETTING, FLAG(settings.view.short_command)},
     {"count", 0, "N", "for fit: how many GPUs are needed (default 1)",
      FIT, NOT_A_SETTING, .apply = set_count},
+    {"idle", 0, NULL, "for fit: only GPUs that nobody is computing on",
+     FIT, NOT_A_SETTING, FLAG(idle_only)},
+    {"index", 0, NULL, "for fit: print nvidia-smi's indices, not UUIDs",
+     FIT, NOT_A_SETTING, FLAG(print_indices)},
+    {"wait", 0, "TIME", "for fit: wait until it fits, or for at most TIME",
+     FIT, NOT_A_SETTING, .apply = set_wait, .value_is_optional = true},
     {"timeout", 0, "SECONDS", "for probe: how long to wait for each step (default 20)",
      PROBE, NOT_A_SETTING, .apply = set_timeout},
     {"readonly", 0, NULL, "do not allow sending signals from the live view",
@@ -370,6 +383,8 @@ static const char *set_flag(bool *flag, const char *value)
 
 const char *option_apply(Options *options, const Option *option, const char *value)
 {
+    if (!value && option->value_is_optional)
+        return option->apply(options, NULL);
     if (!value && !is_flag(option))
         return arena_printf(&options->arena, "--%s needs a value: %s", option->name, option->argument);
     value = text_or(value, "yes");

@@ -133,7 +133,7 @@ WriteResult printer_print(Printer *printer, const Snapshot *snapshot)
     const Options *options = printer->options;
     const View *view = &options->settings.view;
     history_add(printer->history, snapshot);
-    RowList rows = view_rows(view, snapshot, printer->history, ended_rows(options));
+    RowList rows = view_rows(view, snapshot, printer->history, ended_rows(options), NULL);
     format_sample(printer, &(Report){snapshot, &rows, view, printer->previous});
     row_list_free(&rows);
     snapshot_hold(&printer->previous, snapshot);

@@ -3,10 +3,12 @@
 
 #include "gpumemtop/app/output.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/base/text.h"
 #include "gpumemtop/format/command_json.h"
 #include "gpumemtop/gpu/nvidia/probe.h"
 #include "gpumemtop/host/explain_reader.h"
 #include "gpumemtop/present/probe_text.h"
+#include "gpumemtop/sample/sampler.h"
 
 static const double DEFAULT_TIMEOUT_SECONDS = 20;
 
@@ -43,11 +45,29 @@ static void write_text(const Settings *settings, const Probe *probe, Buffer *out
     page_free(&page);
 }
 
-int command_probe(const Options *options)
+// Puts the UUIDs of the GPUs that --gpu names into the request. Returns an exit status.
+static int choose_gpus(const Filter *filter, Arena *arena, ProbeRequest *request)
 {
-    double timeout_seconds =
-        options->timeout_seconds > 0 ? options->timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
-    Probe probe = probe_run(timeout_seconds, explain_read_uva);
+    const Snapshot *snapshot = sampler_take_once(&(Filter){0});
+    int status = command_check_gpu_list(filter, snapshot);
+    FOR_EACH (gpu, snapshot->gpus) {
+        if (gpu->uuid && !gpu->mig_enabled && filter_shows_gpu(filter, gpu))
+            *SPAN_PUSH(arena, request->uuids) = arena_string(arena, gpu->uuid);
+        FOR_EACH (instance, gpu->instances)
+            if (instance->uuid && filter_shows_instance(filter, gpu, instance->id))
+                *SPAN_PUSH(arena, request->uuids) = arena_string(arena, instance->uuid);
+    }
+    if (status == STATUS_OK && request->uuids.count == 0) {
+        report("%s", text_or(filter_why_no_figures(filter, snapshot), "the chosen GPUs have no UUID"));
+        status = STATUS_NO_GPU;
+    }
+    snapshot_release(snapshot);
+    return status;
+}
+
+static int probe_and_print(const Options *options, const ProbeRequest *request)
+{
+    Probe probe = probe_run(request);
     int status = report_errors(&probe) ? STATUS_FAILURE : STATUS_OK;
     if (!has_figures(&probe))
         status = STATUS_NO_GPU;
@@ -59,4 +79,18 @@ int command_probe(const Options *options)
         write_text(&options->settings, &probe, &text);
     arena_free(&probe.arena);
     return output_result(options, &text, status);
+}
+
+int command_probe(const Options *options)
+{
+    ProbeRequest request = {.timeout_seconds = DEFAULT_TIMEOUT_SECONDS, .read_uva = explain_read_uva};
+    if (options->timeout_seconds > 0)
+        request.timeout_seconds = options->timeout_seconds;
+    const Filter *filter = &options->settings.view.filter;
+    Arena arena = {0};
+    int status = *filter->gpus ? choose_gpus(filter, &arena, &request) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = probe_and_print(options, &request);
+    arena_free(&arena);
+    return status;
 }

@@ -38,6 +38,15 @@ static const char *start_over_with_settings_file(Options *options, int argc, cha
     return command_line_apply(options, argc, argv);
 }
 
+// Under sudo, it is the user who typed the command.
+static int64_t own_uid(void)
+{
+    uint64_t uid = 0;
+    if (geteuid() == 0 && text_to_number(text_or(getenv("SUDO_UID"), ""), UINT32_MAX, &uid))
+        return (int64_t)uid;
+    return geteuid();
+}
+
 static void fill_defaults(Options *options, bool locale_is_utf8)
 {
     Settings *settings = &options->settings;
@@ -53,6 +62,8 @@ static void fill_defaults(Options *options, bool locale_is_utf8)
         settings->view.filter.all = true;
     else if (settings->delay_seconds == 0)
         settings->delay_seconds = DEFAULT_DELAY_SECONDS;
+    // A log may be of another machine, where our uid is someone else's.
+    settings->own_uid = is_replay ? NO_ID : own_uid();
     bool keeps_order = is_replay && !options_want_screen(options) && !settings->view.reverse;
     if (!settings->view.sort && !keeps_order)
         settings->view.sort = view_default().sort;

@@ -74,6 +74,21 @@ ShortText clock_duration_text(double seconds)
     return result;
 }
 
+ShortText clock_rough_duration_text(double seconds)
+{
+    ShortText result;
+    int whole = (int)fmin(fmax(seconds, 0), LONGEST_DURATION_SECONDS);
+    if (whole < MINUTE)
+        snprintf(result.text, sizeof result.text, "%ds", whole);
+    else if (whole < 100 * MINUTE)
+        snprintf(result.text, sizeof result.text, "%dm", whole / MINUTE);
+    else if (whole < 2 * DAY)
+        snprintf(result.text, sizeof result.text, "%dh", whole / HOUR);
+    else
+        snprintf(result.text, sizeof result.text, "%dd", whole / DAY);
+    return result;
+}
+
 // The length of a unit of time in seconds, or 0 if there is no such unit.
 static double unit_seconds(const char *unit)
 {

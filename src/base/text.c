@@ -146,6 +146,17 @@ static bool is_ascii(const char *text)
     return *text == '\0';
 }
 
+const char *text_end_within(const char *text, int width)
+{
+    int excess = text_width(text) - width;
+    while (*text && excess > 0) {
+        int character_width = 0;
+        text += text_character(text, &character_width);
+        excess -= character_width;
+    }
+    return text;
+}
+
 bool text_contains(const char *text, const char *sought)
 {
     if (!text)

@@ -110,7 +110,7 @@ static bool has_value(const Column *column, const Cell *cell)
         return false;
     // Where the screen shows a dash for a size, CSV has a 0.
     if (cell->state == CELL_NONE)
-        return column->type == CELL_SIZE || column->type == CELL_CHANGE;
+        return column->type == CELL_SIZE || column->type == CELL_CHANGE || column->type == CELL_WHOLE_PERCENT;
     return cell->state == CELL_KNOWN;
 }
 
@@ -224,7 +224,7 @@ static void write_host(const Writer *writer, const Host *host)
 void format_csv_header(const View *view, CsvTable table, Buffer *out)
 {
     const Writer writer = {.out = out, .is_header = true};
-    const ColumnChoice columns = column_choice_expand(&view->columns, BATCH_RANK);
+    const ColumnChoice columns = column_choice_expand(&view->columns, DEFAULTS_OF_CSV);
     if (table == TABLE_PROCESSES)
         write_process(&writer, &columns, NULL);
     else if (table == TABLE_GROUPS)
@@ -239,7 +239,7 @@ void format_csv(const Report *report, CsvTable table, Buffer *out)
 {
     const Writer writer = {.out = out, .snapshot = report->snapshot};
     if (table == TABLE_PROCESSES) {
-        const ColumnChoice columns = column_choice_expand(&report->view->columns, BATCH_RANK);
+        const ColumnChoice columns = column_choice_expand(&report->view->columns, DEFAULTS_OF_CSV);
         FOR_EACH (row, report->rows->rows)
             if (!row->heads)
                 write_process(&writer, &columns, row);

@@ -47,10 +47,29 @@ static json_t *json_of_summary(const Explanation *explanation)
     return paragraphs;
 }
 
+// The parent comes first.
+static json_t *json_of_ancestors(const Identity *identity)
+{
+    if (!identity->origin)
+        return json_null();
+    json_t *ancestors = json_array();
+    FOR_EACH (ancestor, identity->origin->ancestors) {
+        const JsonMember members[] = {
+            {"pid", json_integer(ancestor->pid)},
+            {"name", json_of_text(ancestor->name)},
+            {"command", json_of_text(identity->short_command ? ancestor->name : ancestor->command)},
+        };
+        json_array_append_new(ancestors, json_of_members(members, COUNT_OF(members)));
+    }
+    return ancestors;
+}
+
 void format_explain_json(const ExplainReport *report, Buffer *out)
 {
     const Explanation *explanation = report->explanation;
-    const Process *process = report->process;
+    const Identity *identity = &report->identity;
+    const Process *process = identity->process;
+    bool shows_folder = identity->origin && !identity->short_command;
     size_t most_items = report->all_mappings ? SIZE_MAX : MOST_ITEMS_BY_DEFAULT;
     json_t *parts = json_array();
     for (size_t kind = 0; kind < PART_COUNT; kind++)
@@ -60,9 +79,13 @@ void format_explain_json(const ExplainReport *report, Buffer *out)
         {"time", json_string(clock_iso_text(explanation->time_ms).text)},
         {"user", json_of_text(process->user)},
         {"name", json_of_text(process->name)},
-        {"command", json_of_text(report->short_command ? process->name : process->command)},
+        {"command", json_of_text(identity->short_command ? process->name : process->command)},
+        {"job_command", json_of_text(identity->short_command ? process->job_name : process->job_command)},
+        {"cwd", json_of_text(shows_folder ? identity->origin->folder : NULL)},
+        {"ancestors", json_of_ancestors(identity)},
         {"kind", json_of_text(PROCESS_KINDS.items[process->kind])},
         {"gpu_bytes", json_of_figure(process->gpu)},
+        {"gpu_percent", json_of_real(process->gpu_percent)},
         {"virt_bytes", json_of_bytes(explanation->virt_bytes)},
         {"rss_bytes", json_of_bytes(explanation->rss_bytes)},
         {"swap_bytes", json_of_bytes(explanation->swap_bytes)},

@@ -14,6 +14,12 @@ static json_t *json_of_use(const PlaceUse *use)
     return json_of_members(members, COUNT_OF(members));
 }
 
+static json_t *json_of_idleness(PlaceActivity activity)
+{
+    bool is_known = activity == PLACE_IDLE || activity == PLACE_BUSY;
+    return is_known ? json_boolean(activity == PLACE_IDLE) : json_null();
+}
+
 static json_t *json_of_place(const Place *place)
 {
     json_t *processes = json_array();
@@ -24,7 +30,8 @@ static json_t *json_of_place(const Place *place)
         {"instance", json_of_id(place->instance)},
         {"uuid", json_string(place->uuid)},
         {"free_bytes", json_of_bytes(place->free_bytes)},
-        {"fits", json_boolean(place->missing_bytes == 0)},
+        {"fits", json_boolean(place->is_suitable)},
+        {"idle", json_of_idleness(place->activity)},
         {"missing_bytes", json_of_bytes(place->missing_bytes)},
         {"processes", processes},
     };
@@ -34,9 +41,11 @@ static json_t *json_of_place(const Place *place)
 void format_fit_json(const Fit *fit, Buffer *out)
 {
     json_t *chosen = json_array();
-    if (fit->fits)
-        for (size_t i = 0; i < fit->request.gpu_count; i++)
-            json_array_append_new(chosen, json_string(fit->places.items[i].uuid));
+    json_t *indices = json_array();
+    for (size_t i = 0; fit->fits && i < fit->request.gpu_count; i++) {
+        json_array_append_new(chosen, json_string(fit->places.items[i].uuid));
+        json_array_append_new(indices, json_integer(fit->places.items[i].gpu->index));
+    }
     json_t *places = json_array();
     FOR_EACH (place, fit->places)
         json_array_append_new(places, json_of_place(place));
@@ -45,6 +54,7 @@ void format_fit_json(const Fit *fit, Buffer *out)
         {"count", json_of_bytes(fit->request.gpu_count)},
         {"fits", json_boolean(fit->fits)},
         {"uuids", chosen},
+        {"indices", indices},
         {"gpus", places},
     };
     json_write_line(json_of_members(members, COUNT_OF(members)), out);

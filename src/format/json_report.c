@@ -46,8 +46,10 @@ static json_t *json_of_sample_without_processes(const Report *report)
 static json_t *json_of_process(const Row *row)
 {
     Process process = *row->process;
-    if (row->short_command)
+    if (row->short_command) {
         process.command = process.name;
+        process.job_command = process.job_name;
+    }
     return log_write_process(&process);
 }
 

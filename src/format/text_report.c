@@ -22,8 +22,10 @@ void format_text(const Report *report, int width, bool ascii, Buffer *out)
                 text_or(snapshot->hostname, "?"));
     if (snapshot->driver.version)
         page_printf(&page, STYLE_PLAIN, "  driver %s", snapshot->driver.version);
-    meters_draw(&page, snapshot, &(MeterOptions){.filter = &report->view->filter, .max_lines = UINT16_MAX});
-    notes_draw(&page, snapshot, &report->view->filter);
+    meters_draw(
+        &page, snapshot,
+        &(MeterOptions){.filter = &report->view->filter, .usual_lines = UINT16_MAX, .max_lines = UINT16_MAX});
+    notes_draw(&page, snapshot, report->view, !report->previous);
     page_line(&page);
     Table table = table_lay_out(&page, report->view, report->rows);
     table_draw_headings(&page, &table, report->view);

@@ -36,6 +36,8 @@ static void run(Task *task)
         read->command = proc_read_command(read->id);
     else if (read->kind == READ_PSS)
         read->error = proc_read_pss(read->id, &read->pss);
+    else if (read->kind == READ_THREADS)
+        read->error = thread_times_read(read->id, &read->threads);
     else
         read->error = read_footprint(read);
     // If the process exits during the read, the file is cut short without any error.
@@ -48,6 +50,7 @@ static void destroy(Task *task)
 {
     BackgroundRead *read = (BackgroundRead *)task;
     free(read->command);
+    ARRAY_FREE(read->threads.threads);
     footprint_free(&read->footprint);
     free(read);
 }

@@ -20,6 +20,8 @@ static const struct {
     [READ_MAPS] = {.seconds = 0, .times_cost = 10},
     [READ_SMAPS] = {.seconds = 10, .times_cost = 200},
     [READ_PSS] = {.seconds = 10, .times_cost = 200},
+    // This one costs only us. There can be many quiet processes, with hundreds of threads each.
+    [READ_THREADS] = {.seconds = 3.9, .times_cost = 10000},
 };
 
 // Where one kind of read stands. The times are monotonic.
@@ -39,8 +41,11 @@ struct ProcessWatch {
 
     char *raw_name; // as stat gave it, to notice an exec
     char *name, *command;
+    bool identity_was_read; // its container and its limit, since it got this name
     ContainerRecord *container;
     Figure virt_limit, pss;
+    ThreadTimes threads;
+    ThreadActivity thread_activity;
 
     Footprint footprint;
     MapFingerprint fingerprint;
@@ -56,6 +61,7 @@ void process_watch_free(ProcessWatch *watch)
             task_discard(&watch->reads[kind].pending->task);
     container_record_release(watch->container);
     footprint_free(&watch->footprint);
+    ARRAY_FREE(watch->threads.threads);
     free(watch->raw_name);
     free(watch->name);
     free(watch->command);
@@ -94,26 +100,41 @@ static bool start_read(TaskPool *pool, ProcessEntry *entry, ReadKind kind)
     return true;
 }
 
-// A new name usually means an exec, so the old command is dropped too.
-static void set_name(ProcessWatch *watch, const char *raw_name)
+// A new name usually means an exec, so all that depends on the program is dropped too. Returns whether the
+// name is new.
+static bool update_name(ProcessWatch *watch, const char *raw_name)
 {
+    if (text_equal(watch->raw_name, raw_name))
+        return false;
     free(watch->raw_name);
     free(watch->name);
     free(watch->command);
     watch->raw_name = alloc_string(raw_name);
     watch->name = text_cleaned(raw_name, strlen(raw_name));
     watch->command = NULL;
+    watch->identity_was_read = false;
+    return true;
+}
+
+void process_watch_ask_command(TaskPool *pool, ProcessEntry *entry)
+{
+    if (update_name(get_or_make_watch(entry), entry->stat.name))
+        start_read(pool, entry, READ_COMMAND);
+}
+
+void process_watch_ask_threads(TaskPool *pool, ProcessEntry *entry)
+{
+    start_read(pool, entry, READ_THREADS);
 }
 
 void process_watch_ask_identity(TaskPool *pool, ProcessEntry *entry, ContainerCache *containers, bool refresh)
 {
     ProcessWatch *watch = get_or_make_watch(entry);
-    bool has_new_name = !text_equal(watch->raw_name, entry->stat.name);
+    update_name(watch, entry->stat.name);
     bool needs_refresh = refresh && entry->has_run;
-    if (!has_new_name && !needs_refresh)
+    if (watch->identity_was_read && !needs_refresh)
         return;
-    if (has_new_name)
-        set_name(watch, entry->stat.name);
+    watch->identity_was_read = true;
     entry->has_run = false;
     if (!proc_has_memory(&entry->stat) || process_entry_is_exiting(entry))
         return;
@@ -213,6 +234,14 @@ static void take_maps(ProcessWatch *watch, BackgroundRead *read)
     read->footprint = (Footprint){0};
 }
 
+static void take_threads(ProcessWatch *watch, BackgroundRead *read)
+{
+    watch->thread_activity = thread_times_compare(read->id.pid, &watch->threads, &read->threads);
+    ARRAY_FREE(watch->threads.threads);
+    watch->threads = read->threads;
+    read->threads = (ThreadTimes){0};
+}
+
 static void take_result(ProcessEntry *entry, BackgroundRead *read)
 {
     ProcessWatch *watch = entry->watch;
@@ -221,6 +250,8 @@ static void take_result(ProcessEntry *entry, BackgroundRead *read)
     } else if (read->kind == READ_MAPS) {
         take_maps(watch, read);
         entry->access_denied = proc_error_is_denial(read->error);
+    } else if (read->kind == READ_THREADS) {
+        take_threads(watch, read);
     } else if (read->kind == READ_PSS) {
         watch->pss = read->error ? FIGURE_UNKNOWN : read->pss;
     } else if (read->kind == READ_SMAPS && !read->error) {
@@ -299,6 +330,16 @@ static void describe_pss(const ProcessEntry *entry, ProcessReading *reading)
     }
 }
 
+Ancestor process_watch_as_ancestor(const ProcessEntry *entry)
+{
+    Ancestor ancestor = {.pid = entry->stat.id.pid, .start_ms = proc_start_ms(entry->stat.start_ticks)};
+    if (entry->watch) {
+        ancestor.name = entry->watch->name;
+        ancestor.command = entry->watch->command;
+    }
+    return ancestor;
+}
+
 void process_watch_describe(const ProcessEntry *entry, bool with_pss, Arena *arena, ProcessReading *reading)
 {
     const ProcessWatch *watch = entry->watch;
@@ -308,6 +349,7 @@ void process_watch_describe(const ProcessEntry *entry, bool with_pss, Arena *are
     if (!watch->command && !watch->reads[READ_COMMAND].pending)
         reading->command = arena_printf(arena, "[%s]", watch->name);
     reading->virt_limit = watch->virt_limit;
+    reading->threads = watch->thread_activity;
     reading->container = container_record_read(watch->container);
     reading->signs = process_watch_signs(entry);
     describe_mappings(entry, reading);

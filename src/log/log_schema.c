@@ -161,7 +161,11 @@ static const Field PROCESS_FIELDS[] = {
     PLAIN("gpu_growth_window_seconds", REAL, gpu_growth.window_seconds),
     PLAIN("rss_growth_bytes_per_second", REAL, rss_growth.bytes_per_second),
     PLAIN("rss_growth_window_seconds", REAL, rss_growth.window_seconds),
+    PLAIN("gpu_percent", REAL, gpu_percent),
+    PLAIN("gpu_idle_seconds", REAL, idle_seconds),
     PLAIN("job", TEXT, job),
+    PLAIN("job_name", TEXT, job_name),
+    PLAIN("job_command", TEXT, job_command),
     NESTED("container", POINTER, CONTAINER_SCHEMA, container),
 };
 const RecordSchema PROCESS_SCHEMA = SCHEMA(PROCESS_FIELDS, RECORD_TYPE, blank_process);

@@ -28,14 +28,27 @@ ColumnChoice column_choice_with(const ColumnChoice *choice, const Column *column
     return wider;
 }
 
-ColumnChoice column_choice_expand(const ColumnChoice *choice, int max_rank)
+static bool is_among(const Column *column, DefaultColumns defaults)
+{
+    switch (defaults) {
+    case DEFAULTS_OF_FIRST_RANK:
+        return column->rank == 1;
+    case DEFAULTS_OF_TEXT:
+        return column->default_in & IN_TEXT;
+    case DEFAULTS_OF_CSV:
+        return column->default_in & IN_CSV;
+    default:
+        return false;
+    }
+}
+
+ColumnChoice column_choice_expand(const ColumnChoice *choice, DefaultColumns defaults)
 {
     if (!choice->with_defaults)
         return *choice;
     ColumnChoice expanded = {0};
     for (const Column *column = COLUMNS; column < COLUMNS + COLUMN_COUNT; column++) {
-        bool is_default = column->rank > 0 && column->rank <= max_rank;
-        if (is_default || column_choice_has(choice, column))
+        if (is_among(column, defaults) || column_choice_has(choice, column))
             expanded.items[expanded.count++] = column;
     }
     return expanded;

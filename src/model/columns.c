@@ -2,6 +2,7 @@
 #include "gpumemtop/model/columns.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/view.h"
 
 #include <math.h>
 #include <string.h>
@@ -73,7 +74,7 @@ static Cell get_ppid(const Row *row)
 
 static Cell get_user(const Row *row)
 {
-    return text_cell(row->process->user, UNKNOWN);
+    return text_cell(row->process->user, row->heads ? BLANK : UNKNOWN);
 }
 
 static Cell get_gpu(const Row *row)
@@ -102,6 +103,30 @@ static Cell get_gpu_mem(const Row *row)
 {
     Cell cell = row->ended ? NONE : size_cell(row->process->gpu);
     cell.growing = is_growing(row, row->process->gpu_growth);
+    return cell;
+}
+
+// A process that has no GPU memory can neither use it nor leave it idle.
+static bool has_no_gpu_memory(const Row *row)
+{
+    const Process *process = row->process;
+    return row->ended || (process->gpu.known && process->gpu.bytes == 0 && !process_is_listed(process));
+}
+
+static Cell get_gpu_util(const Row *row)
+{
+    return has_no_gpu_memory(row) ? NONE : real_cell(row->process->gpu_percent);
+}
+
+static Cell get_idle(const Row *row)
+{
+    if (has_no_gpu_memory(row))
+        return NONE;
+    Cell cell = real_cell(row->process->idle_seconds);
+    if (row->heads)
+        cell.whole = row->heads->idle_bytes;
+    else if (process_is_idle(row->process))
+        cell.whole = row->process->gpu.bytes;
     return cell;
 }
 
@@ -186,6 +211,18 @@ static Cell get_job(const Row *row)
     return text_cell(row->process->job, NONE);
 }
 
+static Cell get_job_command(const Row *row)
+{
+    return text_cell(row->short_command ? row->process->job_name : row->process->job_command, NONE);
+}
+
+static Cell get_elapsed(const Row *row)
+{
+    if (row->ended || process_is_dead(row->process))
+        return BLANK;
+    return real_cell(snapshot_elapsed_seconds(row->snapshot, row->process));
+}
+
 static Cell get_cpu(const Row *row)
 {
     return row->ended ? BLANK : real_cell(row->process->cpu_percent);
@@ -213,7 +250,8 @@ const Column COLUMNS[] = {
      .help = "process ID",
      .get = get_pid,
      .type = CELL_ID,
-     .rank = 1},
+     .rank = 1,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "ppid",
      .csv_name = "ppid",
      .heading = "PPID",
@@ -226,7 +264,9 @@ const Column COLUMNS[] = {
      .help = "effective user",
      .get = get_user,
      .type = CELL_TEXT,
-     .rank = 2},
+     .has_group_total = true,
+     .rank = 2,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "gpu",
      .csv_name = "gpu",
      .heading = "GPU",
@@ -234,6 +274,7 @@ const Column COLUMNS[] = {
      .get = get_gpu,
      .type = CELL_GPUS,
      .rank = 2,
+     .default_in = IN_TEXT | IN_CSV,
      .has_group_total = true},
     {.key = "kind",
      .csv_name = "kind",
@@ -241,7 +282,8 @@ const Column COLUMNS[] = {
      .help = "how it uses the GPU: compute, worker, holder...",
      .get = get_kind,
      .type = CELL_TEXT,
-     .rank = 5},
+     .rank = 10,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "state",
      .csv_name = "state",
      .heading = "STATE",
@@ -261,6 +303,25 @@ const Column COLUMNS[] = {
      .get = get_gpu_mem,
      .type = CELL_SIZE,
      .rank = 1,
+     .default_in = IN_TEXT | IN_CSV,
+     .has_group_total = true},
+    {.key = "gpu_util",
+     .csv_name = "gpu_percent",
+     .heading = "GPU%",
+     .help = "its share of its GPU's time",
+     .get = get_gpu_util,
+     .type = CELL_WHOLE_PERCENT,
+     .rank = 2,
+     .default_in = IN_TEXT,
+     .has_group_total = true},
+    {.key = "idle",
+     .csv_name = "gpu_idle_seconds",
+     .heading = "IDLE",
+     .help = "how long it has not used its GPU memory",
+     .get = get_idle,
+     .type = CELL_IDLE_TIME,
+     .rank = 3,
+     .default_in = IN_TEXT,
      .has_group_total = true},
     {.key = "gpu_peak",
      .csv_name = "gpu_peak_bytes",
@@ -268,7 +329,7 @@ const Column COLUMNS[] = {
      .help = "the most GPU memory that it has had",
      .get = get_gpu_peak,
      .type = CELL_SIZE,
-     .rank = 6},
+     .rank = 7},
     {.key = "gpu_delta",
      .csv_name = "gpu_delta_bytes",
      .heading = "GPU-DELTA",
@@ -281,21 +342,22 @@ const Column COLUMNS[] = {
      .help = "how fast GPU memory is rising, if it is growing",
      .get = get_gpu_growth,
      .type = CELL_RATE,
-     .rank = 8},
+     .rank = 9},
     {.key = "trend",
      .csv_name = NULL,
      .heading = "TREND",
      .help = "a plot of GPU memory, or of RSS if it has had none",
      .get = get_trend,
      .type = CELL_TREND,
-     .rank = 7},
+     .rank = 8},
     {.key = "rss",
      .csv_name = "rss_bytes",
      .heading = "RSS",
      .help = "RAM in use; shared pages count in full",
      .get = get_rss,
      .type = CELL_SIZE,
-     .rank = 1},
+     .rank = 1,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "rss_delta",
      .csv_name = "rss_delta_bytes",
      .heading = "RSS-DELTA",
@@ -308,7 +370,7 @@ const Column COLUMNS[] = {
      .help = "how fast RSS is rising, if it is growing",
      .get = get_rss_growth,
      .type = CELL_RATE,
-     .rank = 10},
+     .rank = 13},
     {.key = "pss",
      .csv_name = "pss_bytes",
      .heading = "PSS",
@@ -330,7 +392,8 @@ const Column COLUMNS[] = {
      .help = "address space, whether it is used or not",
      .get = get_virt,
      .type = CELL_SIZE,
-     .rank = 2},
+     .rank = 2,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "uva",
      .csv_name = "uva_bytes",
      .heading = "UVA",
@@ -338,26 +401,34 @@ const Column COLUMNS[] = {
      .get = get_uva,
      .type = CELL_SIZE,
      .needs = NEED_UVA,
-     .rank = 2},
+     .rank = 2,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "pinned",
      .csv_name = "pinned_bytes",
      .heading = "PINNED",
      .help = "host memory that CUDA has probably pinned",
      .get = get_pinned,
      .type = CELL_SIZE,
-     .rank = 9},
+     .rank = 12},
     {.key = "container",
      .csv_name = "container",
      .heading = "CONTAINER",
      .help = "container, pod or Slurm job",
      .get = get_container,
      .type = CELL_TEXT,
-     .rank = 4},
+     .rank = 6,
+     .default_in = IN_TEXT | IN_CSV},
     {.key = "job",
      .csv_name = "job",
      .heading = "JOB",
      .help = "the Slurm job, pod or launcher that it belongs to",
      .get = get_job,
+     .type = CELL_TEXT},
+    {.key = "job_command",
+     .csv_name = "job_command",
+     .heading = "JOB-COMMAND",
+     .help = "the command line that started its job",
+     .get = get_job_command,
      .type = CELL_TEXT},
     {.key = "cpu",
      .csv_name = "cpu_percent",
@@ -365,7 +436,8 @@ const Column COLUMNS[] = {
      .help = "CPU use since the previous sample",
      .get = get_cpu,
      .type = CELL_PERCENT,
-     .rank = 3,
+     .rank = 5,
+     .default_in = IN_TEXT | IN_CSV,
      .has_group_total = true},
     {.key = "cpu_time",
      .csv_name = "cpu_seconds",
@@ -373,8 +445,17 @@ const Column COLUMNS[] = {
      .help = "CPU time so far",
      .get = get_cpu_time,
      .type = CELL_DURATION,
-     .rank = 3,
+     .rank = 11,
+     .default_in = IN_TEXT | IN_CSV,
      .has_group_total = true},
+    {.key = "elapsed",
+     .csv_name = "elapsed_seconds",
+     .heading = "ELAPSED",
+     .help = "time since it started",
+     .get = get_elapsed,
+     .type = CELL_AGE,
+     .rank = 4,
+     .default_in = IN_TEXT},
     {.key = "command",
      .csv_name = "command",
      .heading = "COMMAND",
@@ -382,6 +463,7 @@ const Column COLUMNS[] = {
      .get = get_command,
      .type = CELL_TEXT,
      .rank = 1,
+     .default_in = IN_TEXT | IN_CSV,
      .has_group_total = true},
 };
 _Static_assert(COUNT_OF(COLUMNS) == COLUMN_COUNT, "COLUMN_COUNT must match the table");

@@ -50,6 +50,8 @@ static bool has_text(const char *text, const Process *process)
     if (text_contains(process_command(process, false), text) || text_contains(process->user, text) ||
         text_contains(pid, text))
         return true;
+    if (text_contains(process->job_command, text))
+        return true;
     const Container *container = process->container;
     if (!container)
         return false;

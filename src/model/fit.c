@@ -31,7 +31,8 @@ static bool has_place(const Fit *fit, const Gpu *gpu, int32_t instance)
     return false;
 }
 
-static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uuid, Figure free)
+static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uuid, Figure free,
+                      Figure capacity)
 {
     if (!free.known || !uuid)
         return;
@@ -42,15 +43,19 @@ static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uu
                      .instance = instance,
                      .uuid = uuid,
                      .free_bytes = free.bytes,
-                     .missing_bytes = size_minus(fit->request.bytes, free.bytes)};
+                     .missing_bytes = size_minus(fit->request.bytes, free.bytes),
+                     .capacity_bytes = capacity.bytes,
+                     .activity = place_activity(fit->snapshot, gpu, instance)};
     find_uses(fit, place);
-    if (place->missing_bytes == 0)
-        fit->places_with_room++;
+    place->is_suitable =
+        place->missing_bytes == 0 && (!fit->request.idle_only || place->activity == PLACE_IDLE);
+    if (place->is_suitable)
+        fit->suitable_count++;
 }
 
 static void add_instance(Fit *fit, const Gpu *gpu, const MigInstance *instance)
 {
-    add_place(fit, gpu, instance->id, instance->uuid, instance->free);
+    add_place(fit, gpu, instance->id, instance->uuid, instance->free, instance->total);
 }
 
 // Under MIG a job gets an instance, never the whole GPU.
@@ -59,7 +64,8 @@ static void add_gpu(Fit *fit, const Gpu *gpu)
     FOR_EACH (instance, gpu->instances)
         add_instance(fit, gpu, instance);
     if (!gpu->mig_enabled)
-        add_place(fit, gpu, NO_ID, gpu->uuid, gpu->free);
+        add_place(fit, gpu, NO_ID, gpu->uuid, gpu->free,
+                  figure_difference(gpu->total, figure_of(gpu->reserved.bytes)));
 }
 
 static bool entry_names_gpu(const char *entry, const Gpu *gpu)
@@ -105,10 +111,12 @@ static void add_visible_devices(Fit *fit)
     free(list);
 }
 
-static int most_free_first(const void *a, const void *b)
+static int best_first(const void *a, const void *b)
 {
     const Place *first = a;
     const Place *second = b;
+    if (first->is_suitable != second->is_suitable)
+        return first->is_suitable ? -1 : 1;
     if (first->free_bytes != second->free_bytes)
         return COMPARE(second->free_bytes, first->free_bytes);
     if (first->gpu != second->gpu)
@@ -129,7 +137,8 @@ static bool has_different_models(const Snapshot *snapshot)
 
 static bool indices_are_ambiguous(const Snapshot *snapshot, const FitRequest *request)
 {
-    bool uses_indices = request->visible_devices && isdigit((unsigned char)request->visible_devices[0]);
+    bool was_given_indices = request->visible_devices && isdigit((unsigned char)request->visible_devices[0]);
+    bool uses_indices = was_given_indices || request->by_index;
     bool in_bus_order = text_equal(request->device_order, "PCI_BUS_ID");
     return uses_indices && !in_bus_order && has_different_models(snapshot);
 }
@@ -141,10 +150,32 @@ Fit fit_find(const Snapshot *snapshot, const FitRequest *request)
     if (fit.no_figures_reason)
         return fit;
     add_visible_devices(&fit);
-    ARRAY_SORT(fit.places, most_free_first);
-    fit.fits = fit.places_with_room >= request->gpu_count;
+    ARRAY_SORT(fit.places, best_first);
+    fit.fits = fit.suitable_count >= request->gpu_count;
     fit.indices_are_ambiguous = indices_are_ambiguous(snapshot, request);
     return fit;
+}
+
+bool fit_awaits_verdict(const Fit *fit)
+{
+    size_t count = 0;
+    FOR_EACH (place, fit->places)
+        if (place->is_suitable || (place->missing_bytes == 0 && place->activity == PLACE_QUIET))
+            count++;
+    return !fit->fits && count >= fit->request.gpu_count;
+}
+
+bool fit_is_possible(const Fit *fit)
+{
+    size_t count = 0;
+    FOR_EACH (place, fit->places)
+        if (place->capacity_bytes >= fit->request.bytes)
+            count++;
+    // A GPU that has failed may come back.
+    FOR_EACH (gpu, fit->snapshot->gpus)
+        if (gpu->state == GPU_LOST || gpu->state == GPU_ERROR)
+            count++;
+    return count >= fit->request.gpu_count;
 }
 
 void fit_free(Fit *fit)

@@ -4,8 +4,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/model/draft.h"
 
-// About 9 MiB is unattributed for each context, and a display takes some more.
-#define NORMAL_BYTES (128 * MIB)
+// About 9 MiB more is unattributed for each context.
 #define NORMAL_BYTES_PER_PROCESS (16 * MIB)
 // Old drivers count their own reservation as used. We have never seen one larger than this.
 #define LARGEST_RESERVATION GIB
@@ -77,7 +76,7 @@ void ledger_close(Snapshot *draft)
 
 bool ledger_has_excess(const Snapshot *snapshot, const Gpu *gpu)
 {
-    uint64_t normal = NORMAL_BYTES;
+    uint64_t normal = NORMAL_UNATTRIBUTED_BYTES;
     if (!gpu->reserved.known)
         normal += LARGEST_RESERVATION;
     // The usual case needs no count of the processes.

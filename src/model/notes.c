@@ -6,9 +6,10 @@
 
 #include <math.h>
 
-// Of the notes that can apply to any number of processes or containers.
-enum { MOST_OF_A_KIND = 3 };
 static const double SLOW_MAPPINGS_SECONDS = 1;
+static const double ALARMING_SECONDS = 600;
+// A process that holds less than a twentieth of a full GPU is not worth naming.
+enum { SMALLEST_NAMED_FRACTION = 20 };
 
 typedef struct {
     NoteList *list;
@@ -20,27 +21,27 @@ typedef struct {
 static Note *add_note(const Finder *finder, NoteKind kind, NoteLevel level)
 {
     Note *note = SPAN_PUSH(&finder->list->arena, finder->list->notes);
-    *note = (Note){.kind = kind, .level = level, .growth = {NAN, NAN}, .seconds = NAN};
+    *note = (Note){.kind = kind, .level = level, .seconds = NAN};
     return note;
 }
 
-static size_t count_notes(const Finder *finder, NoteKind kind)
+// The processes of one job tend to have the same trouble, for the same cause, and then they share one note.
+static Note *add_to_note_of_job(const Finder *finder, NoteKind kind, NoteLevel level, const Process *process)
 {
-    size_t count = 0;
-    FOR_EACH (note, finder->list->notes)
-        if (note->kind == kind)
-            count++;
-    return count;
+    Note *note = NULL;
+    FOR_EACH (earlier, finder->list->notes)
+        if (earlier->kind == kind && process->job &&
+            text_equal(earlier->processes.items[0]->job, process->job))
+            note = earlier;
+    if (!note)
+        note = add_note(finder, kind, level);
+    *SPAN_PUSH(&finder->list->arena, note->processes) = process;
+    return note;
 }
 
 static bool is_shown(const Finder *finder, const Process *process)
 {
     return filter_shows_process(finder->filter, finder->snapshot, process);
-}
-
-static bool is_growing(GrowthRate growth)
-{
-    return !isnan(growth.bytes_per_second);
 }
 
 static void find_driver_message(const Finder *finder)
@@ -65,21 +66,31 @@ static void find_missing_gpu(const Finder *finder)
     free(complaint);
 }
 
-static void add_dead_process(const Finder *finder, const Process *dead)
+static bool holds_for_any(const Process *holder, ProcessRefs dead)
 {
-    Note *note = add_note(finder, NOTE_DEAD_PROCESS, NOTE_ALARMS);
-    note->process = dead;
-    note->amount = dead->gpu;
+    FOR_EACH (process, dead)
+        if (pid_list_has(holder->holds_for, (*process)->pid))
+            return true;
+    return false;
+}
+
+static void find_holders(const Finder *finder, Note *note)
+{
     bool all_certain = true;
     FOR_EACH (process, finder->snapshot->processes) {
-        if (!pid_list_has(process->holds_for, dead->pid))
+        if (!holds_for_any(process, note->processes))
             continue;
         pid_list_add(&finder->list->arena, &note->pids, process->pid);
         all_certain &= process->holder_certain;
     }
+    note->amount = figure_of(0);
+    FOR_EACH (dead, note->processes)
+        note->amount = figure_sum(note->amount, (*dead)->gpu);
+
+    const Process *first = note->processes.items[0];
     bool has_holders = note->pids.count > 0;
-    note->certain = has_holders && all_certain && !dead->gpu.stale;
-    bool was_seen_alive = dead->start_ms != NO_ID;
+    note->certain = has_holders && all_certain && !first->gpu.stale;
+    bool was_seen_alive = first->start_ms != NO_ID;
     bool surely_on_host = finder->snapshot->in_pid_namespace == FACT_FALSE;
     note->may_be_outside = !has_holders && !was_seen_alive && !surely_on_host;
 }
@@ -105,7 +116,10 @@ static void find_dead_processes(const Finder *finder)
     }
     ARRAY_SORT(dead, most_held_first);
     FOR_EACH (process, dead)
-        add_dead_process(finder, *process);
+        add_to_note_of_job(finder, NOTE_DEAD_PROCESS, NOTE_ALARMS, *process);
+    FOR_EACH (note, finder->list->notes)
+        if (note->kind == NOTE_DEAD_PROCESS)
+            find_holders(finder, note);
     ARRAY_FREE(dead);
 }
 
@@ -130,42 +144,137 @@ static void find_partly_shown(const Finder *finder)
     }
 }
 
-static bool container_deserves_note(const Finder *finder, const Container *container)
+static bool shows_any(const Finder *finder, ProcessRefs processes)
 {
-    if (!container || !nears_limit(container->used, container->limit))
-        return false;
-    FOR_EACH (note, finder->list->notes)
-        if (note->container && text_equal(note->container->id, container->id))
-            return false;
-    return count_notes(finder, NOTE_CONTAINER_FULL) < MOST_OF_A_KIND;
+    FOR_EACH (process, processes)
+        if (is_shown(finder, *process))
+            return true;
+    return false;
 }
 
-static void find_limits(const Finder *finder)
+static void find_growing_jobs(const Finder *finder)
+{
+    Forecasts forecasts = forecasts_find(&finder->list->arena, finder->snapshot);
+    FOR_EACH (forecast, forecasts) {
+        if (!shows_any(finder, forecast->processes))
+            continue;
+        NoteLevel level = forecast->seconds <= ALARMING_SECONDS ? NOTE_ALARMS : NOTE_WARNS;
+        Note *note = add_note(finder, NOTE_JOB_GROWING, level);
+        note->forecast = forecast;
+        if (forecast->shortage == SHORT_OF_CONTAINER)
+            note->container = forecast->processes.items[0]->container;
+    }
+}
+
+static bool growth_is_noted(const Finder *finder, const Gpu *gpu)
+{
+    FOR_EACH (note, finder->list->notes) {
+        if (note->kind == NOTE_GPU_GROWING && note->gpu == gpu)
+            return true;
+        if (note->forecast && (note->forecast->growing_gpus >> gpu->index & 1))
+            return true;
+    }
+    return false;
+}
+
+static void find_growing_gpus(const Finder *finder)
+{
+    FOR_EACH (gpu, finder->snapshot->gpus) {
+        bool fills_soon =
+            gpu->growth.bytes_per_second > 0 && gpu->seconds_to_full <= FORECAST_HORIZON_SECONDS;
+        if (fills_soon && filter_shows_gpu(finder->filter, gpu) && !growth_is_noted(finder, gpu))
+            add_note(finder, NOTE_GPU_GROWING, NOTE_WARNS)->gpu = gpu;
+    }
+}
+
+static bool container_is_noted(const Finder *finder, const Container *container)
+{
+    FOR_EACH (note, finder->list->notes)
+        if (note->container && text_equal(note->container->id, container->id))
+            return true;
+    return false;
+}
+
+static bool own_cgroup_is_noted(const Finder *finder)
+{
+    FOR_EACH (note, finder->list->notes)
+        if (note->forecast && note->forecast->shortage == SHORT_OF_OWN_CGROUP)
+            return true;
+    return false;
+}
+
+static void find_full_cgroups(const Finder *finder)
 {
     const Host *host = &finder->snapshot->host;
-    if (nears_limit(host->limit_used, host->limit)) {
+    if (nears_limit(host->limit_used, host->limit) && !own_cgroup_is_noted(finder)) {
         Note *note = add_note(finder, NOTE_OWN_CGROUP_FULL, NOTE_ALARMS);
         note->amount = host->limit_used;
         note->limit = host->limit;
     }
     FOR_EACH (process, finder->snapshot->processes) {
-        if (!container_deserves_note(finder, process->container) || !is_shown(finder, process))
+        const Container *container = process->container;
+        if (!container || !nears_limit(container->used, container->limit))
+            continue;
+        if (container_is_noted(finder, container) || !is_shown(finder, process))
             continue;
         Note *note = add_note(finder, NOTE_CONTAINER_FULL, NOTE_ALARMS);
-        note->container = process->container;
-        note->amount = process->container->used;
-        note->limit = process->container->limit;
+        note->container = container;
+        note->amount = container->used;
+        note->limit = container->limit;
     }
+}
+
+static void find_virt_near_limit(const Finder *finder)
+{
     FOR_EACH (process, finder->snapshot->processes) {
         if (!nears_limit(process->virt, process->virt_limit) || !is_shown(finder, process))
             continue;
-        if (count_notes(finder, NOTE_VIRT_NEAR_LIMIT) == MOST_OF_A_KIND)
-            break;
-        Note *note = add_note(finder, NOTE_VIRT_NEAR_LIMIT, NOTE_WARNS);
-        note->process = process;
-        note->amount = process->virt;
-        note->limit = process->virt_limit;
+        Note *note = add_to_note_of_job(finder, NOTE_VIRT_NEAR_LIMIT, NOTE_WARNS, process);
+        note->amount = note->processes.items[0]->virt;
+        note->limit = note->processes.items[0]->virt_limit;
     }
+}
+
+// Whether another note already says what has filled the GPU.
+static bool fullness_is_explained(const Finder *finder, const Gpu *gpu)
+{
+    uint64_t noted_bytes = gpu->orphaned.bytes + (gpu->cause == CAUSE_NONE ? 0 : gpu->unattributed.bytes);
+    return noted_bytes > gpu->used.bytes / 2 || growth_is_noted(finder, gpu);
+}
+
+// Memory that is idle is the easiest to get back, so its holder is named before any other.
+static void find_whom_to_ask(const Finder *finder, Note *note)
+{
+    FOR_EACH (process, finder->snapshot->processes) {
+        uint64_t bytes = process_bytes_on(process, note->gpu->index, NO_ID);
+        if (bytes < note->gpu->total.bytes / SMALLEST_NAMED_FRACTION)
+            continue;
+        bool is_better = bytes > note->amount.bytes;
+        if (note->process && process_is_idle(process) != process_is_idle(note->process))
+            is_better = process_is_idle(process);
+        if (is_better) {
+            note->process = process;
+            note->amount = figure_of(bytes);
+        }
+    }
+}
+
+static void find_full_gpus(const Finder *finder)
+{
+    Note *note = NULL;
+    FOR_EACH (gpu, finder->snapshot->gpus) {
+        if (!gpu_is_nearly_full(figure_current(gpu->free), gpu->total))
+            continue;
+        if (!filter_shows_gpu(finder->filter, gpu) || fullness_is_explained(finder, gpu))
+            continue;
+        if (!note)
+            note = add_note(finder, NOTE_GPUS_FULL, NOTE_WARNS);
+        *SPAN_PUSH(&finder->list->arena, note->gpus) = gpu;
+        if (!note->gpu || gpu->free.bytes < note->gpu->free.bytes)
+            note->gpu = gpu;
+    }
+    if (note)
+        find_whom_to_ask(finder, note);
 }
 
 // A GPU's suspects are those of every possible cause. A note that blames holders must not name a healthy job.
@@ -183,36 +292,24 @@ static PidList suspects_to_name(const Finder *finder, const Gpu *gpu)
     return holders;
 }
 
-static void find_gpu_troubles(const Finder *finder, const Gpu *gpu)
+// A cause without suspects, such as the processes of other containers, tends to apply to every GPU.
+static void add_unattributed(const Finder *finder, const Gpu *gpu)
 {
-    if (gpu->cause != CAUSE_NONE) {
-        Note *note = add_note(finder, NOTE_UNATTRIBUTED, NOTE_WARNS);
+    PidList suspects = suspects_to_name(finder, gpu);
+    Note *note = NULL;
+    FOR_EACH (earlier, finder->list->notes) {
+        bool has_same_cause = earlier->kind == NOTE_UNATTRIBUTED && earlier->gpu->cause == gpu->cause;
+        if (has_same_cause && earlier->pids.count == 0 && suspects.count == 0)
+            note = earlier;
+    }
+    if (!note) {
+        note = add_note(finder, NOTE_UNATTRIBUTED, NOTE_WARNS);
         note->gpu = gpu;
-        note->amount = gpu->unattributed;
-        note->pids = suspects_to_name(finder, gpu);
+        note->amount = figure_of(0);
+        note->pids = suspects;
     }
-    if (is_growing(gpu->growth) && !isnan(gpu->seconds_to_full)) {
-        Note *note = add_note(finder, NOTE_GPU_GROWING, NOTE_WARNS);
-        note->gpu = gpu;
-        note->growth = gpu->growth;
-        note->seconds = gpu->seconds_to_full;
-    }
-}
-
-static void find_growing_processes(const Finder *finder)
-{
-    size_t count = 0;
-    FOR_EACH (process, finder->snapshot->processes) {
-        bool on_gpu = is_growing(process->gpu_growth);
-        bool grows = on_gpu || is_growing(process->rss_growth);
-        if (!grows || !is_shown(finder, process))
-            continue;
-        Note *note = add_note(finder, on_gpu ? NOTE_GPU_MEMORY_GROWS : NOTE_RSS_GROWS, NOTE_WARNS);
-        note->process = process;
-        note->growth = on_gpu ? process->gpu_growth : process->rss_growth;
-        if (++count == MOST_OF_A_KIND)
-            break;
-    }
+    note->amount = figure_sum(note->amount, gpu->unattributed);
+    *SPAN_PUSH(&finder->list->arena, note->gpus) = gpu;
 }
 
 // The GPUs of one machine tend to have the same message, and then they share one note.
@@ -284,12 +381,15 @@ NoteList notes_find(const Snapshot *snapshot, const Filter *filter)
     find_driver_message(&finder);
     find_missing_gpu(&finder);
     find_dead_processes(&finder);
-    find_partly_shown(&finder);
-    find_limits(&finder);
+    find_growing_jobs(&finder);
+    find_growing_gpus(&finder);
+    find_full_cgroups(&finder);
+    find_virt_near_limit(&finder);
+    find_full_gpus(&finder);
     FOR_EACH (gpu, snapshot->gpus)
-        if (filter_shows_gpu(filter, gpu))
-            find_gpu_troubles(&finder, gpu);
-    find_growing_processes(&finder);
+        if (gpu->cause != CAUSE_NONE && filter_shows_gpu(filter, gpu))
+            add_unattributed(&finder, gpu);
+    find_partly_shown(&finder);
     // The message of a GPU that has failed is shown in place of its bar.
     FOR_EACH (gpu, snapshot->gpus)
         if (gpu->state == GPU_OK && gpu->message && filter_shows_gpu(filter, gpu))

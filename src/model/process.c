@@ -2,8 +2,10 @@
 #include "gpumemtop/model/process.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/command.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *const STATE_NAMES[] = {"alive", "zombie", "gone", "hidden", "foreign"};
 static const char *const KIND_NAMES[] = {NULL,  "compute", "graphics", "compute+graphics",
@@ -23,6 +25,8 @@ Process process_blank(int32_t pid)
                      .uva_age_seconds = NAN,
                      .cpu_percent = NAN,
                      .cpu_seconds = NAN,
+                     .gpu_percent = NAN,
+                     .idle_seconds = NAN,
                      .gpu_growth = {NAN, NAN},
                      .rss_growth = {NAN, NAN}};
 }
@@ -52,9 +56,34 @@ bool process_is_dead(const Process *process)
     return process->state == STATE_GONE || process->state == STATE_ZOMBIE;
 }
 
+bool process_is_idle(const Process *process)
+{
+    return process->idle_seconds > 0;
+}
+
 const char *process_command(const Process *process, bool short_command)
 {
     return short_command ? process->name : text_or(process->command, process->name);
+}
+
+bool process_is_known_by_launcher(const Process *process)
+{
+    const char *command = process->command;
+    if (!command || !process->job_command || text_equal(command, process->job_command))
+        return false;
+    bool is_one_word = !strpbrk(command, " /") && process_is_listed(process);
+    return is_one_word || command_is_title(command) || command_is_python_child(command);
+}
+
+const char *process_script(Arena *arena, const Process *process, bool short_command)
+{
+    const char *command = process->command;
+    if (short_command || !command)
+        return process->name;
+    if (process_is_known_by_launcher(process))
+        command = process->job_command;
+    Word script = command_parts(command).script;
+    return arena_printf(arena, "%.*s", (int)script.length, script.start);
 }
 
 bool process_is_on(const Process *process, int32_t gpu_index)

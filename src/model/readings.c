@@ -18,8 +18,7 @@ ProcessReading process_reading_blank(int32_t pid)
                             .uid = NO_ID,
                             .uva_age_seconds = NAN,
                             .pss_age_seconds = NAN,
-                            .cpu_seconds = NAN,
-                            .parent_uid = NO_ID};
+                            .cpu_seconds = NAN};
 }
 
 static int pid_compare(const void *pid, const void *reading)

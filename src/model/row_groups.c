@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/text.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *group_name(Arena *arena, GroupBy group_by, const Process *process)
@@ -42,6 +43,53 @@ static const Container *common_container(RowNodeList members)
     return common;
 }
 
+// The user of all of the members, or else an unknown one.
+static void set_common_user(Process *total, RowNodeList members)
+{
+    const Process *first = members.items[0]->row.process;
+    FOR_EACH (member, members)
+        if (!text_equal((*member)->row.process->user, first->user))
+            return;
+    total->user = first->user;
+    total->uid = first->uid;
+}
+
+// Of the members that have GPU memory. One that works is enough to show that the group does.
+static void set_activity(Group *group, RowNodeList members)
+{
+    double highest_percent = 0;
+    double shortest_idle = INFINITY;
+    bool percents_are_known = true;
+    bool idle_times_are_known = true;
+    FOR_EACH (member, members) {
+        const Process *process = (*member)->row.process;
+        if ((*member)->row.ended || !process_is_listed(process))
+            continue;
+        highest_percent = fmax(highest_percent, process->gpu_percent);
+        shortest_idle = fmin(shortest_idle, process->idle_seconds);
+        percents_are_known &= !isnan(process->gpu_percent);
+        idle_times_are_known &= !isnan(process->idle_seconds);
+        if (process_is_idle(process))
+            group->idle_bytes += process->gpu.bytes;
+    }
+    if (isinf(shortest_idle) && idle_times_are_known)
+        return;
+    if (percents_are_known)
+        group->total.gpu_percent = highest_percent;
+    if (idle_times_are_known || shortest_idle == 0)
+        group->total.idle_seconds = shortest_idle;
+}
+
+// A job runs what its process with the most GPU memory runs.
+static const char *script_of_job(Arena *arena, RowNodeList members)
+{
+    const Row *largest = &members.items[0]->row;
+    FOR_EACH (member, members)
+        if ((*member)->row.process->gpu.bytes > largest->process->gpu.bytes)
+            largest = &(*member)->row;
+    return process_script(arena, largest->process, largest->short_command);
+}
+
 static void add_to_group(Arena *arena, Group *group, const Process *process)
 {
     Process *total = &group->total;
@@ -57,7 +105,7 @@ static void add_to_group(Arena *arena, Group *group, const Process *process)
     total->cpu_seconds += process->cpu_seconds;
 }
 
-static const Group *new_group(Arena *arena, RowNodeList members)
+static const Group *new_group(Arena *arena, GroupBy group_by, RowNodeList members)
 {
     const RowNode *first = members.items[0];
     Group *group = arena_zeroed(arena, 1, sizeof *group);
@@ -68,6 +116,10 @@ static const Group *new_group(Arena *arena, RowNodeList members)
     total->cpu_percent = total->cpu_seconds = 0;
     total->log_position = first->row.process->log_position;
     total->container = common_container(members);
+    set_common_user(total, members);
+    set_activity(group, members);
+    if (group_by == GROUP_JOB && group->name)
+        group->script = script_of_job(arena, members);
     FOR_EACH (member, members)
         if (!(*member)->row.ended)
             add_to_group(arena, group, (*member)->row.process);
@@ -77,7 +129,7 @@ static const Group *new_group(Arena *arena, RowNodeList members)
 static RowNode *new_heading(Arena *arena, const View *view, RowNodeList members)
 {
     const RowNode *first = members.items[0];
-    const Group *group = new_group(arena, members);
+    const Group *group = new_group(arena, view->group_by, members);
     Row row = {.process = &group->total,
                .snapshot = first->row.snapshot,
                .history = first->row.history,
@@ -99,7 +151,7 @@ static RowNodeList group_starting_at(RowNodeList nodes, size_t start)
     return (RowNodeList){.items = nodes.items + start, .count = end - start};
 }
 
-void row_groups_attach(Arena *arena, const View *view, RowNode *root, RowNodeList nodes)
+void row_groups_attach(Arena *arena, const View *view, Nesting nesting, RowNode *root, RowNodeList nodes)
 {
     FOR_EACH (node, nodes)
         (*node)->group_name = group_name(arena, view->group_by, (*node)->row.process);
@@ -111,7 +163,7 @@ void row_groups_attach(Arena *arena, const View *view, RowNode *root, RowNodeLis
     while (start < nodes.count) {
         RowNodeList members = group_starting_at(nodes, start);
         RowNode *heading = new_heading(arena, view, members);
-        row_nodes_attach(arena, view, heading, members);
+        row_nodes_attach(arena, nesting, heading, members);
         *SPAN_PUSH(arena, headings) = heading;
         start += members.count;
     }

@@ -10,8 +10,11 @@ RowNode *row_node_new(Arena *arena, const View *view, Row row)
     RowNode *node = arena_zeroed(arena, 1, sizeof *node);
     node->row = row;
     node->row.short_command = view->short_command;
+    // A process that has just ended keeps the place that it had.
+    Row as_last_seen = node->row;
+    as_last_seen.ended = false;
     if (view->sort)
-        node->sort_key = column_cell(view->sort, &node->row);
+        node->sort_key = column_cell(view->sort, &as_last_seen);
     return node;
 }
 
@@ -24,7 +27,10 @@ int row_node_compare(const View *view, const RowNode *a, const RowNode *b)
     int order = column_compare(view->sort, &a->sort_key, &b->sort_key, view->reverse);
     if (order != 0)
         return order;
-    // In a tie, a process that uses a GPU comes first, and then the lower PID.
+    // Rows that are equally idle are best seen by size. In any other tie, a process that uses a GPU comes
+    // first, and then the lower PID.
+    if (view->sort->type == CELL_IDLE_TIME && first->gpu.bytes != second->gpu.bytes)
+        return COMPARE(second->gpu.bytes, first->gpu.bytes);
     bool first_uses_gpu = process_uses_gpu(first);
     if (first_uses_gpu != process_uses_gpu(second))
         return first_uses_gpu ? -1 : 1;
@@ -100,16 +106,19 @@ static RowNode *find_parent(RowNodeList nodes_by_pid, const RowNode *node)
     return descends_from(*found, node) ? NULL : *found;
 }
 
-void row_nodes_attach(Arena *arena, const View *view, RowNode *root, RowNodeList nodes)
+static bool goes_under_parent(const RowNode *node, Nesting nesting)
 {
-    if (!view->tree) {
-        FOR_EACH (node, nodes)
-            row_node_add_child(root, *node);
-        return;
-    }
-    RowNodeList nodes_by_pid = sorted_by_pid(arena, nodes);
+    ProcessKind kind = node->row.process->kind;
+    if (nesting == NEST_WORKERS_AND_HOLDERS)
+        return kind == KIND_WORKER || kind == KIND_HOLDER;
+    return nesting == NEST_ALL_CHILDREN;
+}
+
+void row_nodes_attach(Arena *arena, Nesting nesting, RowNode *root, RowNodeList nodes)
+{
+    RowNodeList nodes_by_pid = nesting == NEST_NOTHING ? (RowNodeList){0} : sorted_by_pid(arena, nodes);
     FOR_EACH (node, nodes) {
-        RowNode *parent = find_parent(nodes_by_pid, *node);
+        RowNode *parent = goes_under_parent(*node, nesting) ? find_parent(nodes_by_pid, *node) : NULL;
         row_node_add_child(parent ? parent : root, *node);
     }
 }
@@ -133,6 +142,53 @@ static RowNode *next_shown(const RowNode *root, const RowNode *node)
         if (node->next_sibling)
             return node->next_sibling;
     return NULL;
+}
+
+static void mark_more_than_workers(RowNode *root)
+{
+    for (RowNode *node = root->first_child; node; node = next_shown(root, node)) {
+        if (node->row.process->kind == KIND_WORKER)
+            continue;
+        for (RowNode *above = node; above && !above->is_more_than_workers; above = above->parent)
+            above->is_more_than_workers = true;
+    }
+}
+
+// Counts `top` and all under it. Processes that have ended are not counted.
+static void count_as_folded(Row *into, const RowNode *top)
+{
+    for (const RowNode *node = top; node; node = next_shown(top, node)) {
+        if (node->row.ended)
+            continue;
+        into->folded_count++;
+        if (node->row.process->kind == KIND_WORKER)
+            into->folded_workers++;
+    }
+}
+
+static void fold_children(RowNode *parent, Fold fold)
+{
+    RowNode *child = parent->first_child;
+    parent->first_child = parent->last_child = NULL;
+    while (child) {
+        RowNode *next = child->next_sibling;
+        child->next_sibling = NULL;
+        if (fold == FOLD_EVERYTHING || (fold == FOLD_WORKERS && !child->is_more_than_workers))
+            count_as_folded(&parent->row, child);
+        else
+            row_node_add_child(parent, child);
+        child = next;
+    }
+}
+
+void row_tree_fold(RowNode *root, const Folds *folds)
+{
+    mark_more_than_workers(root);
+    for (RowNode *node = root->first_child; node; node = next_shown(root, node)) {
+        node->row.has_children = node->first_child != NULL;
+        if (node->row.has_children)
+            fold_children(node, folds_of_row(folds, &node->row));
+    }
 }
 
 size_t row_tree_flatten(RowNode *root, Row *rows)

@@ -1,6 +1,7 @@
 // The order of the rules.
 #include "gpumemtop/model/rules.h"
 
+#include "gpumemtop/model/activity.h"
 #include "gpumemtop/model/ended.h"
 #include "gpumemtop/model/holders.h"
 #include "gpumemtop/model/jobs.h"
@@ -40,6 +41,17 @@ PidList rules_pids_to_follow(const Rules *rules, Arena *arena)
     return pids;
 }
 
+PidList rules_quiet_pids(const Rules *rules, Arena *arena)
+{
+    PidList pids = {0};
+    if (!rules->previous)
+        return pids;
+    FOR_EACH (process, rules->previous->processes)
+        if (process->remembered.idle_watch.needs_threads && process->state == STATE_ALIVE)
+            pid_list_add(arena, &pids, process->pid);
+    return pids;
+}
+
 // The rules that say who holds what.
 static Snapshot *attribute_memory(const RuleInput *input)
 {
@@ -65,7 +77,8 @@ const Snapshot *rules_apply(Rules *rules, const Readings *readings)
     Snapshot *draft = attribute_memory(&input);
     ended_find(draft, &input, &rules->peaks);
     peaks_fill(&rules->peaks, draft, &input);
-    trends_update(rules->trends, draft, readings->monotonic_seconds);
+    trends_update(rules->trends, draft, readings);
+    activity_assign(draft, &input);
 
     const Snapshot *snapshot = draft;
     share_table_add_sample(&rules->shares, snapshot);

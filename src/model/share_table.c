@@ -75,6 +75,7 @@ static void add_unread_share(ShareTable *table, KnownShare share)
             return;
     }
     share.bytes = FIGURE_UNKNOWN;
+    share.activity = GPU_ACTIVITY_UNKNOWN;
     share.unread = true;
     insert_share(table, share);
 }
@@ -105,7 +106,8 @@ void share_table_add_report(ShareTable *table, const GpuReport *report)
                                              .gpu_index = device->index,
                                              .instance = usage->instance,
                                              .lists = usage->lists,
-                                             .bytes = usage->bytes});
+                                             .bytes = usage->bytes,
+                                             .activity = usage->activity});
         }
     }
     FOR_EACH (share, earlier)

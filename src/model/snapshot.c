@@ -1,6 +1,7 @@
 // A snapshot's lifetime, and lookups in it.
 #include "gpumemtop/model/snapshot.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -99,6 +100,13 @@ Figure snapshot_ended_peak(const Snapshot *snapshot, int32_t pid)
         if (ended->pid == pid)
             return ended->gpu_peak;
     return FIGURE_UNKNOWN;
+}
+
+double snapshot_elapsed_seconds(const Snapshot *snapshot, const Process *process)
+{
+    if (process->start_ms == NO_ID)
+        return NAN;
+    return fmax((double)(snapshot->time_ms - process->start_ms) / 1000, 0);
 }
 
 bool snapshot_has_no_gpu(const Snapshot *snapshot)

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     ProcessKey key;
     GrowthWatch gpu, rss;
-    bool gpu_growing; // as of the last sample in which its GPU memory was current
+
     double cpu_seconds, seen_at;
 } ProcessTrend;
 typedef ARRAY(ProcessTrend) ProcessTrends;
@@ -21,6 +21,7 @@ typedef ARRAY(ProcessTrend) ProcessTrends;
 typedef struct {
     GpuId id;
     GrowthWatch used;
+    bool had_growing_process; // as of the last sample in which its list was current
 } GpuTrend;
 
 struct Trends {
@@ -69,34 +70,43 @@ void trends_free(Trends *trends)
     free(trends);
 }
 
-static GrowthWatch *watch_of_gpu(Trends *trends, const Gpu *gpu)
+static GpuTrend *trend_of_gpu(Trends *trends, const Gpu *gpu)
 {
     GpuId id = gpu_id(gpu);
     FOR_EACH (trend, trends->gpus)
         if (gpu_id_equal(&trend->id, &id))
-            return &trend->used;
+            return trend;
     GpuTrend *trend = ARRAY_PUSH(trends->gpus);
     trend->id = id;
-    return &trend->used;
+    return trend;
 }
 
-// A detector would need many samples to see that a dead process, and its GPUs with it, have stopped growing.
-static void stop_growth(Trends *trends, const Snapshot *draft, ProcessTrend *trend, const Process *dead)
+static bool has_growing_process(const Snapshot *draft, const Gpu *gpu)
 {
-    reset_process(trend);
-    if (!trend->gpu_growing)
-        return;
-    FOR_EACH (gpu, draft->gpus)
-        if (process_is_on(dead, gpu->index))
-            watch_reset(watch_of_gpu(trends, gpu));
+    FOR_EACH (process, draft->processes)
+        if (!isnan(process->gpu_growth.bytes_per_second) && process_is_on(process, gpu->index))
+            return true;
+    return false;
+}
+
+static void update_gpu(GpuTrend *trend, const Snapshot *draft, Gpu *gpu, double seconds)
+{
+    // A detector would need many samples to see that the growth has ended with the process that caused it.
+    if (gpu->processes_listed && !gpu->stale) {
+        bool has_cause = has_growing_process(draft, gpu);
+        if (trend->had_growing_process && !has_cause)
+            watch_reset(&trend->used);
+        trend->had_growing_process = has_cause;
+    }
+    gpu->growth = watch_add(&trend->used, gpu->used, seconds);
+    if (gpu->free.known)
+        gpu->seconds_to_full = (double)gpu->free.bytes / gpu->growth.bytes_per_second;
 }
 
 static void update_process(ProcessTrend *trend, Process *process, double seconds)
 {
     process->gpu_growth = watch_add(&trend->gpu, process->gpu, seconds);
     process->rss_growth = watch_add(&trend->rss, process->rss, seconds);
-    if (!process->gpu.stale)
-        trend->gpu_growing = !isnan(process->gpu_growth.bytes_per_second);
 
     double cpu_used = process->cpu_seconds - trend->cpu_seconds;
     if (cpu_used >= 0 && seconds > trend->seen_at)
@@ -121,7 +131,7 @@ static void update_processes(Trends *trends, Snapshot *draft, double seconds)
         else
             *trend = (ProcessTrend){.key = key, .cpu_seconds = NAN};
         if (process_is_dead(process))
-            stop_growth(trends, draft, trend, process);
+            reset_process(trend);
         update_process(trend, process, seconds);
     }
     while (next < old.count)
@@ -129,12 +139,21 @@ static void update_processes(Trends *trends, Snapshot *draft, double seconds)
     ARRAY_FREE(old);
 }
 
-void trends_update(Trends *trends, Snapshot *draft, double monotonic_seconds)
+// As ps gives it.
+static void set_cpu_use_since_start(Snapshot *draft)
 {
-    update_processes(trends, draft, monotonic_seconds);
-    FOR_EACH (gpu, draft_gpus(draft)) {
-        gpu->growth = watch_add(watch_of_gpu(trends, gpu), gpu->used, monotonic_seconds);
-        if (gpu->free.known)
-            gpu->seconds_to_full = (double)gpu->free.bytes / gpu->growth.bytes_per_second;
+    FOR_EACH (process, draft_processes(draft)) {
+        double elapsed = snapshot_elapsed_seconds(draft, process);
+        if (elapsed > 0)
+            process->cpu_percent = 100 * process->cpu_seconds / elapsed;
     }
+}
+
+void trends_update(Trends *trends, Snapshot *draft, const Readings *readings)
+{
+    update_processes(trends, draft, readings->monotonic_seconds);
+    FOR_EACH (gpu, draft_gpus(draft))
+        update_gpu(trend_of_gpu(trends, gpu), draft, gpu, readings->monotonic_seconds);
+    if (readings->cpu_since_start)
+        set_cpu_use_since_start(draft);
 }

@@ -58,23 +58,38 @@ static RowNodeList choose_rows(Arena *arena, const View *view, const Snapshot *s
     return nodes;
 }
 
-RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, EndedRows ended)
+RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, EndedRows ended,
+                  const Folds *folds)
 {
     RowList list = {0};
     Arena *arena = &list.arena;
     RowNodeList nodes = choose_rows(arena, view, snapshot, history, ended);
     RowNode root = {0};
+    Nesting nesting = folds ? NEST_WORKERS_AND_HOLDERS : NEST_NOTHING;
+    if (view->tree)
+        nesting = NEST_ALL_CHILDREN;
     size_t most_headings = 0;
     if (view->group_by == GROUP_NONE) {
         row_nodes_sort(view, nodes);
-        row_nodes_attach(arena, view, &root, nodes);
+        row_nodes_attach(arena, nesting, &root, nodes);
     } else {
-        row_groups_attach(arena, view, &root, nodes);
+        row_groups_attach(arena, view, nesting, &root, nodes);
         most_headings = nodes.count;
     }
+    if (folds)
+        row_tree_fold(&root, folds);
     list.rows.items = arena_zeroed(arena, nodes.count + most_headings, sizeof(Row));
     list.rows.count = row_tree_flatten(&root, list.rows.items);
     return list;
+}
+
+bool row_includes(const Row *row, const Process *process)
+{
+    if (row->ended)
+        return false;
+    if (row->heads)
+        return pid_list_has(row->heads->pids, process->pid);
+    return process == row->process;
 }
 
 void row_list_free(RowList *list)

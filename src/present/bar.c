@@ -4,71 +4,77 @@
 #include <math.h>
 #include <sys/param.h>
 
-static const struct {
-    const char *unicode, *ascii;
-    Style style;
-} LOOKS[BAR_PART_COUNT] = {
-    [BAR_SELECTED] = {"█", "#", STYLE_PLAIN},
-    [BAR_USED] = {"■", "|", STYLE_PLAIN},
-    [BAR_UNATTRIBUTED] = {"▒", "=", STYLE_UNATTRIBUTED},
-    [BAR_RESERVED] = {"░", ":", STYLE_ACCENT},
-    [BAR_FREE] = {"·", ".", STYLE_DIM},
-};
+const Glyph GLYPH_USED = {"■", "|"};
+const Glyph GLYPH_IDLE = {"□", "z"};
+const Glyph GLYPH_SELECTED = {"█", "#"};
+const Glyph GLYPH_UNATTRIBUTED = {"▒", "="};
+const Glyph GLYPH_RESERVED = {"░", ":"};
+const Glyph GLYPH_FREE = {"·", "."};
 
 // A part that is at least this share of the whole gets at least one cell, unless the bar is too narrow.
 static const double SMALLEST_VISIBLE_SHARE = 0.002;
-enum { NARROWEST_TO_SHOW_SMALL_PARTS = 2 * BAR_PART_COUNT };
+enum { NARROWEST_TO_SHOW_SMALL_PARTS = 10 };
 
-static Style style_of(const Bar *bar, BarPart part)
+void bar_add(Bar *bar, uint64_t bytes, Glyph glyph, Style style)
 {
-    if (bar->stale)
-        return STYLE_DIM;
-    return part == BAR_SELECTED || part == BAR_USED ? bar->fill : LOOKS[part].style;
+    if (bytes > 0 && bar->count < MOST_BAR_PARTS)
+        bar->items[bar->count++] = (BarPart){bytes, glyph, style};
 }
 
-static void draw_part(Page *page, const Bar *bar, BarPart part, int cells)
+Bar bar_of_share(uint64_t bytes, uint64_t whole_bytes, Style style)
 {
-    page_repeat(page, style_of(bar, part), page_glyph(page, LOOKS[part].unicode, LOOKS[part].ascii), cells);
+    Bar bar = {.free_bytes = size_minus(whole_bytes, bytes)};
+    bar_add(&bar, bytes, GLYPH_USED, style);
+    return bar;
 }
 
-void bar_draw_glyph(Page *page, const Bar *bar, BarPart part)
+static void draw_cells(Page *page, Style style, Glyph glyph, int count)
 {
-    draw_part(page, bar, part, 1);
+    page_repeat(page, style, page_glyph(page, glyph.unicode, glyph.ascii), count);
 }
 
-static int cells_of(BarPart part, double share, int width)
+void glyph_draw(Page *page, Style style, Glyph glyph)
+{
+    draw_cells(page, style, glyph, 1);
+}
+
+static int cells_of(double share, int width)
 {
     int cells = (int)round(share * width);
-    // A small free part may vanish, because a GPU that is nearly full must look full.
-    if (part == BAR_FREE || width < NARROWEST_TO_SHOW_SMALL_PARTS)
-        return cells;
-    return share >= SMALLEST_VISIBLE_SHARE ? MAX(cells, 1) : cells;
+    bool must_show = share >= SMALLEST_VISIBLE_SHARE && width >= NARROWEST_TO_SHOW_SMALL_PARTS;
+    return must_show ? MAX(cells, 1) : cells;
 }
 
 void bar_draw(Page *page, const Bar *bar, int width)
 {
-    double total = 0;
-    for (BarPart part = 0; part < BAR_PART_COUNT; part++)
-        total += (double)bar->bytes[part];
+    double total = (double)bar->free_bytes;
+    FOR_EACH (part, *bar)
+        total += (double)part->bytes;
     if (total == 0 || width <= 0) {
         page_pad_to(page, STYLE_PLAIN, page_column(page) + width);
         return;
     }
-    int cells[BAR_PART_COUNT];
-    int cell_sum = 0;
-    BarPart largest = 0;
-    for (BarPart part = 0; part < BAR_PART_COUNT; part++) {
-        cells[part] = cells_of(part, (double)bar->bytes[part] / total, width);
-        cell_sum += cells[part];
-        if (bar->bytes[part] > bar->bytes[largest])
-            largest = part;
+
+    // A small free part may vanish, because a GPU that is nearly full must look full.
+    int free_cells = (int)round((double)bar->free_bytes / total * width);
+    int cells[MOST_BAR_PARTS] = {0};
+    int cell_sum = free_cells;
+    int *largest = &free_cells;
+    for (size_t i = 0; i < bar->count; i++) {
+        cells[i] = cells_of((double)bar->items[i].bytes / total, width);
+        cell_sum += cells[i];
+        if (cells[i] > *largest)
+            largest = &cells[i];
     }
     // The largest part takes up the rounding errors.
-    cells[largest] = MAX(cells[largest] + width - cell_sum, 0);
+    *largest = MAX(*largest + width - cell_sum, 0);
+
     int room = width;
-    for (BarPart part = 0; part < BAR_PART_COUNT; part++) {
-        int drawn = MIN(cells[part], room);
-        draw_part(page, bar, part, drawn);
+    for (size_t i = 0; i < bar->count; i++) {
+        const BarPart *part = &bar->items[i];
+        int drawn = MIN(cells[i], room);
+        draw_cells(page, bar->stale ? STYLE_DIM : part->style, part->glyph, drawn);
         room -= drawn;
     }
+    draw_cells(page, STYLE_DIM, GLYPH_FREE, room);
 }

@@ -1,9 +1,11 @@
 // Writes each type of cell as text.
 #include "gpumemtop/present/cells.h"
 
+#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 enum { SHORTEST_GPU_RANGE = 3 };
 // From here on, a percentage has no decimal, so that it keeps to its column.
@@ -78,6 +80,18 @@ static void add_known(const Page *page, const Column *column, const Row *row, co
         break;
     case CELL_PERCENT:
         buffer_printf(text, "%.*f", cell->real < LARGE_PERCENT ? 1 : 0, cell->real);
+        break;
+    case CELL_WHOLE_PERCENT:
+        buffer_printf(text, "%ld", lround(cell->real));
+        break;
+    case CELL_AGE:
+        buffer_add(text, clock_duration_text(floor(cell->real)).text);
+        break;
+    case CELL_IDLE_TIME:
+        if (cell->real > 0)
+            buffer_printf(text, ">%s", clock_rough_duration_text(cell->real).text);
+        else
+            buffer_add(text, "-");
         break;
     case CELL_DURATION:
         add_duration(text, cell->real);

@@ -1,13 +1,20 @@
 // Draws a process's command line with what goes before it, or the name of a group.
-#include "gpumemtop/present/cells.h"
+#include "gpumemtop/present/command_cell.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/command.h"
 #include "gpumemtop/model/limit.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum { SHORTEST_GROUP_NAME = 4 };
+// In a narrower cell, each word has to count: an interpreter's name is left out, for example.
+enum { ROOMY_WIDTH = 30 };
+// With less than this after a process's title, its launcher's command is shown in place of the title.
+enum { LEAST_ROOM_AFTER_TITLE = 24 };
+enum { LONGEST_CHARACTER_BYTES = 4 };
 
 static const char *branch_glyph(const Page *page, bool is_own_level, bool has_later_sibling)
 {
@@ -67,39 +74,48 @@ static void draw_mark(Page *page, const Row *row, int room)
     buffer_free(&mark);
 }
 
-static void draw_group(Page *page, const Group *group, int end_column)
+// As in " torchrun 4016 (20), 42.0GiB idle".
+static void add_group_details(const Page *page, const Group *group, Buffer *details)
 {
-    const char *name = text_or(group->name, "(none)");
+    if (group->script)
+        buffer_printf(details, "  %s", group->name);
+    buffer_printf(details, " (%zu)", group->pids.count);
+    if (group->idle_bytes > 0)
+        buffer_printf(details, " %s idle", page_size(page, figure_of(group->idle_bytes)).text);
+
+    const Container *container = group->total.container;
+    if (container && container->used.known)
+        buffer_printf(details, " cgroup %s", page_size(page, container->used).text);
+    if (container && container->limit.known)
+        buffer_printf(details, " %s %s", container->used.known ? "of" : "limit",
+                      page_size(page, container->limit).text);
+}
+
+static void draw_group(Page *page, const Group *group, const CommandLook *look, int end_column)
+{
+    Buffer name = {0};
+    if (group->script && group->total.user && !look->user_is_shown)
+        buffer_printf(&name, "%s's ", group->total.user);
+    buffer_add(&name, text_or(group->script, text_or(group->name, "(none)")));
+    Buffer details = {0};
+    add_group_details(page, group, &details);
+
+    // A cgroup's use and limit matter most. If they would be cut off, we shorten them and cut the name
+    // instead.
     const Container *container = group->total.container;
     Figure used = container ? container->used : FIGURE_UNKNOWN;
     Figure limit = container ? container->limit : FIGURE_UNKNOWN;
-    Buffer detail = {0};
-    buffer_printf(&detail, " (%zu)", group->pids.count);
-    if (used.known)
-        buffer_printf(&detail, " cgroup %s", page_size(page, used).text);
-    if (limit.known)
-        buffer_printf(&detail, " %s %s", used.known ? "of" : "limit", page_size(page, limit).text);
-
-    // The use and the limit matter most. If they would be cut off, we shorten them and cut the name instead.
     int name_room = end_column - page_column(page);
-    if (limit.known && text_width(name) + (int)detail.length > name_room) {
-        buffer_truncate(&detail, 0);
-        buffer_printf(&detail, " %s/%s", page_size(page, used).text, page_size(page, limit).text);
-        name_room = MAX(name_room - (int)detail.length, SHORTEST_GROUP_NAME);
+    if (limit.known && text_width(name.bytes) + text_width(details.bytes) > name_room) {
+        buffer_truncate(&details, 0);
+        buffer_printf(&details, " %s/%s", page_size(page, used).text, page_size(page, limit).text);
+        name_room = MAX(name_room - (int)details.length, SHORTEST_GROUP_NAME);
     }
-    page_put_within(page, STYLE_BOLD, name, name_room);
-    page_put_within(page, nears_limit(used, limit) ? STYLE_BAD : STYLE_DIM, detail.bytes,
+    page_put_within(page, STYLE_BOLD, buffer_text(&name), name_room);
+    page_put_within(page, nears_limit(used, limit) ? STYLE_BAD : STYLE_DIM, details.bytes,
                     end_column - page_column(page));
-    buffer_free(&detail);
-}
-
-static const char *without_folder(const char *command)
-{
-    if (*command != '/')
-        return command;
-    size_t program_length = strcspn(command, " ");
-    const char *last_slash = memrchr(command, '/', program_length);
-    return last_slash + 1;
+    buffer_free(&name);
+    buffer_free(&details);
 }
 
 static const char *skip_characters(const char *text, int count)
@@ -110,24 +126,78 @@ static const char *skip_characters(const char *text, int count)
     return text;
 }
 
-static void draw_command(Page *page, const Row *row, Style style, int width, int scrolled)
+static void draw_shortened(Page *page, Style style, const char *command, int width)
 {
-    const char *command = text_or(row_command(row), row->process->state == STATE_ALIVE ? "?" : "");
-    size_t room = (size_t)MAX(width, 0);
-    // With the folder, a narrow column would show nothing but /home/user/miniconda3/envs/... for every job.
-    if (scrolled == 0 && strnlen(command, room + 1) > room)
-        command = without_folder(command);
-    page_put_within(page, style, skip_characters(command, scrolled), width);
+    size_t most_bytes = (size_t)MAX(width, 0) * LONGEST_CHARACTER_BYTES;
+    Buffer text = {0};
+    command_shorten(command, true, most_bytes, &text);
+    if (width < ROOMY_WIDTH && text_width(buffer_text(&text)) > width) {
+        buffer_truncate(&text, 0);
+        command_shorten(command, false, most_bytes, &text);
+    }
+    page_put_within(page, style, buffer_text(&text), width);
+    buffer_free(&text);
 }
 
-void cell_draw_command(Page *page, const Row *row, Style style, int width, int scrolled)
+static void draw_command_line(Page *page, const char *command, const CommandLook *look, int width)
+{
+    size_t room = (size_t)MAX(width, 0);
+    bool fits = strnlen(command, room + 1) <= room;
+    if (look->form == COMMANDS_WHOLE || (look->form == COMMANDS_WHOLE_IF_THEY_FIT && fits))
+        page_put_within(page, look->style, skip_characters(command, look->scrolled), width);
+    else
+        draw_shortened(page, look->style, command, width);
+}
+
+// A process's own command line may say nothing of what it runs. Then its launcher's does.
+static void draw_with_launcher(Page *page, const Process *process, const CommandLook *look, int end_column)
+{
+    const char *own = process->command;
+    if (command_is_python_child(own) && look->form == COMMANDS_SHORTENED)
+        own = "multiprocessing";
+    if (page_column(page) + text_width(own) + LEAST_ROOM_AFTER_TITLE <= end_column) {
+        page_put(page, look->style, own);
+        page_put(page, STYLE_DIM, " of ");
+    }
+    draw_command_line(page, process->job_command, look, end_column - page_column(page));
+}
+
+static void draw_command(Page *page, const Row *row, const CommandLook *look, int end_column)
+{
+    const Process *process = row->process;
+    const char *command = text_or(row_command(row), process->state == STATE_ALIVE ? "?" : "");
+    int width = end_column - page_column(page);
+    if (row->short_command)
+        page_put_within(page, look->style, skip_characters(command, look->scrolled), width);
+    else if (look->form != COMMANDS_WHOLE && process_is_known_by_launcher(process))
+        draw_with_launcher(page, process, look, end_column);
+    else
+        draw_command_line(page, command, look, width);
+}
+
+// As in " +4 workers".
+static ShortText folded_text(const Row *row, int width)
+{
+    ShortText result = {""};
+    if (row->folded_count == 0)
+        return result;
+    const char *what = "";
+    if (width >= ROOMY_WIDTH + (int)strlen(" workers") && row->folded_workers == row->folded_count)
+        what = row->folded_count == 1 ? " worker" : " workers";
+    snprintf(result.text, sizeof result.text, " +%zu%s", row->folded_count, what);
+    return result;
+}
+
+void command_cell_draw(Page *page, const Row *row, const CommandLook *look, int width)
 {
     int end_column = page_column(page) + width;
     if (row->heads) {
-        draw_group(page, row->heads, end_column);
+        draw_group(page, row->heads, look, end_column);
         return;
     }
     draw_branches(page, row);
     draw_mark(page, row, end_column - page_column(page));
-    draw_command(page, row, style, end_column - page_column(page), scrolled);
+    ShortText folded = folded_text(row, width);
+    draw_command(page, row, look, end_column - (int)strlen(folded.text));
+    page_put(page, STYLE_ACCENT, folded.text);
 }

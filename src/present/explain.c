@@ -28,57 +28,6 @@ static void draw_paragraph(Page *page, Style style, Buffer *text)
     buffer_free(text);
 }
 
-static void add_holder_role(const Process *holder, Buffer *text)
-{
-    buffer_printf(text, "It %s the GPU memory of a dead process",
-                  holder->holder_certain ? "holds" : "may hold");
-    for (size_t i = 0; i < holder->holds_for.count; i++)
-        buffer_printf(text, "%s %d", i > 0 ? " or" : ", PID", holder->holds_for.items[i]);
-}
-
-static void add_gpu_shares(const Page *page, ShareList shares, Buffer *text)
-{
-    buffer_add(text, "GPU memory:");
-    FOR_EACH (share, shares)
-        buffer_printf(text, "%s %s on GPU %d", share == shares.items ? "" : ",",
-                      page_size(page, share->bytes).text, share->index);
-}
-
-static void add_gpu_use(const Page *page, const Process *process, Buffer *text)
-{
-    if (process->kind == KIND_HOLDER)
-        add_holder_role(process, text);
-    else if (process_is_listed(process))
-        add_gpu_shares(page, process->gpus, text);
-    else
-        buffer_printf(text, "GPU memory: %s", process->gpu.known ? "none of its own" : "unknown");
-    if (process->gpu_peak.bytes > process->gpu.bytes)
-        buffer_printf(text, "; peak %s", page_size(page, process->gpu_peak).text);
-    if (process_is_listed(process) && !isnan(process->gpu_growth.bytes_per_second))
-        buffer_printf(text, "; growing, %s", size_rate_text(process->gpu_growth.bytes_per_second).text);
-    buffer_add(text, ".");
-}
-
-void explain_draw_identity(Page *page, const Process *process, bool short_command)
-{
-    page_line(page);
-    page_printf(page, STYLE_BOLD, "PID %d", process->pid);
-    page_printf(page, STYLE_DIM, "  %s  ", text_or(process->user, "?"));
-    if (process->kind != KIND_NONE)
-        page_printf(page, STYLE_DIM, "%s  ", PROCESS_KINDS.items[process->kind]);
-    if (process->state != STATE_ALIVE)
-        page_printf(page, STYLE_WARN, "[%s] ", PROCESS_STATES.items[process->state]);
-    page_put_within(page, STYLE_PLAIN, text_or(process_command(process, short_command), "?"), page->width);
-
-    Buffer text = {0};
-    add_gpu_use(page, process, &text);
-    const Container *container = process->container;
-    if (container)
-        buffer_printf(&text, " In %s %s.", text_or(container->kind, "container"),
-                      text_or(container_label(container), "?"));
-    draw_paragraph(page, STYLE_PLAIN, &text);
-}
-
 static void add_virt_sentence(const Page *page, const Explanation *explanation, Buffer *text)
 {
     ShortText virt = size(page, explanation->virt_bytes);
@@ -196,9 +145,8 @@ void explain_draw_headings(Page *page)
 static void draw_share_of_virt(Page *page, const Explanation *explanation, const Part *part)
 {
     bool is_mostly_in_ram = part->rss_bytes > part->virt_bytes / 2;
-    Bar bar = {.fill = is_mostly_in_ram ? STYLE_WARN : STYLE_ACCENT};
-    bar.bytes[BAR_USED] = part->virt_bytes;
-    bar.bytes[BAR_FREE] = explanation->virt_bytes - part->virt_bytes;
+    Bar bar =
+        bar_of_share(part->virt_bytes, explanation->virt_bytes, is_mostly_in_ram ? STYLE_WARN : STYLE_ACCENT);
     bar_draw(page, &bar, bar_width(page));
 }
 
@@ -262,7 +210,7 @@ void explain_draw_report(Page *page, const ExplainReport *report)
     const Explanation *explanation = report->explanation;
     explain_draw_summary(page, explanation);
     page_line(page);
-    explain_draw_identity(page, report->process, report->short_command);
+    identity_draw(page, &report->identity);
     page_line(page);
     explain_draw_headings(page);
     for (PartKind kind = 0; kind < PART_COUNT; kind++) {

@@ -4,6 +4,8 @@
 #include "gpumemtop/base/text.h"
 
 enum { MOST_PROCESSES_NAMED = 3 };
+// With less than this to spare, a CUDA context may not fit beside the job's own memory.
+#define TIGHT_FIT_BYTES GIB
 
 typedef struct {
     Arena *arena;
@@ -16,8 +18,16 @@ void fit_text(const Fit *fit, Buffer *out)
 {
     if (!fit->fits)
         return;
-    for (size_t i = 0; i < fit->request.gpu_count; i++)
-        buffer_printf(out, "%s%s", i > 0 ? "," : "", fit->places.items[i].uuid);
+    for (size_t i = 0; i < fit->request.gpu_count; i++) {
+        const Place *place = &fit->places.items[i];
+        if (i > 0)
+            buffer_add(out, ",");
+        // CUDA has no index for a MIG instance.
+        if (fit->request.by_index && place->instance == NO_ID)
+            buffer_printf(out, "%d", place->gpu->index);
+        else
+            buffer_add(out, place->uuid);
+    }
     buffer_add(out, "\n");
 }
 
@@ -37,7 +47,8 @@ static void add_use(const Writer *writer, const PlaceUse *use, Buffer *text)
     const Process *process = use->process;
     buffer_printf(text, "%s by PID %d", size(writer, use->bytes).text, process->pid);
     if (process->state == STATE_ALIVE) {
-        buffer_printf(text, " (%s, %s)", text_or(process->user, "?"), text_or(process->name, "?"));
+        buffer_printf(text, " (%s, %s%s)", text_or(process->user, "?"), text_or(process->name, "?"),
+                      process_is_idle(process) ? ", idle" : "");
         return;
     }
     buffer_printf(text, " (%s", PROCESS_STATES.items[process->state]);
@@ -81,9 +92,9 @@ static void say_what_is_missing(Writer *writer, const Place *best)
     ShortText needed = size(writer, fit->request.bytes);
     ShortText free = size(writer, best->free_bytes);
     Buffer text = {0};
-    if (fit->places_with_room > 0)
+    if (fit->suitable_count > 0)
         buffer_printf(&text, "only %zu of the %zu GPUs needed can take %s; the next best",
-                      fit->places_with_room, fit->request.gpu_count, needed.text);
+                      fit->suitable_count, fit->request.gpu_count, needed.text);
     else
         buffer_printf(&text, "no GPU has %s free; the best", needed.text);
     buffer_printf(&text, ", GPU %d", best->gpu->index);
@@ -92,6 +103,26 @@ static void say_what_is_missing(Writer *writer, const Place *best)
     bool rounds_to_enough = text_equal(free.text, needed.text);
     buffer_printf(&text, ", has %s%s, which is %s too little", rounds_to_enough ? "just under " : "",
                   free.text, size(writer, best->missing_bytes).text);
+    add_message(writer, arena_string(writer->arena, text.bytes));
+    buffer_free(&text);
+}
+
+// `best` has room, but is not known to be idle.
+static void say_what_is_not_idle(Writer *writer, const Place *best)
+{
+    const Fit *fit = writer->fit;
+    ShortText needed = size(writer, fit->request.bytes);
+    Buffer text = {0};
+    if (fit->suitable_count > 0)
+        buffer_printf(&text, "only %zu of the %zu GPUs needed can take %s and are idle", fit->suitable_count,
+                      fit->request.gpu_count, needed.text);
+    else
+        buffer_printf(&text, "no idle GPU has %s free", needed.text);
+    buffer_printf(&text, "; GPU %d", best->gpu->index);
+    if (best->instance != NO_ID)
+        buffer_printf(&text, " MIG %d", best->instance);
+    buffer_printf(&text, " has room, but %s",
+                  best->activity == PLACE_BUSY ? "is in use" : "we can't tell whether it is in use");
     add_message(writer, arena_string(writer->arena, text.bytes));
     buffer_free(&text);
 }
@@ -113,13 +144,27 @@ static void say_why_it_does_not_fit(Writer *writer)
         if (gpu->state != GPU_OK)
             add_message(writer, arena_printf(writer->arena, "GPU %d is left out (%s): %s", gpu->index,
                                              GPU_STATES.items[gpu->state], text_or(gpu->message, "?")));
-    if (fit->places_with_room == fit->places.count) {
+    if (fit->suitable_count == fit->places.count) {
         say_too_few_gpus(writer);
         return;
     }
-    const Place *best_without_room = &fit->places.items[fit->places_with_room];
-    say_what_is_missing(writer, best_without_room);
-    say_who_uses(writer, best_without_room);
+    const Place *next_best = &fit->places.items[fit->suitable_count];
+    if (next_best->missing_bytes > 0)
+        say_what_is_missing(writer, next_best);
+    else
+        say_what_is_not_idle(writer, next_best);
+    say_who_uses(writer, next_best);
+}
+
+static void warn_if_tight(Writer *writer)
+{
+    const Fit *fit = writer->fit;
+    uint64_t spare_bytes = fit->places.items[fit->request.gpu_count - 1].free_bytes - fit->request.bytes;
+    if (spare_bytes < TIGHT_FIT_BYTES)
+        add_message(writer, arena_printf(writer->arena,
+                                         "that leaves only %s, and the CUDA context takes several hundred "
+                                         "MiB in each process; 'gpumemtop probe' measures it",
+                                         size(writer, spare_bytes).text));
 }
 
 Remarks fit_messages(Arena *arena, const Fit *fit, Units units)
@@ -136,8 +181,7 @@ Remarks fit_messages(Arena *arena, const Fit *fit, Units units)
         say_why_it_does_not_fit(&writer);
     else if (fit->request.gpu_count > 1 && fit->places.items[0].instance != NO_ID)
         add_message(&writer, "these are MIG instances; a CUDA process may be able to use only one of them");
-    if (fit->places.count > 0)
-        add_message(&writer, "leave room for the CUDA context, which takes several hundred MiB in each "
-                             "process; 'gpumemtop probe' measures it");
+    if (fit->fits)
+        warn_if_tight(&writer);
     return writer.messages;
 }

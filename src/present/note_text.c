@@ -12,13 +12,13 @@ enum { MOST_PIDS_LISTED = 6, MOST_PIDS_WITH_NAMES = 2 };
 typedef struct {
     const Snapshot *snapshot;
     const Note *note;
-    Units units;
+    const View *view;
     Buffer *text;
 } Writer;
 
 static ShortText size(const Writer *writer, Figure figure)
 {
-    return figure_text(figure, writer->units);
+    return figure_text(figure, writer->view->units);
 }
 
 static ShortText whole_seconds(double seconds)
@@ -44,6 +44,37 @@ static void add_pids(const Writer *writer, PidList pids)
     }
     if (pids.count > MOST_PIDS_LISTED)
         buffer_printf(writer->text, " and %zu more", pids.count - MOST_PIDS_LISTED);
+}
+
+// As in "PIDs 829, 830".
+static void add_pids_of_processes(const Writer *writer, ProcessRefs processes)
+{
+    buffer_add(writer->text, processes.count > 1 ? "PIDs " : "PID ");
+    for (size_t i = 0; i < processes.count && i < MOST_PIDS_LISTED; i++)
+        buffer_printf(writer->text, "%s%d", i > 0 ? ", " : "", processes.items[i]->pid);
+    if (processes.count > MOST_PIDS_LISTED)
+        buffer_printf(writer->text, " and %zu more", processes.count - MOST_PIDS_LISTED);
+}
+
+// As in "GPUs 0, 3".
+static void add_gpus(const Writer *writer)
+{
+    const char *separator = writer->note->gpus.count > 1 ? "GPUs " : "GPU ";
+    FOR_EACH (gpu, writer->note->gpus) {
+        buffer_printf(writer->text, "%s%d", separator, (*gpu)->index);
+        separator = ", ";
+    }
+}
+
+// As in "ana's train.py".
+static void add_user_and_script(const Writer *writer, const Process *process)
+{
+    Arena arena = {0};
+    if (process->user)
+        buffer_printf(writer->text, "%s's ", process->user);
+    buffer_add(writer->text,
+               text_or(process_script(&arena, process, writer->view->short_command), "process"));
+    arena_free(&arena);
 }
 
 static void add_driver(const Writer *writer)
@@ -77,14 +108,17 @@ static void add_dead_process(const Writer *writer)
 {
     const Note *note = writer->note;
     Buffer *text = writer->text;
-    buffer_printf(text, "PID %d is dead", note->process->pid);
+    bool several = note->processes.count > 1;
+    add_pids_of_processes(writer, note->processes);
+    buffer_add(text, several ? " are dead" : " is dead");
     if (note->may_be_outside)
         buffer_add(text, " or outside this container");
     if (note->amount.stale)
-        buffer_printf(text, ", and its %s of GPU memory may or may not be free",
+        buffer_printf(text, ", and %s %s of GPU memory may or may not be free", several ? "their" : "its",
                       size(writer, note->amount).text);
     else
-        buffer_printf(text, ", yet %s of GPU memory is still held for it", size(writer, note->amount).text);
+        buffer_printf(text, ", yet %s of GPU memory is still held for %s", size(writer, note->amount).text,
+                      several ? "them" : "it");
     add_holders(writer);
     if (note->may_be_outside)
         buffer_add(text, " To see processes outside a container, start it with --pid=host.");
@@ -117,9 +151,10 @@ static void add_full_cgroup(const Writer *writer)
 static void add_virt_near_limit(const Writer *writer)
 {
     const Note *note = writer->note;
+    add_pids_of_processes(writer, note->processes);
     buffer_printf(writer->text,
-                  "PID %d: VIRT is %s of its %s address-space limit (ulimit -v); CUDA fails at the limit.",
-                  note->process->pid, size(writer, note->amount).text, size(writer, note->limit).text);
+                  ": VIRT is %s of its %s address-space limit (ulimit -v); CUDA fails at the limit.",
+                  size(writer, note->amount).text, size(writer, note->limit).text);
 }
 
 static void add_unattributed(const Writer *writer)
@@ -135,8 +170,9 @@ static void add_unattributed(const Writer *writer)
             "It may be managed memory, or belong to a process that is starting, ending or hidden.",
     };
     const Note *note = writer->note;
-    buffer_printf(writer->text, "GPU %d: %s is unattributed. %s", note->gpu->index,
-                  size(writer, note->amount).text, CAUSES[note->gpu->cause]);
+    add_gpus(writer);
+    buffer_printf(writer->text, ": %s is unattributed. %s", size(writer, note->amount).text,
+                  CAUSES[note->gpu->cause]);
     if (note->pids.count == 0)
         return;
     buffer_add(writer->text, note->gpu->cause == CAUSE_HOLDERS ? " Candidates: " : " Suspects: ");
@@ -144,37 +180,79 @@ static void add_unattributed(const Writer *writer)
     buffer_add(writer->text, ".");
 }
 
-static void add_rate(const Writer *writer)
-{
-    GrowthRate growth = writer->note->growth;
-    buffer_printf(writer->text, " is growing, %s", size_rate_text(growth.bytes_per_second).text);
-    if (!isnan(growth.window_seconds))
-        buffer_printf(writer->text, " over %s", whole_seconds(growth.window_seconds).text);
-}
-
 static void add_growing_gpu(const Writer *writer)
 {
-    buffer_printf(writer->text, "GPU %d", writer->note->gpu->index);
-    add_rate(writer);
-    buffer_printf(writer->text, ": full in %s at this rate.", whole_seconds(writer->note->seconds).text);
+    const Gpu *gpu = writer->note->gpu;
+    buffer_printf(writer->text, "GPU %d is growing by %s: it will be full in %s.", gpu->index,
+                  size_rate_text(gpu->growth.bytes_per_second).text,
+                  clock_rough_duration_text(gpu->seconds_to_full).text);
 }
 
-static void add_growing_process(const Writer *writer, const char *figure_name)
+static void add_shortage(const Writer *writer, const Forecast *forecast)
 {
-    const Process *process = writer->note->process;
-    buffer_printf(writer->text, "The %s of ", figure_name);
-    add_pid_and_name(writer, process->pid, process);
-    add_rate(writer);
-    buffer_add(writer->text, ".");
+    const Container *container = writer->note->container;
+    Buffer *text = writer->text;
+    switch (forecast->shortage) {
+    case SHORT_OF_GPU:
+        buffer_printf(text, "GPU %d", forecast->gpu->index);
+        if (forecast->instance != NO_ID)
+            buffer_printf(text, " MIG %d", forecast->instance);
+        buffer_add(text, " will be full");
+        break;
+    case SHORT_OF_CONTAINER:
+        buffer_printf(text, "%s %s will reach its memory limit", text_or(container->kind, "container"),
+                      text_or(container_label(container), "?"));
+        break;
+    case SHORT_OF_OWN_CGROUP:
+        buffer_add(text, "the cgroup will reach its memory limit");
+        break;
+    case SHORT_OF_HOST:
+        buffer_add(text, "the host will run out of RAM");
+        break;
+    }
+}
+
+static void add_growing_job(const Writer *writer)
+{
+    const Forecast *forecast = writer->note->forecast;
+    ProcessRefs processes = forecast->processes;
+    bool is_on_gpu = forecast->shortage == SHORT_OF_GPU;
+    Buffer *text = writer->text;
+    if (!is_on_gpu)
+        buffer_add(text, "The RSS of ");
+    add_user_and_script(writer, processes.items[0]);
+    if (processes.count == 1)
+        buffer_printf(text, " (PID %d)", processes.items[0]->pid);
+    else
+        buffer_printf(text, " (%zu %s)", processes.count, is_on_gpu ? "ranks" : "processes");
+    buffer_printf(text, " is growing by %s: ", size_rate_text(forecast->bytes_per_second).text);
+    add_shortage(writer, forecast);
+    buffer_printf(text, " in %s.", clock_rough_duration_text(forecast->seconds).text);
+}
+
+static void add_full_gpus(const Writer *writer)
+{
+    const Note *note = writer->note;
+    Buffer *text = writer->text;
+    add_gpus(writer);
+    if (note->gpus.count == 1)
+        buffer_printf(text, " is nearly full: %s free", size(writer, note->gpu->free).text);
+    else
+        buffer_printf(text, " are nearly full. GPU %d has %s free", note->gpu->index,
+                      size(writer, note->gpu->free).text);
+    if (note->process) {
+        buffer_add(text, "; ");
+        add_user_and_script(writer, note->process);
+        buffer_printf(text, " (PID %d) holds %s", note->process->pid, size(writer, note->amount).text);
+        if (process_is_idle(note->process))
+            buffer_add(text, ", idle");
+    }
+    buffer_add(text, ".");
 }
 
 static void add_gpu_message(const Writer *writer)
 {
-    const char *separator = "GPU ";
-    FOR_EACH (gpu, writer->note->gpus) {
-        buffer_printf(writer->text, "%s%d", separator, (*gpu)->index);
-        separator = ", ";
-    }
+    add_gpus(writer);
     buffer_printf(writer->text, ": %s.", writer->note->message);
 }
 
@@ -186,9 +264,9 @@ static void add_uninspected(const Writer *writer)
                   count == 1 ? "process" : "processes");
 }
 
-void note_text(const Snapshot *snapshot, const Note *note, Units units, Buffer *text)
+void note_text(const Snapshot *snapshot, const Note *note, const View *view, Buffer *text)
 {
-    const Writer writer = {snapshot, note, units, text};
+    const Writer writer = {snapshot, note, view, text};
     switch (note->kind) {
     case NOTE_DRIVER:
         add_driver(&writer);
@@ -215,11 +293,11 @@ void note_text(const Snapshot *snapshot, const Note *note, Units units, Buffer *
     case NOTE_GPU_GROWING:
         add_growing_gpu(&writer);
         break;
-    case NOTE_GPU_MEMORY_GROWS:
-        add_growing_process(&writer, "GPU memory");
+    case NOTE_JOB_GROWING:
+        add_growing_job(&writer);
         break;
-    case NOTE_RSS_GROWS:
-        add_growing_process(&writer, "RSS");
+    case NOTE_GPUS_FULL:
+        add_full_gpus(&writer);
         break;
     case NOTE_GPU_MESSAGE:
         add_gpu_message(&writer);
@@ -242,22 +320,26 @@ void note_text(const Snapshot *snapshot, const Note *note, Units units, Buffer *
     }
 }
 
-void notes_draw(Page *page, const Snapshot *snapshot, const Filter *filter)
+void note_draw(Page *page, const Snapshot *snapshot, const Note *note, const View *view)
 {
     static const Style STYLES[] = {
         [NOTE_INFORMS] = STYLE_DIM, [NOTE_WARNS] = STYLE_WARN, [NOTE_ALARMS] = STYLE_BAD};
     enum { INDENT = 2 };
-    NoteList list = notes_find(snapshot, filter);
     Buffer text = {0};
-    FOR_EACH (note, list.notes) {
-        buffer_truncate(&text, 0);
-        note_text(snapshot, note, page->units, &text);
-        page_line(page);
-        // The driver's message takes the place of the bars, and has no mark.
-        if (note->kind != NOTE_DRIVER)
-            page_put(page, STYLES[note->level], note->level == NOTE_INFORMS ? "- " : "! ");
-        page_wrap(page, STYLES[note->level], INDENT, buffer_text(&text));
-    }
+    note_text(snapshot, note, view, &text);
+    page_line(page);
+    // The driver's message takes the place of the bars, and has no mark.
+    if (note->kind != NOTE_DRIVER)
+        page_put(page, STYLES[note->level], note->level == NOTE_INFORMS ? "- " : "! ");
+    page_wrap(page, STYLES[note->level], INDENT, buffer_text(&text));
     buffer_free(&text);
+}
+
+void notes_draw(Page *page, const Snapshot *snapshot, const View *view, bool with_hints_about_root)
+{
+    NoteList list = notes_find(snapshot, &view->filter);
+    FOR_EACH (note, list.notes)
+        if (with_hints_about_root || !note_is_hint_about_root(note))
+            note_draw(page, snapshot, note, view);
     note_list_free(&list);
 }

@@ -185,6 +185,18 @@ void page_put_within(Page *page, Style style, const char *text, int width)
     }
 }
 
+void page_put_name(Page *page, Style style, const char *name, int width)
+{
+    width = MIN(width, room_left(page));
+    if (text_width(name) <= width) {
+        page_put(page, style, name);
+        return;
+    }
+    int end_width = width / 2;
+    page_put_within(page, style, name, width - end_width);
+    page_put(page, style, text_end_within(name, end_width));
+}
+
 void page_put_right(Page *page, Style style, const char *text, int width)
 {
     int needed = text_width(text);

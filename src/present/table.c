@@ -37,8 +37,6 @@ void table_draw_headings(Page *page, const Table *table, const View *view)
 
 static void draw_trend(Page *page, const TableColumn *place, const Row *row)
 {
-    if (row->heads)
-        return;
     bool is_growing = column_cell(place->column, row).real > 0;
     bool has_had_gpu_memory = row->process->gpu_peak.bytes > 0;
     const Series *series =
@@ -46,13 +44,44 @@ static void draw_trend(Page *page, const TableColumn *place, const Row *row)
     sparkline_draw(page, is_growing ? STYLE_WARN : STYLE_ACCENT, row->history, series, place->width);
 }
 
+static bool has_column(const Table *table, CellType type)
+{
+    FOR_EACH (place, *table)
+        if (place->column->type == type)
+            return true;
+    return false;
+}
+
+static bool is_user_column(const Column *column)
+{
+    return strcmp(column->key, "user") == 0;
+}
+
+static bool has_user_column(const Table *table)
+{
+    FOR_EACH (place, *table)
+        if (is_user_column(place->column))
+            return true;
+    return false;
+}
+
 static Style cell_style(const Column *column, const Cell *cell, Style row_style)
 {
     if (cell->state != CELL_KNOWN || cell->stale)
         return STYLE_DIM;
-    if (cell->growing || column->type == CELL_RATE)
+    bool is_activity = column->type == CELL_WHOLE_PERCENT || column->type == CELL_IDLE_TIME;
+    if (is_activity && cell->real == 0)
+        return STYLE_DIM;
+    if (cell->growing || column->type == CELL_RATE || column->type == CELL_IDLE_TIME)
         return STYLE_WARN;
     return row_style;
+}
+
+static void draw_user(Page *page, const Table *table, const TableColumn *place, const Row *row, Style style)
+{
+    if (!row->ended)
+        style = user_style(&table->user_styles, row->process->uid);
+    page_put_name(page, style, row->process->user, place->width);
 }
 
 // `text` is only scratch space, which saves an allocation for each cell.
@@ -61,6 +90,17 @@ static void draw_cell(Page *page, const Table *table, const TableColumn *place, 
 {
     const Column *column = place->column;
     Cell cell = column_cell(column, row);
+    if (cell.text && is_user_column(column)) {
+        draw_user(page, table, place, row, row_style);
+        return;
+    }
+    // Where the idle time has no room, the utilization says at least that much.
+    bool is_idle = !row->ended && process_is_idle(row->process);
+    if (column->type == CELL_WHOLE_PERCENT && is_idle && !has_column(table, CELL_IDLE_TIME)) {
+        page_put_right(page, STYLE_WARN, "idle", place->width);
+        return;
+    }
+
     buffer_truncate(text, 0);
     cell_text(page, column, row, &cell, text);
     Style style = cell_style(column, &cell, row_style);
@@ -75,21 +115,44 @@ static void draw_cell(Page *page, const Table *table, const TableColumn *place, 
         page_put(page, STYLE_WARN, page_glyph(page, "↑", "^"));
 }
 
-static Style style_of_row(const Row *row, bool tagged)
+static Style style_of_row(const Table *table, const Row *row, bool tagged)
 {
     if (tagged)
         return STYLE_WARN;
     if (row->ended)
         return STYLE_DIM;
-    return row->heads ? STYLE_BOLD : STYLE_PLAIN;
+    // Where all rows are the user's own, none needs to stand out.
+    bool is_own = table->own_uid != NO_ID && row->process->uid == table->own_uid;
+    return row->heads || (is_own && table->user_styles.user_count > 1) ? STYLE_BOLD : STYLE_PLAIN;
+}
+
+static void draw_fold_mark(Page *page, const Row *row)
+{
+    bool is_folded = row->folded_count > 0;
+    page_put(page, STYLE_ACCENT, is_folded ? page_glyph(page, "▸", ">") : page_glyph(page, "▾", "v"));
+}
+
+static void draw_command(Page *page, const Table *table, const TableColumn *place, const Row *row,
+                         Style style)
+{
+    const CommandLook look = {.form = table->command_form,
+                              .scrolled = table->command_scroll,
+                              .style = style,
+                              .user_is_shown = row->heads && has_user_column(table)};
+    command_cell_draw(page, row, &look, place->left + place->width - page_column(page));
 }
 
 Line *table_draw_row(Page *page, const Table *table, const Row *row, bool tagged)
 {
     Line *line = page_line(page);
-    Style style = style_of_row(row, tagged);
+    Style style = style_of_row(table, row, tagged);
+    // A heading has no PID, which leaves room for its mark.
+    if (row->heads && table->with_arrows && table->items[0].column->type == CELL_ID)
+        draw_fold_mark(page, row);
     Buffer text = {0};
     FOR_EACH (place, *table) {
+        if (row->heads && !place->column->has_group_total)
+            continue;
         page_pad_to(page, STYLE_PLAIN, place->left);
         bool previous_overflowed = page_column(page) > place->left;
         if (previous_overflowed)
@@ -97,7 +160,7 @@ Line *table_draw_row(Page *page, const Table *table, const Row *row, bool tagged
         if (column_is_command(place->column)) {
             if (tagged)
                 page_put(page, STYLE_WARN, "* ");
-            cell_draw_command(page, row, style, place->width, table->command_scroll);
+            draw_command(page, table, place, row, style);
         } else if (place->column->type == CELL_TREND) {
             draw_trend(page, place, row);
         } else {

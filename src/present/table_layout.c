@@ -4,27 +4,39 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/present/cells.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { ID_WIDTH = 7, RATE_WIDTH = 11, PERCENT_WIDTH = 5, DURATION_WIDTH = 8, TREND_WIDTH = 12 };
+enum {
+    ID_WIDTH = 7,
+    RATE_WIDTH = 11,
+    PERCENT_WIDTH = 5,
+    DURATION_WIDTH = 8,
+    TREND_WIDTH = 12,
+    IDLE_WIDTH = 4,
+    AGE_WIDTH = 6
+};
 enum {
     WIDEST_TEXT = 24,
-    NARROWEST_COMMAND = 18,
-    COMFORTABLE_COMMAND_WIDTH = 26,
     WIDEST_INNER_COMMAND = 48, // when other columns follow it
+    // Below this width, PIDs and sizes get only the room that they need, and text is cut shorter.
+    FIXED_WIDTHS_FROM_WIDTH = 120,
     WIDE_GAPS_FROM_WIDTH = 160,
 };
-// Of the default columns, those of the first rank are always shown, and those of the second whenever they
-// fit. Those of later ranks must also have something to show.
-enum { ESSENTIAL_RANK = 1, IMPORTANT_RANK = 2 };
+
+// Of the default columns, those of the first rank are always shown. Those of the next two ranks are shown if
+// they leave the command its least and its usual width. The others must leave it a share of the screen.
+enum { IMPORTANT_RANK = 2, USEFUL_RANK = 3, LAST_RANK = 13 };
+enum { LEAST_COMMAND_WIDTH = 12, USUAL_COMMAND_WIDTH = 20, COMMAND_PERCENT = 28 };
 
 typedef struct {
     const Page *page;
     const RowList *list;
     ColumnChoice chosen;
     int widths[COLUMN_COUNT]; // by position in COLUMNS
-    int room;                 // what is left for more columns
+    int room;                 // what is left for more columns and the command
 } Layout;
 
 // The width of the widest cell, up to `limit`. It is 0 if no row has anything in this column.
@@ -51,7 +63,38 @@ static int widest_text(const Page *page)
 {
     if (page->width == UNLIMITED_WIDTH)
         return UNLIMITED_WIDTH;
-    return MIN(page->width / 8 + 1, WIDEST_TEXT);
+    return MIN(MAX(page->width / 5 - 8, 8), WIDEST_TEXT);
+}
+
+// The cell with the largest value. It is approximate if any cell is.
+static Cell largest_cell(const Column *column, const RowList *list)
+{
+    Cell largest = {0};
+    FOR_EACH (row, list->rows) {
+        Cell cell = column_cell(column, row);
+        largest.whole = MAX(largest.whole, cell.whole);
+        largest.approximate |= cell.approximate;
+    }
+    return largest;
+}
+
+static int id_width(const Page *page, const Column *column, const RowList *list)
+{
+    if (page->width >= FIXED_WIDTHS_FROM_WIDTH)
+        return ID_WIDTH;
+    return snprintf(NULL, 0, "%" PRIu64, MAX(largest_cell(column, list).whole, 10000));
+}
+
+// An estimate has a ~ before it.
+static int size_width(const Page *page, const Column *column, const RowList *list)
+{
+    int width = page_size_width(page);
+    if (page->width >= FIXED_WIDTHS_FROM_WIDTH || page->units != UNITS_AUTO)
+        return column->needs & NEED_UVA ? width + 1 : width;
+    Cell largest = largest_cell(column, list);
+    if (largest.whole < 99 * GIB)
+        width--;
+    return largest.approximate ? width + 1 : width;
 }
 
 // Numbers get a fixed width, so that their columns do not move from one sample to the next.
@@ -59,17 +102,21 @@ static int cell_width(const Page *page, const Column *column, const RowList *lis
 {
     switch (column->type) {
     case CELL_ID:
-        return ID_WIDTH;
+        return id_width(page, column, list);
     case CELL_SIZE:
-        // An estimate may have a ~ before it.
-        return column->needs & NEED_UVA ? page_size_width(page) + 1 : page_size_width(page);
+        return size_width(page, column, list);
     case CELL_CHANGE:
         // It has a sign.
         return page_size_width(page) + 1;
     case CELL_RATE:
         return RATE_WIDTH;
     case CELL_PERCENT:
+    case CELL_WHOLE_PERCENT:
         return PERCENT_WIDTH;
+    case CELL_IDLE_TIME:
+        return IDLE_WIDTH;
+    case CELL_AGE:
+        return AGE_WIDTH;
     case CELL_DURATION:
         return DURATION_WIDTH;
     case CELL_TREND:
@@ -100,17 +147,33 @@ static void take_room(Layout *layout, const Column *column, int width_of_cells)
     layout->room -= width + gap_width(layout->page);
 }
 
+static bool has_known_cell(const Column *column, const RowList *list)
+{
+    FOR_EACH (row, list->rows)
+        if (column_cell(column, row).state == CELL_KNOWN)
+            return true;
+    return false;
+}
+
+// Telling one command line from another is worth more than a minor column.
+static int kept_for_command(const Page *page, const Column *column)
+{
+    if (column->rank <= IMPORTANT_RANK)
+        return LEAST_COMMAND_WIDTH;
+    if (column->rank == USEFUL_RANK)
+        return USUAL_COMMAND_WIDTH;
+    return MAX(page->width * COMMAND_PERCENT / 100, USUAL_COMMAND_WIDTH);
+}
+
 // A column that does not fit still takes its room, so that no later column appears in its place.
 static void add_if_it_fits(Layout *layout, const Column *column)
 {
     int width = cell_width(layout->page, column, layout->list);
-    bool is_important = column->rank <= IMPORTANT_RANK;
-    if (width == 0 && !is_important)
+    bool is_empty = width == 0 || (column->type == CELL_IDLE_TIME && !has_known_cell(column, layout->list));
+    if (is_empty && column->rank > IMPORTANT_RANK)
         return;
     take_room(layout, column, width);
-    // Telling one command line from another is worth more than a minor column.
-    int more_for_command = is_important ? 0 : MAX(COMFORTABLE_COMMAND_WIDTH - layout->page->width / 4, 0);
-    if (layout->room >= more_for_command)
+    if (layout->room >= kept_for_command(layout->page, column))
         column_choice_add(&layout->chosen, column);
 }
 
@@ -122,7 +185,7 @@ static void add_defaults_that_fit(Layout *layout)
                 add_if_it_fits(layout, column);
     // This adds no column, but puts them all in their usual order.
     layout->chosen.with_defaults = true;
-    layout->chosen = column_choice_expand(&layout->chosen, 0);
+    layout->chosen = column_choice_expand(&layout->chosen, DEFAULTS_NONE);
 }
 
 static void choose_columns(Layout *layout, const View *view)
@@ -135,10 +198,9 @@ static void choose_columns(Layout *layout, const View *view)
     // PSS is the only figure of RAM that can be added up for a group.
     if (wanted.with_defaults && view->group_by != GROUP_NONE)
         column_choice_add(&wanted, column_named("pss"));
-    layout->chosen = column_choice_expand(&wanted, depends_on_width ? ESSENTIAL_RANK : BATCH_RANK);
-
-    int kept_for_command = MAX(NARROWEST_COMMAND, page->width / 4);
-    layout->room = page->width - kept_for_command;
+    layout->chosen =
+        column_choice_expand(&wanted, depends_on_width ? DEFAULTS_OF_FIRST_RANK : DEFAULTS_OF_TEXT);
+    layout->room = page->width;
     FOR_EACH (column, layout->chosen)
         if (!column_is_command(*column))
             take_room(layout, *column, cell_width(page, *column, layout->list));
@@ -157,7 +219,9 @@ Table table_lay_out(const Page *page, const View *view, const RowList *list)
 {
     Layout layout = {.page = page, .list = list};
     choose_columns(&layout, view);
-    Table table = {.count = layout.chosen.count};
+    Table table = {.count = layout.chosen.count, .own_uid = NO_ID};
+    if (list->rows.count > 0)
+        table.user_styles = user_styles_of(list->rows.items[0].snapshot);
     int left = 0;
     for (size_t i = 0; i < table.count; i++) {
         const Column *column = layout.chosen.items[i];

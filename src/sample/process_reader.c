@@ -5,6 +5,9 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/model/columns.h"
 
+// How far above a GPU process we look for its launcher.
+enum { MOST_ANCESTORS_READ = 6 };
+
 void process_reader_init(ProcessReader *reader)
 {
     *reader = (ProcessReader){.pool = task_pool_new()};
@@ -75,11 +78,46 @@ static void mark_followed_processes(ProcessReader *reader)
     }
 }
 
+static bool may_start_job(const ProcessReader *reader, const ProcessEntry *entry)
+{
+    GpuSigns signs = process_watch_signs(entry);
+    return shares_of(reader, entry).count > 0 || (signs.cuda && !gpu_signs_inherited_context(&signs));
+}
+
+// Those that could be its launchers: a job has one user, and does not include init. Returns how many there
+// are.
+static size_t find_ancestors(const ProcessReader *reader, const ProcessEntry *entry,
+                             ProcessEntry *ancestors[MOST_ANCESTORS_READ])
+{
+    if (!may_start_job(reader, entry))
+        return 0;
+    size_t count = 0;
+    while (count < MOST_ANCESTORS_READ && entry->stat.ppid > 1) {
+        ProcessEntry *parent = process_table_parent(&reader->table, entry);
+        if (!parent || parent->uid != entry->uid)
+            break;
+        ancestors[count++] = parent;
+        entry = parent;
+    }
+    return count;
+}
+
+static void ask_for_commands_of_ancestors(ProcessReader *reader, const ProcessEntry *entry)
+{
+    ProcessEntry *ancestors[MOST_ANCESTORS_READ];
+    size_t count = find_ancestors(reader, entry, ancestors);
+    for (size_t i = 0; i < count; i++)
+        process_watch_ask_command(reader->pool, ancestors[i]);
+}
+
 static void choose(ProcessReader *reader, ProcessEntry *entry)
 {
     *ARRAY_PUSH(reader->chosen) = entry;
     bool refresh = reader->sample_count % SAMPLES_PER_REFRESH == 0;
     process_watch_ask_identity(reader->pool, entry, &reader->containers, refresh);
+    ask_for_commands_of_ancestors(reader, entry);
+    if (pid_list_has(reader->request.quiet, entry->stat.id.pid))
+        process_watch_ask_threads(reader->pool, entry);
     // This starts the look-up, so that the name is there by the end of the sample.
     user_names_get(&reader->users, entry->uid);
     if (reader->request.needs & NEED_SWAP)
@@ -229,11 +267,11 @@ static ProcessReading describe(ProcessReader *reader, Arena *arena, const Proces
     const ProcessEntry *ancestor = listed_ancestor(reader, entry);
     if (ancestor)
         reading.listed_ancestor = ancestor->stat.id.pid;
-    bool may_start_job = reading.signs.cuda || shares_of(reader, entry).count > 0;
-    const ProcessEntry *parent = may_start_job ? process_table_parent(&reader->table, entry) : NULL;
-    if (parent) {
-        reading.parent_name = arena_cleaned(arena, parent->stat.name);
-        reading.parent_uid = parent->uid;
+    ProcessEntry *ancestors[MOST_ANCESTORS_READ];
+    size_t ancestor_count = find_ancestors(reader, entry, ancestors);
+    for (size_t i = 0; i < ancestor_count; i++) {
+        Ancestor described = process_watch_as_ancestor(ancestors[i]);
+        SPAN_APPEND(arena, reading.ancestors, described);
     }
     return reading;
 }

@@ -70,6 +70,7 @@ static void read_processes(Sampler *sampler, const SampleRequest *request, doubl
         .shares = &rules->shares,
         .shares_have_our_pids = driver_gives_our_pids(&rules->shares.driver, &readings->host),
         .followed = rules_pids_to_follow(rules, arena),
+        .quiet = rules_quiet_pids(rules, arena),
         .filter = &request->filter,
         .needs = request->needs,
         .wait_seconds = wait_seconds,
@@ -141,6 +142,7 @@ const Snapshot *sampler_take(Sampler *sampler, const SampleRequest *request)
     readings.time_ms = started_ms;
     readings.monotonic_seconds = started;
     readings.delay_seconds = request->delay_seconds;
+    readings.cpu_since_start = request->cpu_since_start;
     if (request->last)
         driver_link_stop_helper(&sampler->driver);
 

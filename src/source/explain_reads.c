@@ -4,6 +4,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/base/thread.h"
 #include "gpumemtop/host/explain_reader.h"
+#include "gpumemtop/host/origin_reader.h"
 
 #include <stdio.h>
 
@@ -13,6 +14,7 @@ static void *run_read(void *argument)
     Source *source = read->source;
     read->explanation =
         explain_read(read->process.pid, read->process.start_ms, &read->progress, &read->error);
+    read->origin = origin_read(read->process.pid, read->process.start_ms);
     // From here on, the slot may be given to another read.
     read->running = false;
     wakeup_send(source->mailbox.wakeup);
@@ -23,6 +25,7 @@ static void *run_read(void *argument)
 static void free_results(ExplainRead *read)
 {
     explanation_free(read->explanation);
+    origin_free(read->origin);
     buffer_free(&read->error);
 }
 
@@ -80,7 +83,9 @@ ExplainStatus explain_reads_status(ExplainReads *reads)
     } else {
         snprintf(status.error, sizeof status.error, "%s", buffer_text(&read->error));
         status.explanation = read->explanation;
+        status.origin = read->origin;
         read->explanation = NULL;
+        read->origin = NULL;
     }
     return status;
 }

@@ -2,6 +2,7 @@
 #include "gpumemtop/ui/actions.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/ui/folding.h"
 #include "gpumemtop/ui/questions.h"
 #include "gpumemtop/ui/rows.h"
 #include "gpumemtop/ui/terminal.h"
@@ -44,6 +45,15 @@ void action_clear_one_thing(Session *session)
     } else {
         session->show_deltas = false;
     }
+}
+
+void action_open_row(Session *session)
+{
+    const Row *row = rows_selected(session);
+    if (row && row->heads)
+        folding_toggle_selected(session);
+    else
+        explain_screen_open(session);
 }
 
 void action_tag(Session *session)
@@ -119,6 +129,11 @@ static void sort_by(Session *session, const Column *column)
 void action_sort_by_gpu_memory(Session *session)
 {
     sort_by(session, column_named("gpu_mem"));
+}
+
+void action_sort_by_idle_memory(Session *session)
+{
+    sort_by(session, column_named("idle"));
 }
 
 void action_sort_by_rss(Session *session)
@@ -197,6 +212,12 @@ void action_toggle_short_command(Session *session)
     view->short_command = !view->short_command;
 }
 
+void action_toggle_whole_commands(Session *session)
+{
+    session->whole_commands = !session->whole_commands && session->command_scroll == 0;
+    session->command_scroll = 0;
+}
+
 void action_toggle_pause(Session *session)
 {
     session_set_paused(session, !session->paused);
@@ -206,6 +227,7 @@ void action_next_grouping(Session *session)
 {
     View *view = &session->settings.view;
     view->group_by = (GroupBy)((view->group_by + 1) % GROUP_BY_COUNT);
+    folds_reset(&session->folds);
 }
 
 void action_next_units(Session *session)

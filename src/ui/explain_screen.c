@@ -12,9 +12,10 @@
 
 enum {
     MOST_ITEMS_OF_PART = 500,
-    MIN_HEIGHT_FOR_BLANK_LINE = 20,
+    MIN_HEIGHT_FOR_BLANK_LINE = 26,
     // From this height on, the title line stays beside an explanation, and empty parts are listed too.
     MIN_HEIGHT_FOR_EVERYTHING = 30,
+    LINES_PER_LINE_OF_COMMAND = 7,
     PROGRESS_BAR_WIDTH = 30,
 };
 
@@ -24,6 +25,7 @@ void explain_state_free(ExplainState *state)
 {
     snapshot_release(state->snapshot);
     explanation_free(state->explanation);
+    origin_free(state->origin);
     *state = (ExplainState){0};
 }
 
@@ -92,6 +94,11 @@ static void follow_read(Session *session)
         state->explanation = state->status.explanation;
         state->status.explanation = NULL;
     }
+    if (state->status.origin) {
+        origin_free(state->origin);
+        state->origin = state->status.origin;
+        state->status.origin = NULL;
+    }
 }
 
 static void draw_progress(Page *page, const ExplainState *state)
@@ -99,7 +106,7 @@ static void draw_progress(Page *page, const ExplainState *state)
     uint64_t virt = state->process->virt.bytes;
     uint64_t covered = MIN(state->status.bytes_covered, virt);
     double percent = virt > 0 ? 100.0 * (double)covered / (double)virt : 0;
-    const Bar bar = {.bytes = {[BAR_USED] = covered, [BAR_FREE] = virt - covered}, .fill = STYLE_ACCENT};
+    const Bar bar = bar_of_share(covered, virt, STYLE_ACCENT);
     page_line(page);
     page_put(page, STYLE_PLAIN, "Reading its memory map ");
     bar_draw(page, &bar, PROGRESS_BAR_WIDTH);
@@ -147,7 +154,13 @@ static void draw_header(Session *session, size_t height)
     const ExplainState *state = &session->explain;
     if (height >= MIN_HEIGHT_FOR_EVERYTHING || !state->explanation)
         title_line_draw(session);
-    explain_draw_identity(page, state->process, session->settings.view.short_command);
+    const Identity identity = {.snapshot = state->snapshot,
+                               .process = state->process,
+                               .origin = state->origin,
+                               .short_command = session->settings.view.short_command,
+                               .command_lines =
+                                   session->whole_commands ? 0 : MAX(height / LINES_PER_LINE_OF_COMMAND, 2)};
+    identity_draw(page, &identity);
     draw_warning_if_old(page, state);
     if (state->status.reading)
         draw_progress(page, state);
@@ -288,13 +301,9 @@ static bool handle(Session *session, Input input)
     }
 }
 
-static const Hint HINTS[] = {{"Enter", "open a part"},
-                             {"r", "read again"},
-                             {"p", "plots"},
-                             {"e", "units"},
-                             {"Esc", "back"},
-                             {"q", "quit"},
-                             {0}};
+static const Hint HINTS[] = {
+    {"Enter", "open a part"}, {"w", "whole commands"}, {"r", "read again"}, {"p", "plots"},
+    {"e", "units"},           {"Esc", "back"},         {"q", "quit"},       {0}};
 static const Hint REPLAY_HINTS[] = {{"Z", "play/pause"},
                                     {", .", "step"},
                                     {"[ ]", "jump"},

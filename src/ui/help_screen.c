@@ -6,18 +6,26 @@
 
 enum { LABEL_INDENT = 2, HELP_COLUMN = 14 };
 
-static const char *const BAR_PART_NAMES[BAR_PART_COUNT] = {"selected", "processes", "unattributed",
-                                                           "driver-reserved", "free"};
+static const struct {
+    const Glyph *glyph;
+    const char *meaning;
+} BAR_PARTS[] = {{&GLYPH_USED, "a user's"},
+                 {&GLYPH_IDLE, "idle"},
+                 {&GLYPH_SELECTED, "selected"},
+                 {&GLYPH_UNATTRIBUTED, "unattributed"},
+                 {&GLYPH_RESERVED, "driver-reserved"},
+                 {&GLYPH_FREE, "free"}};
 static const char MARKS[] = "- none   ? unknown   ~ perhaps too high   dimmed: stale   an arrow: growing";
 static const char TERMS[] = "RSS is RAM in use. VIRT is address space, not memory. UVA is the part of VIRT "
-                            "that CUDA reserves; it uses no RAM. For more, see man gpumemtop.";
+                            "that CUDA reserves; it uses no RAM. IDLE is how long a process has held GPU "
+                            "memory with no sign of work. For more, see man gpumemtop.";
 
 static void draw_legend(Page *page)
 {
     page_line(page);
-    for (size_t part = 0; part < BAR_PART_COUNT; part++) {
-        bar_draw_glyph(page, &(Bar){.fill = STYLE_GOOD}, (BarPart)part);
-        page_printf(page, STYLE_PLAIN, " %s   ", BAR_PART_NAMES[part]);
+    for (size_t i = 0; i < COUNT_OF(BAR_PARTS); i++) {
+        glyph_draw(page, STYLE_ACCENT, *BAR_PARTS[i].glyph);
+        page_printf(page, STYLE_PLAIN, " %s  ", BAR_PARTS[i].meaning);
     }
     page_line(page);
     page_wrap(page, STYLE_PLAIN, 0, MARKS);

@@ -2,6 +2,7 @@
 #include "gpumemtop/ui/keys.h"
 
 #include "gpumemtop/ui/actions.h"
+#include "gpumemtop/ui/folding.h"
 
 // A line of help must fit a terminal of 80 columns, after its label.
 // clang-format off
@@ -18,12 +19,18 @@ static const KeyGroup GROUPS[] = {
      {{0}}},
     {"Left Right", "scroll the command lines sideways", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
      {{INPUT_LEFT, action_scroll_left}, {INPUT_RIGHT, action_scroll_right}}},
-    {"Enter", "explain the selected process's memory, and plot its history",
+    {"+ - *", "open or fold the selected row, or all (*); or click its command",
      LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
-     {{INPUT_ENTER, explain_screen_open}}},
+     {{'+', folding_open_selected}, {'=', folding_open_selected}, {'-', folding_fold_selected},
+      {'*', folding_toggle_all}}},
+    {"Enter", "explain the selected process; or open or fold a group",
+     LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+     {{INPUT_ENTER, action_open_row}}},
     {"G M V U N", "sort by GPU memory, RSS, VIRT, UVA or PID", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
      {{'G', action_sort_by_gpu_memory}, {'M', action_sort_by_rss}, {'V', action_sort_by_virt},
       {'U', action_sort_by_uva}, {'N', action_sort_by_pid}}},
+    {"L", "sort by idle memory", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+     {{'L', action_sort_by_idle_memory}}},
     {"< > F6", "sort by the previous or the next column; or click a heading",
      LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
      {{'<', action_sort_by_previous_column}, {'>', action_sort_by_next_column},
@@ -69,6 +76,8 @@ static const KeyGroup GROUPS[] = {
      {{'d', action_ask_delay}}},
     {"e", "change the unit of sizes", LIVE_AND_REPLAY, ANY_SCREEN,
      {{'e', action_next_units}}},
+    {"w", "switch between shortened and whole command lines", LIVE_AND_REPLAY, ANY_SCREEN,
+     {{'w', action_toggle_whole_commands}}},
     {"c", "switch between command lines and process names", LIVE_AND_REPLAY, ANY_SCREEN,
      {{'c', action_toggle_short_command}}},
     {"f", "choose the columns", LIVE_AND_REPLAY, ANY_SCREEN,

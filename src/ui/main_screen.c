@@ -2,8 +2,10 @@
 #include "gpumemtop/ui/screen.h"
 
 #include "gpumemtop/present/meters.h"
-#include "gpumemtop/present/note_text.h"
+
 #include "gpumemtop/present/plot.h"
+#include "gpumemtop/ui/folding.h"
+#include "gpumemtop/ui/main_notes.h"
 #include "gpumemtop/ui/main_plots.h"
 #include "gpumemtop/ui/rows.h"
 #include "gpumemtop/ui/title_line.h"
@@ -15,7 +17,9 @@ enum {
     MIN_HEIGHT_FOR_BLANK_LINE = 20,
     // From this height on, the plots keep their room even if the table then has to scroll.
     MIN_HEIGHT_FOR_RESERVED_PLOTS = 36,
-    MOST_PERCENT_FOR_BARS = 45,
+    USUAL_PERCENT_FOR_BARS = 45,
+    // This gives eight GPUs, the host, its swap and a cgroup a line each, on 24 lines.
+    MOST_PERCENT_FOR_BARS = 53,
     // The table grows by this many lines at a time, so that the plots below it don't jump with every process.
     TABLE_GROWTH_STEP = 4,
 };
@@ -23,45 +27,12 @@ enum {
 static void draw_bars(Session *session, size_t height)
 {
     MeterOptions options = {.filter = &session->settings.view.filter,
+                            .usual_lines = height * USUAL_PERCENT_FOR_BARS / 100,
                             .max_lines = height * MOST_PERCENT_FOR_BARS / 100,
                             .screenful = session->screenful};
-    const Row *selected = rows_selected(session);
-    if (selected && !selected->ended)
-        options.selected = selected->process;
+    if (session->selection.made_by_user)
+        options.selected = rows_selected(session);
     meters_draw(&session->page, session->snapshot, &options);
-}
-
-// A note's later lines are indented.
-static bool starts_a_note(const Line *line)
-{
-    return *buffer_text(&line->text) != ' ';
-}
-
-// How many lines to show of notes that are longer than `room`. Only a first note is ever cut in the middle.
-static size_t lines_of_whole_notes(const Page *notes, size_t room)
-{
-    for (size_t end = room; end > 0; end--)
-        if (starts_a_note(&notes->storage.items[end]))
-            return end;
-    return room;
-}
-
-static void draw_notes(Session *session, size_t height)
-{
-    Page *page = &session->page;
-    // About a sixth of the screen.
-    size_t max_lines = (height + 4) / 6;
-    Page notes = screen_scratch_page(session);
-    notes_draw(&notes, session->snapshot, &session->settings.view.filter);
-    bool has_room_for_hint = max_lines > 1;
-    if (notes.line_count > max_lines && has_room_for_hint) {
-        page_copy_lines(page, &notes, 0, lines_of_whole_notes(&notes, max_lines - 1));
-        page_line(page);
-        page_put(page, STYLE_ACCENT, "  Press n for more notes.");
-    } else {
-        page_copy_lines(page, &notes, 0, max_lines);
-    }
-    page_free(&notes);
 }
 
 static const char *why_table_is_empty(const Session *session)
@@ -83,6 +54,8 @@ static void draw_table(Session *session, size_t height)
     Page *page = &session->page;
     size_t end = page->line_count + height;
     session->table.command_scroll = session->command_scroll;
+    bool shows_whole_commands = session->whole_commands || session->command_scroll > 0;
+    session->table.command_form = shows_whole_commands ? COMMANDS_WHOLE : COMMANDS_SHORTENED;
     if (height > 1)
         table_draw_headings(page, &session->table, &session->settings.view);
     Cursor *cursor = &session->table_cursor;
@@ -130,9 +103,12 @@ static void draw(Session *session, size_t height)
     if (!session->snapshot)
         return;
     draw_bars(session, height);
-    draw_notes(session, height);
-    if (height >= MIN_HEIGHT_FOR_BLANK_LINE)
+    // About a sixth of the screen.
+    main_notes_draw(session, (height + 4) / 6);
+    if (height >= MIN_HEIGHT_FOR_BLANK_LINE && page->line_count < height / 2)
         page_line(page);
+    // The table's headings take a line.
+    folding_fit_groups(session, size_minus(height, page->line_count + 1));
     size_t lines_left = size_minus(height, page->line_count);
     size_t plot_height = height_of_plots(session, height, lines_left);
     draw_table(session, lines_left - plot_height);
@@ -161,6 +137,13 @@ static void sort_by_heading(Session *session, int x)
     session_settings_changed(session);
 }
 
+// Anywhere on a group's heading, or on a process's command.
+static bool is_click_to_fold(const Session *session, int x)
+{
+    const Column *column = column_at(&session->table, x);
+    return rows_selected(session)->heads || (column && column_is_command(column));
+}
+
 static bool handle(Session *session, Input input)
 {
     int headings_y = session->table_cursor.first_y - 1;
@@ -168,22 +151,17 @@ static bool handle(Session *session, Input input)
         sort_by_heading(session, input.x);
         return true;
     }
-    return rows_move_selection(session, input);
+    if (!rows_move_selection(session, input))
+        return false;
+    if (input.key == INPUT_CLICK && is_click_to_fold(session, input.x))
+        folding_toggle_selected(session);
+    return true;
 }
 
-static const Hint HINTS[] = {{"h", "help"},
-                             {"Enter", "explain"},
-                             {"/", "filter"},
-                             {"< >", "sort"},
-                             {"t", "tree"},
-                             {"k", "signal"},
-                             {"g", "group"},
-                             {"a", "all"},
-                             {"f", "columns"},
-                             {"0", "baseline"},
-                             {"Z", "pause"},
-                             {"q", "quit"},
-                             {0}};
+static const Hint HINTS[] = {{"h", "help"},     {"Enter", "explain"},    {"/", "filter"}, {"g", "group"},
+                             {"+ -", "fold"},   {"L", "idle"},           {"k", "signal"}, {"< >", "sort"},
+                             {"t", "tree"},     {"w", "whole commands"}, {"a", "all"},    {"f", "columns"},
+                             {"0", "baseline"}, {"Z", "pause"},          {"q", "quit"},   {0}};
 static const Hint REPLAY_HINTS[] = {
     {"h", "help"},        {"Z", "play/pause"}, {", .", "step"}, {"[ ]", "jump"}, {"P", "peak"}, {"T", "time"},
     {"Enter", "history"}, {"/", "filter"},     {"< >", "sort"}, {"t", "tree"},   {"q", "quit"}, {0}};

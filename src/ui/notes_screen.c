@@ -9,7 +9,7 @@ static void draw(Session *session, size_t height)
     title_line_draw(session);
     Page content = screen_scratch_page(session);
     if (session->snapshot)
-        notes_draw(&content, session->snapshot, &session->settings.view.filter);
+        notes_draw(&content, session->snapshot, &session->settings.view, true);
     if (content.line_count == 0) {
         page_line(&content);
         page_put(&content, STYLE_DIM, "There are no notes.");

@@ -84,22 +84,12 @@ void prompt_handle(Session *session, Input input)
         apply_answer(session, prompt);
 }
 
-// The longest end of the text that fits in `room` cells.
-static const char *end_that_fits(const char *text, int room)
-{
-    while (*text && text_width(text) > room) {
-        int width = 0;
-        text += text_character(text, &width);
-    }
-    return text;
-}
-
 void prompt_draw(Session *session)
 {
     static const char CURSOR[] = "_";
     Page *page = &session->page;
     page_put(page, STYLE_ACCENT, session->prompt->label);
     int room = page->width - page_column(page) - (int)strlen(CURSOR);
-    page_put(page, STYLE_PLAIN, end_that_fits(session->typed, room));
+    page_put(page, STYLE_PLAIN, text_end_within(session->typed, room));
     page_put(page, STYLE_BOLD, CURSOR);
 }

@@ -14,22 +14,6 @@ const Row *rows_selected(const Session *session)
     return &session->row_list.rows.items[position];
 }
 
-static const char *group_name_of(const Row *heading)
-{
-    return text_or(heading->heads->name, "");
-}
-
-static bool is_selected(const Selection *selection, const Row *row)
-{
-    bool is_group = row->heads != NULL;
-    if (is_group != selection->is_group)
-        return false;
-    // A long name was cut when it was stored.
-    if (is_group)
-        return strncmp(group_name_of(row), selection->group_name, sizeof selection->group_name - 1) == 0;
-    return process_key_compare(process_key(row->process), selection->process) == 0;
-}
-
 static void remember_selection(Session *session)
 {
     Selection *selection = &session->selection;
@@ -39,11 +23,7 @@ static void remember_selection(Session *session)
     // Until the driver has listed its processes, the first row is unlikely to stay first.
     if (!selection->made_by_user && session->snapshot->driver.state == DRIVER_STARTING)
         return;
-    selection->is_group = row->heads != NULL;
-    if (selection->is_group)
-        snprintf(selection->group_name, sizeof selection->group_name, "%s", group_name_of(row));
-    else
-        selection->process = process_key(row->process);
+    selection->row = row_id(row);
 }
 
 // If the selected row has gone, the cursor stays where it is, and selects the row that is now there.
@@ -52,7 +32,7 @@ static void move_cursor_to_selection(Session *session)
     Cursor *cursor = &session->table_cursor;
     size_t count = session->row_list.rows.count;
     for (size_t i = 0; i < count; i++)
-        if (is_selected(&session->selection, &session->row_list.rows.items[i]))
+        if (row_has_id(&session->row_list.rows.items[i], &session->selection.row))
             cursor->position = i;
     bool would_scroll = cursor->position >= cursor->window;
     if (would_scroll && !session->selection.made_by_user)
@@ -71,9 +51,10 @@ void rows_update(Session *session)
         view.columns = column_choice_with(&view.columns, column_named("rss_delta"));
     }
     row_list_free(&session->row_list);
-    session->row_list = view_rows(&view, session->snapshot, session->history, ENDED_ALL);
+    session->row_list = view_rows(&view, session->snapshot, session->history, ENDED_ALL, &session->folds);
     session->table = table_lay_out(&session->page, &view, &session->row_list);
     session->table.with_arrows = true;
+    session->table.own_uid = session->settings.own_uid;
     session->rows_outdated = false;
     move_cursor_to_selection(session);
 }

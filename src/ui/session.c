@@ -92,6 +92,7 @@ void session_free(Session *session)
     snapshot_release(session->snapshot);
     snapshot_release(session->newest_while_paused);
     page_free(&session->page);
+    folds_reset(&session->folds);
     ARRAY_FREE(session->tags);
     buffer_free(&session->message);
 }

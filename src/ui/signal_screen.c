@@ -2,7 +2,8 @@
 #include "gpumemtop/ui/signal_screen.h"
 
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/present/cells.h"
+
+#include "gpumemtop/present/command_cell.h"
 #include "gpumemtop/ui/rows.h"
 
 #include <signal.h>
@@ -31,7 +32,8 @@ static const Screen SIGNAL_SCREEN;
 void signal_question_free(SignalQuestion *question)
 {
     snapshot_release(question->snapshot);
-    ARRAY_FREE(question->targets);
+    ARRAY_FREE(question->chosen);
+    ARRAY_FREE(question->whole_jobs);
     *question = (SignalQuestion){0};
 }
 
@@ -62,6 +64,34 @@ static void refuse_row(Session *session, const Row *row)
                     process->pid);
 }
 
+static const Targets *targets_of(const SignalQuestion *question)
+{
+    return question->to_whole_jobs ? &question->whole_jobs : &question->chosen;
+}
+
+static size_t count_launchers(const Targets *targets)
+{
+    size_t count = 0;
+    FOR_EACH (target, *targets)
+        if (target->is_launcher)
+            count++;
+    return count;
+}
+
+static SignalQuestion question_about(const Session *session, TargetList chosen)
+{
+    SignalQuestion question = {.snapshot = snapshot_retain(session->snapshot),
+                               .chosen = targets_of_processes(chosen),
+                               .whole_jobs = targets_of_jobs(session->snapshot, chosen),
+                               .choice = CHOICE_SIGTERM};
+    // A group stands for whole jobs, and so do tags on every process of a job.
+    bool is_group = session->tags.count == 0 && rows_selected(session)->heads;
+    bool lacks_only_launchers =
+        question.whole_jobs.count <= chosen.count + count_launchers(&question.whole_jobs);
+    question.to_whole_jobs = is_group || (chosen.count > 1 && lacks_only_launchers);
+    return question;
+}
+
 void signal_screen_open(Session *session)
 {
     if (!session->source->ops->signal) {
@@ -77,8 +107,8 @@ void signal_screen_open(Session *session)
     const Row *selected = rows_selected(session);
     TargetList targets = tags_signal_targets(&session->tags, session->snapshot, selected);
     if (targets.count > 0) {
-        session->signal_question = (SignalQuestion){
-            .snapshot = snapshot_retain(session->snapshot), .targets = targets, .choice = CHOICE_SIGTERM};
+        session->signal_question = question_about(session, targets);
+        ARRAY_FREE(targets);
         screen_open(session, &SIGNAL_SCREEN);
     } else if (session->tags.count > 0) {
         refuse_tags(session);
@@ -98,10 +128,27 @@ static void draw_question(Page *page, const SignalQuestion *question)
     const OfferedSignal *chosen = &SIGNALS[question->choice];
     page_line(page);
     page_printf(page, STYLE_BAD, "Send %s (%s) to ", chosen->name, chosen->meaning);
-    if (question->targets.count == 1)
-        page_printf(page, STYLE_BAD, "process %d?", question->targets.items[0]->pid);
+    const Targets *targets = targets_of(question);
+    if (targets->count == 1)
+        page_printf(page, STYLE_BAD, "process %d?", targets->items[0].process.pid);
     else
-        page_printf(page, STYLE_BAD, "these %zu processes?", question->targets.count);
+        page_printf(page, STYLE_BAD, "these %zu processes?", targets->count);
+}
+
+// Draws an empty line if the chosen processes are all that there is of their jobs.
+static void draw_other_choice(Page *page, const SignalQuestion *question)
+{
+    page_line(page);
+    if (question->whole_jobs.count == question->chosen.count)
+        return;
+    if (question->to_whole_jobs) {
+        page_printf(page, STYLE_DIM, "Press j to signal only the %zu that you chose.",
+                    question->chosen.count);
+        return;
+    }
+    if (count_launchers(&question->whole_jobs) > 0)
+        page_put(page, STYLE_WARN, "A launcher may start it again. ");
+    page_printf(page, STYLE_WARN, "Press j for the whole job (%zu processes).", question->whole_jobs.count);
 }
 
 static void draw_choices(Page *page, size_t choice)
@@ -115,16 +162,20 @@ static void draw_choices(Page *page, size_t choice)
     }
 }
 
-static void draw_target(Page *page, const Process *process, bool short_command)
+static void draw_target(Page *page, const Target *target, const Session *session)
 {
+    const Process *process = &target->process;
     page_line(page);
     page_printf(page, STYLE_PLAIN, "%8d %-8s ", process->pid, text_or(process->user, "?"));
     bool has_no_gpu_memory = process->gpu.known && process->gpu.bytes == 0;
     ShortText gpu_memory = has_no_gpu_memory ? (ShortText){"-"} : page_size(page, process->gpu);
     page_put_right(page, STYLE_PLAIN, gpu_memory.text, page_size_width(page));
     page_put(page, STYLE_PLAIN, " ");
-    const Row row = {.process = process, .short_command = short_command};
-    cell_draw_command(page, &row, STYLE_PLAIN, page->width, 0);
+    if (target->is_launcher)
+        page_put(page, STYLE_WARN, "[launcher] ");
+    const Row row = {.process = process, .short_command = session->settings.view.short_command};
+    command_cell_draw(page, &row, &(CommandLook){.form = COMMANDS_SHORTENED},
+                      page->width - page_column(page));
 }
 
 static void draw(Session *session, size_t height)
@@ -132,10 +183,10 @@ static void draw(Session *session, size_t height)
     const SignalQuestion *question = &session->signal_question;
     draw_question(&session->page, question);
     draw_choices(&session->page, question->choice);
-    page_line(&session->page);
+    draw_other_choice(&session->page, question);
     Page list = screen_scratch_page(session);
-    FOR_EACH (target, question->targets)
-        draw_target(&list, *target, session->settings.view.short_command);
+    FOR_EACH (target, *targets_of(question))
+        draw_target(&list, target, session);
     screen_draw_scrolled(session, &list, height);
 }
 
@@ -147,11 +198,11 @@ typedef struct {
 
 static void say_outcome(Session *session, const Failures *failures)
 {
-    const TargetList *targets = &session->signal_question.targets;
+    const Targets *targets = targets_of(&session->signal_question);
     const char *name = SIGNALS[session->signal_question.choice].name;
     bool is_single = targets->count == 1;
     if (failures->count == 0 && is_single)
-        session_say(session, STYLE_PLAIN, "Sent %s to %d", name, targets->items[0]->pid);
+        session_say(session, STYLE_PLAIN, "Sent %s to %d", name, targets->items[0].process.pid);
     else if (failures->count == 0)
         session_say(session, STYLE_PLAIN, "Sent %s to %zu processes", name, targets->count);
     else if (is_single)
@@ -167,8 +218,8 @@ static void send_signal(Session *session)
     const SignalQuestion *question = &session->signal_question;
     int number = SIGNALS[question->choice].number;
     Failures failures = {0};
-    FOR_EACH (target, question->targets) {
-        const Process *process = *target;
+    FOR_EACH (target, *targets_of(question)) {
+        const Process *process = &target->process;
         const char *cause = session->source->ops->signal(process->pid, process->start_ms, number);
         if (!cause)
             continue;
@@ -193,6 +244,9 @@ static bool handle(Session *session, Input input)
         return true;
     case '9': // as in kill -9
         question->choice = CHOICE_SIGKILL;
+        return true;
+    case 'j':
+        question->to_whole_jobs = !question->to_whole_jobs;
         return true;
     case 'y':
     case 'Y':

@@ -23,16 +23,6 @@ size_t tags_count_in_state(const TagList *tags, TagState state)
     return count;
 }
 
-// Whether the process is the row's own, or a member of the group that the row heads.
-static bool row_includes(const Row *row, const Process *process)
-{
-    if (row->ended)
-        return false;
-    if (row->heads)
-        return pid_list_has(row->heads->pids, process->pid);
-    return process == row->process;
-}
-
 static bool holds_memory_of(const Row *row, const Process *process)
 {
     if (row->ended || row->heads)

@@ -98,6 +98,8 @@ int ui_run(Source *source, const Settings *settings, SaveSettings save, void *sa
                        .history = history_new(true),
                        .screen = &MAIN_SCREEN,
                        .page.ascii = settings->ascii};
+    // Someone who names processes by their PIDs wants to see each of them.
+    session.folds.all_open = settings->view.filter.pids.count > 0;
     TerminalEvents events = {0};
     while (!session.quit) {
         draw_page(&session);

@@ -28,10 +28,12 @@ typedef struct {
     bool help, version, list_columns, list_keys;
     Settings settings;
     bool batch, format_given, table_given;
+    bool idle_only, print_indices;
     Format format;
     CsvTable table;
     uint64_t iterations, count, width;
     double poll_seconds, timeout_seconds;
+    double wait_seconds; // INFINITY for --wait without a time
     const char *output, *config;
 } Options;
 
@@ -54,7 +56,8 @@ typedef struct {
     size_t flag_offset;
     // For an option with a value: stores the value. Returns NULL, or what is wrong with it.
     const char *(*apply)(Options *options, const char *value);
-    bool keeps_spaces; // spaces around the value are part of it, as in a file name
+    bool keeps_spaces;      // spaces around the value are part of it, as in a file name
+    bool value_is_optional; // then `apply` gets NULL if there is none, and a value must follow an equals sign
     // For a saved setting with a value: appends the value, and returns whether it differs from the default.
     bool (*save)(const Settings *settings, Buffer *value);
 } Option;

@@ -28,6 +28,8 @@ ShortText clock_local_text(int64_t calendar_ms, bool with_date);
 // 0.5s, 42s, 3m10s, 5h02m, 3d04h
 ShortText clock_duration_text(double seconds);
 
+// In one unit, rounded down: 42s, 3m, 47h, 3d
+ShortText clock_rough_duration_text(double seconds);
 // Parses a number of seconds, or a number with the unit ms, s, m or h. `minimum` is SHORTEST_DELAY_SECONDS or
 // 0.001. Returns NULL, or a message that says what is wrong with the text.
 const char *clock_parse_interval(const char *text, double minimum, double *seconds);

@@ -21,6 +21,8 @@ size_t text_bom_length(const char *bytes, size_t length);
 // The length in bytes of the character that `text` starts with, and its width in cells.
 size_t text_character(const char *text, int *width);
 int text_width(const char *text);
+// The longest end of the text that fits in `width` cells.
+const char *text_end_within(const char *text, int width);
 
 // Ignores letter case. `text` may be NULL.
 bool text_contains(const char *text, const char *sought);

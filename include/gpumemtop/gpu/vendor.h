@@ -13,6 +13,8 @@ int vendor_helper_main(void);
 
 // What an open or mapped file has to do with a GPU.
 GpuFile vendor_file_of(const char *path);
+// Whether a thread with this name is one that the vendor's library keeps in every process that uses it.
+bool vendor_owns_thread(const char *name);
 // Whether programs on this machine use the GPUs through device files.
 bool vendor_has_device_files(void);
 // A GPU's name without vendor and brand: "RTX 4090" for "NVIDIA GeForce RTX 4090".

@@ -3,8 +3,9 @@
 
 #include "gpumemtop/base/task_pool.h"
 #include "gpumemtop/host/map_query.h"
+#include "gpumemtop/host/thread_times.h"
 
-typedef enum { READ_COMMAND, READ_MAPS, READ_SMAPS, READ_PSS, READ_KIND_COUNT } ReadKind;
+typedef enum { READ_COMMAND, READ_MAPS, READ_SMAPS, READ_PSS, READ_THREADS, READ_KIND_COUNT } ReadKind;
 
 typedef struct {
     Task task;
@@ -18,6 +19,7 @@ typedef struct {
     double cost_seconds; // the CPU time that the read took
     char *command;       // for READ_COMMAND
     Figure pss;          // for READ_PSS
+    ThreadTimes threads; // for READ_THREADS
     Footprint footprint; // for READ_MAPS and READ_SMAPS
     // For READ_MAPS, set this and `footprint` to the results of the previous read before submitting the task.
     // If the fingerprint still matches, both are left as they are, and maps is not read.

@@ -16,6 +16,11 @@ void process_watch_free(ProcessWatch *watch);
 // changed. With `refresh`, it also asks if the process has used the CPU since they were last read.
 void process_watch_ask_identity(TaskPool *pool, ProcessEntry *entry, ContainerCache *containers,
                                 bool refresh);
+// For an ancestor of a GPU process: asks only for its command, if this is the first call or its name has
+// changed.
+void process_watch_ask_command(TaskPool *pool, ProcessEntry *entry);
+// Asks how much its threads have run, unless that was done in the last few seconds.
+void process_watch_ask_threads(TaskPool *pool, ProcessEntry *entry);
 // Asks for its maps if its descriptors suggest that it uses a GPU. With `follow`, it also asks whenever its
 // VIRT or `gpu_bytes` has changed, and once in SAMPLES_PER_REFRESH samples. `sample` counts the samples.
 void process_watch_ask_maps(TaskPool *pool, ProcessEntry *entry, bool follow, uint64_t gpu_bytes,
@@ -39,6 +44,8 @@ void process_watch_collect(ProcessEntry *entry);
 
 // What its descriptors and its mappings together say about its use of GPUs.
 GpuSigns process_watch_signs(const ProcessEntry *entry);
+// Its text is NULL if it has not been read.
+Ancestor process_watch_as_ancestor(const ProcessEntry *entry);
 // Adds all that these reads have found to `reading`. Its text is valid until the next call that asks or
 // collects.
 void process_watch_describe(const ProcessEntry *entry, bool with_pss, Arena *arena, ProcessReading *reading);

@@ -3,8 +3,7 @@
 
 #include "gpumemtop/model/columns.h"
 
-// Batch mode shows the default columns up to BATCH_RANK, so that its output does not depend on a width.
-enum { BATCH_RANK = 5, LAST_RANK = 10 };
+typedef enum { DEFAULTS_NONE, DEFAULTS_OF_FIRST_RANK, DEFAULTS_OF_TEXT, DEFAULTS_OF_CSV } DefaultColumns;
 
 typedef struct {
     bool with_defaults; // if set, `items` are shown in addition to the default columns
@@ -17,5 +16,5 @@ bool column_choice_has(const ColumnChoice *choice, const Column *column);
 void column_choice_add(ColumnChoice *choice, const Column *column);
 // Returns a copy with the column added. If the command was last, it stays last.
 ColumnChoice column_choice_with(const ColumnChoice *choice, const Column *column);
-// Returns the columns to show, in order. Of the default columns, it includes those up to `max_rank`.
-ColumnChoice column_choice_expand(const ColumnChoice *choice, int max_rank);
+// Returns the columns to show, in order. `defaults` are included if the choice is `with_defaults`.
+ColumnChoice column_choice_expand(const ColumnChoice *choice, DefaultColumns defaults);

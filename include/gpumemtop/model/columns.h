@@ -13,7 +13,9 @@ typedef struct {
     const Group *heads; // the group that this row is the heading of, or NULL
     bool ended;         // the process has just ended, and this is how it was last seen
     bool short_command;
-    uint8_t depth; // how far the row is indented, in the tree or under a heading
+    bool has_children;                   // there are rows under it, whether they are shown or not
+    size_t folded_count, folded_workers; // how many of them are hidden, and how many of those are workers
+    uint8_t depth;                       // how far the row is indented, in the tree or under a heading
     // For drawing the tree. Bit n is set if the row's ancestor at depth n + 1 has a later sibling. The row
     // counts as its own ancestor.
     uint64_t branches;
@@ -25,7 +27,10 @@ typedef enum {
     CELL_CHANGE,
     CELL_RATE,
     CELL_PERCENT,
-    CELL_DURATION,
+    CELL_WHOLE_PERCENT,
+    CELL_DURATION,  // on a clock: 3:12:00
+    CELL_AGE,       // 3h12m
+    CELL_IDLE_TIME, // >3h. Its `whole` is the idle memory, by which it sorts first.
     CELL_TEXT,
     CELL_GPUS,
     CELL_PIDS,
@@ -51,6 +56,9 @@ typedef struct {
 // Figures that take extra work to read, and so are read only if a column needs them.
 enum { NEED_PSS = 1, NEED_SWAP = 2, NEED_UVA = 4 };
 
+// The formats of batch mode that show a column by default. They do not depend on a width.
+enum { IN_TEXT = 1, IN_CSV = 2 };
+
 typedef struct {
     const char *key;      // for --columns and --sort
     const char *csv_name; // NULL if CSV leaves the column out
@@ -62,11 +70,12 @@ typedef struct {
     // Its place among the default columns. Rank 1 is always shown, and then ranks 2, 3 and so on, as far as
     // the width allows. With rank 0, it is shown only on request.
     int rank;
+    unsigned default_in; // IN_ bits. CSV's default columns are as released, and never change.
     bool has_group_total;
 } Column;
 
 // The last column is the command.
-enum { COLUMN_COUNT = 25 };
+enum { COLUMN_COUNT = 29 };
 extern const Column COLUMNS[];
 
 // Finds a column by its key, CSV name or heading, in any letter case. NULL if there is none.

@@ -29,6 +29,11 @@ static inline DraftShares draft_shares(Process *process)
     return (DraftShares){(GpuShare *)process->gpus.items, process->gpus.count};
 }
 
+static inline Process *draft_same_process(Snapshot *draft, const Process *process)
+{
+    return (Process *)snapshot_same_process(draft, process);
+}
+
 // The lookups of processes need this order.
 static inline void draft_sort_processes(Snapshot *draft)
 {

@@ -3,6 +3,8 @@
 
 #include "gpumemtop/model/snapshot.h"
 
+#include <math.h>
+
 enum { GPU_MESSAGE_BYTES = 512 };
 
 // The driver's lists that a process is in.
@@ -24,12 +26,24 @@ typedef struct {
     char uuid[GPU_NAME_BYTES], name[GPU_NAME_BYTES];
 } InstanceRecord;
 
+// What the driver has lately seen a process do on a GPU.
+typedef struct {
+    double percent; // of the GPU's time; NAN if the driver can't tell
+    bool has_run;   // even if that rounds to 0%
+} GpuActivity;
+
+#define GPU_ACTIVITY_UNKNOWN ((GpuActivity){.percent = NAN})
+
 // One line of the process lists: there is one for each PID, GPU and MIG instance.
 typedef struct {
     int32_t pid, gpu_index, instance;
     unsigned lists;
     Figure bytes;
+    GpuActivity activity;
 } UsageRecord;
+
+// A part of a report's usages.
+typedef SPAN(UsageRecord) Usages;
 
 typedef struct {
     DriverState state;

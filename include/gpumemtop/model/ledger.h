@@ -3,6 +3,9 @@
 
 #include "gpumemtop/model/readings.h"
 
+// The driver's own bookkeeping, and a display, leave up to this much unattributed.
+#define NORMAL_UNATTRIBUTED_BYTES (128 * MIB)
+
 // Works out from the listed processes how much of each GPU is unattributed, and how much is orphaned.
 void ledger_close(Snapshot *draft);
 // Whether more is unattributed than the driver's own bookkeeping explains.

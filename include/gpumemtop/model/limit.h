@@ -3,6 +3,12 @@
 
 #include "gpumemtop/base/figure.h"
 
+// Whether a twentieth of a GPU or less is free. Servers such as vLLM take nine tenths on purpose.
+static inline bool gpu_is_nearly_full(Figure free, Figure total)
+{
+    return free.known && total.known && free.bytes <= total.bytes / 20;
+}
+
 // Whether a tenth of the limit or less is left. False if either figure is unknown.
 static inline bool nears_limit(Figure used, Figure limit)
 {

@@ -3,22 +3,23 @@
 #pragma once
 
 #include "gpumemtop/model/filter.h"
+#include "gpumemtop/model/forecast.h"
 
 // The most urgent come first. The comments name the members of Note that each kind sets.
 typedef enum {
-    NOTE_DRIVER,           // message; seconds, the age of the GPU figures if they are stale
-    NOTE_NO_SUCH_GPU,      // message
-    NOTE_DEAD_PROCESS,     // process, amount, pids (its holders), certain, may_be_outside
-    NOTE_PARTLY_SHOWN,     // parts: processes that also have memory on GPUs that the filter hides
-    NOTE_OWN_CGROUP_FULL,  // amount, limit
-    NOTE_CONTAINER_FULL,   // container, amount, limit
-    NOTE_VIRT_NEAR_LIMIT,  // process, amount, limit
-    NOTE_UNATTRIBUTED,     // gpu, amount, pids (the suspects)
-    NOTE_GPU_GROWING,      // gpu, growth; seconds, until it is full
-    NOTE_GPU_MEMORY_GROWS, // process, growth
-    NOTE_RSS_GROWS,        // process, growth
-    NOTE_GPU_MESSAGE,      // message, gpus
-    NOTE_SLOW_MAPPINGS,    // seconds, the age of the oldest UVA figure
+    NOTE_DRIVER,          // message; seconds, the age of the GPU figures if they are stale
+    NOTE_NO_SUCH_GPU,     // message
+    NOTE_DEAD_PROCESS,    // processes (of one job), amount, pids (their holders), certain, may_be_outside
+    NOTE_JOB_GROWING,     // forecast
+    NOTE_GPU_GROWING,     // gpu: no one job explains its growth
+    NOTE_OWN_CGROUP_FULL, // amount, limit
+    NOTE_CONTAINER_FULL,  // container, amount, limit
+    NOTE_VIRT_NEAR_LIMIT, // processes (of one job), and the first one's amount and limit
+    NOTE_GPUS_FULL,       // gpus; gpu, the fullest; process and amount: who holds the most of it
+    NOTE_UNATTRIBUTED,    // gpu, amount, pids (the suspects); gpus, all that have the same cause
+    NOTE_PARTLY_SHOWN,    // parts: processes that also have memory on GPUs that the filter hides
+    NOTE_GPU_MESSAGE,     // message, gpus
+    NOTE_SLOW_MAPPINGS,   // seconds, the age of the oldest UVA figure
     NOTE_FOREIGN_PIDS,
     NOTE_HIDDEN_PROCESSES,
     NOTE_UNINSPECTED, // count
@@ -39,11 +40,12 @@ typedef struct {
     const Gpu *gpu;
     const Process *process;
     const Container *container;
+    ProcessRefs processes;
     SPAN(const Gpu *) gpus;
     SPAN(ShownPart) parts;
     // Its figures:
     Figure amount, limit;
-    GrowthRate growth; // its window says since when
+    const Forecast *forecast;
     double seconds;
     int64_t count;
     PidList pids;
@@ -60,3 +62,9 @@ typedef struct {
 // The notes about the GPUs and processes that the filter shows, the most urgent first.
 NoteList notes_find(const Snapshot *snapshot, const Filter *filter);
 void note_list_free(NoteList *list);
+
+// Whether the note only says that root could see more. Once is enough for that.
+static inline bool note_is_hint_about_root(const Note *note)
+{
+    return note->kind == NOTE_HIDDEN_PROCESSES || note->kind == NOTE_UNINSPECTED;
+}

@@ -35,18 +35,41 @@ typedef struct {
     Figure limit, used;
 } Container;
 
+// A process that another descends from. It need not have a row.
+typedef struct {
+    int32_t pid;
+    int64_t start_ms;
+    const char *name, *command;
+} Ancestor;
+
+// The parent comes first.
+typedef SPAN(const Ancestor) Ancestors;
+
+// What the rule for activity knows of a process's past. Its times are monotonic.
+typedef struct {
+    bool is_started;
+    bool has_worked;    // since we started to watch it
+    bool needs_threads; // it showed no work in this sample, so only its threads can tell if it is idle
+    double sampled_at, quiet_since;
+    double longest_pause; // in seconds, of those that ended with more work
+} IdleWatch;
+
 // What the rules carry from one sample to the next, because it can't be read once a process has died.
 // It is not logged.
 typedef struct {
     uint64_t cuda_address; // see GpuSigns
     int32_t owner_pid;     // the GPU process that it was last seen to descend from, or 0
+    int32_t launcher_pid;  // of the process that started its job, if that is another one; or 0
     bool end_was_reported; // it has been in a snapshot's `ended`
+    IdleWatch idle_watch;
 } Remembered;
 
 typedef struct {
     int32_t pid, ppid;
     int64_t start_ms, uid;
     const char *user, *name, *command, *job;
+    const char *job_name, *job_command; // of the process that started its job, which may be this one
+    Ancestors launchers;                // those of its living ancestors that are part of its job; not logged
     ProcessState state;
     ProcessKind kind;
     double age_seconds, uva_age_seconds;
@@ -54,6 +77,8 @@ typedef struct {
     Figure gpu, rss, pss, swap, virt, virt_limit, uva, pinned;
     UvaSource uva_source;
     double cpu_percent, cpu_seconds;
+    double gpu_percent;
+    double idle_seconds; // 0 while it is using its GPU memory; NAN if we can't tell, or it has none
     PidList holds_for;
     bool holder_certain;
     Figure gpu_peak, gpu_interval_peak, rss_peak;
@@ -62,6 +87,8 @@ typedef struct {
     size_t log_position; // its place in a sample that was read from a log
     Remembered remembered;
 } Process;
+
+typedef SPAN(const Process *) ProcessRefs;
 
 // A process with every figure unknown.
 Process process_blank(int32_t pid);
@@ -92,8 +119,15 @@ bool process_is_listed(const Process *process);
 // Whether it is listed, or is a worker, a holder or attached.
 bool process_uses_gpu(const Process *process);
 bool process_is_dead(const Process *process);
+// Whether it is known to hold GPU memory without using it.
+bool process_is_idle(const Process *process);
 // Its command line, or its name where the command line is unknown or not wanted.
 const char *process_command(const Process *process, bool short_command);
+
+// Whether its own command line, such as a title, does not say what it runs, but its launcher's does.
+bool process_is_known_by_launcher(const Process *process);
+// What people would call it: its script or module, such as "train.py". NULL if that is unknown.
+const char *process_script(Arena *arena, const Process *process, bool short_command);
 // Whether it has a share of that GPU, even an empty one.
 bool process_is_on(const Process *process, int32_t gpu_index);
 // What it is known to hold of one MIG instance, or of the whole GPU if `instance` is NO_ID.

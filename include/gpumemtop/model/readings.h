@@ -14,6 +14,14 @@ typedef struct {
     bool has_device_files; // the GPUs are used through device files, as everywhere but on WSL
 } HostReading;
 
+// What a process's threads did between two monotonic times, leaving out those of the GPU's driver.
+typedef struct {
+    bool known;
+    double since, until;
+    uint64_t main_wakeups;
+    double main_seconds, busiest_other_seconds; // of CPU time
+} ThreadActivity;
+
 // Its text is clean. Of a hidden process only the PID is known.
 typedef struct {
     int32_t pid, ppid;
@@ -27,8 +35,9 @@ typedef struct {
     double uva_age_seconds, pss_age_seconds, cpu_seconds;
     GpuSigns signs;
     int32_t listed_ancestor; // its nearest living ancestor with a PID in the share table, or 0
-    const char *parent_name; // these two are read only if it may be the first process of a job
-    int64_t parent_uid;
+    // Those that belong to the same user. They are read only if it may be the first process of a job.
+    Ancestors ancestors;
+    ThreadActivity threads; // read only if the rules have asked for it
 } ProcessReading;
 
 typedef struct {
@@ -39,6 +48,8 @@ typedef struct {
     // In the order of their PIDs. Every process that the rules asked for is here, unless it does not exist.
     SPAN(const ProcessReading) processes;
     int64_t uninspected_processes;
+    bool
+        cpu_since_start; // CPU use is wanted over each process's whole life, because there is no other sample
 } Readings;
 
 // False if the driver's PIDs are those of another PID namespace than the one that /proc shows us.

@@ -5,4 +5,4 @@
 
 // Puts the headings under `root`, and the nodes under the headings, all in the view's order.
 // It reorders `nodes`.
-void row_groups_attach(Arena *arena, const View *view, RowNode *root, RowNodeList nodes);
+void row_groups_attach(Arena *arena, const View *view, Nesting nesting, RowNode *root, RowNodeList nodes);

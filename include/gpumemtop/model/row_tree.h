@@ -7,6 +7,7 @@ typedef struct RowNode {
     Row row;
     Cell sort_key;
     const char *group_name;
+    bool is_more_than_workers; // it or a row under it is something other than a worker
     struct RowNode *parent, *first_child, *last_child, *next_sibling;
 } RowNode;
 
@@ -20,9 +21,13 @@ void row_nodes_sort(const View *view, RowNodeList nodes);
 
 // Makes `child` the last child of `parent`.
 void row_node_add_child(RowNode *parent, RowNode *child);
-// Puts sorted nodes under `root`. If the view is a tree, a process whose parent is among the nodes goes under
-// that parent instead.
-void row_nodes_attach(Arena *arena, const View *view, RowNode *root, RowNodeList nodes);
+// Which processes go under their parent's row.
+typedef enum { NEST_NOTHING, NEST_WORKERS_AND_HOLDERS, NEST_ALL_CHILDREN } Nesting;
+
+// Puts sorted nodes under `root`, or under their parents if those are among the nodes.
+void row_nodes_attach(Arena *arena, Nesting nesting, RowNode *root, RowNodeList nodes);
+// Takes the rows that are folded out of the tree, and counts them in the rows that hide them.
+void row_tree_fold(RowNode *root, const Folds *folds);
 
 // Copies the rows under `root` to `rows`, each followed by its descendants, and sets their depths and
 // branches. Returns how many there are.

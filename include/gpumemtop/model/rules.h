@@ -22,6 +22,8 @@ void rules_add_answer(Rules *rules, const GpuReport *answer, PidList command);
 // have ended. The readings must cover the PIDs of the share table too.
 PidList rules_pids_to_follow(const Rules *rules, Arena *arena);
 
+// The processes whose threads the next readings should cover, so that the rules can tell if they are idle.
+PidList rules_quiet_pids(const Rules *rules, Arena *arena);
 // The next snapshot, from these readings and the latest answer. The caller releases it.
 const Snapshot *rules_apply(Rules *rules, const Readings *readings);
 // The same without peaks, rates or `ended`. It leaves no trace, so it can be used to decide what else to

@@ -13,6 +13,7 @@ typedef struct {
     int32_t instance;
     unsigned lists;
     Figure bytes;
+    GpuActivity activity;
     bool unread;
 } KnownShare;
 typedef SPAN(const KnownShare) KnownShares;

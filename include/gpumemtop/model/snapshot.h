@@ -77,6 +77,9 @@ bool snapshot_has_no_gpu(const Snapshot *snapshot);
 // otherwise unknown.
 Figure snapshot_unlisted_gpu_memory(const Snapshot *snapshot);
 
+// How long ago the process started; NAN if that is unknown.
+double snapshot_elapsed_seconds(const Snapshot *snapshot, const Process *process);
+
 static inline Figure host_used(const Host *host)
 {
     return figure_difference(host->total, host->available);

@@ -4,6 +4,7 @@
 #include "gpumemtop/base/size.h"
 #include "gpumemtop/model/column_choice.h"
 #include "gpumemtop/model/filter.h"
+#include "gpumemtop/model/folds.h"
 
 typedef enum { GROUP_NONE, GROUP_JOB, GROUP_USER, GROUP_CONTAINER, GROUP_BY_COUNT } GroupBy;
 extern const char *const GROUP_BY_NAMES[GROUP_BY_COUNT];
@@ -20,7 +21,10 @@ typedef struct {
 struct Group {
     const char *name; // NULL for the group of the processes that have no job, user or container
     PidList pids;
-    // The sums of GPU memory, PSS and CPU. RSS is not summed, because forks share most of theirs.
+    const char *script; // of a job: what it runs
+    uint64_t idle_bytes;
+    // The sums of GPU memory, PSS and CPU; RSS is not summed, because forks share most of theirs. It has the
+    // highest GPU utilization, the shortest idle time, and the user if the members have only one.
     Process total;
 };
 
@@ -36,6 +40,10 @@ unsigned view_needs(const View *view);
 // Which of the processes that have just ended get a row.
 typedef enum { ENDED_NONE, ENDED_WITH_NEW_PEAK, ENDED_ALL } EndedRows;
 
-// The rows point into the snapshot and the history.
-RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, EndedRows ended);
+// The rows point into the snapshot and the history. With `folds`, as in the live view, workers and holders go
+// under the process that they came from, and may be hidden there. With NULL, every row is listed.
+RowList view_rows(const View *view, const Snapshot *snapshot, const History *history, EndedRows ended,
+                  const Folds *folds);
+// Whether the process is the row's own, or a member of the group that the row heads.
+bool row_includes(const Row *row, const Process *process);
 void row_list_free(RowList *list);

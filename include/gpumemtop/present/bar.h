@@ -3,16 +3,32 @@
 
 #include "gpumemtop/present/page.h"
 
-// From left to right.
-typedef enum { BAR_SELECTED, BAR_USED, BAR_UNATTRIBUTED, BAR_RESERVED, BAR_FREE, BAR_PART_COUNT } BarPart;
+// It is one cell wide.
+typedef struct {
+    const char *unicode, *ascii;
+} Glyph;
+
+extern const Glyph GLYPH_USED, GLYPH_IDLE, GLYPH_SELECTED, GLYPH_UNATTRIBUTED, GLYPH_RESERVED, GLYPH_FREE;
 
 typedef struct {
-    uint64_t bytes[BAR_PART_COUNT];
-    Style fill; // of the selected and the used part
+    uint64_t bytes;
+    Glyph glyph;
+    Style style;
+} BarPart;
+
+enum { MOST_BAR_PARTS = 16 };
+
+typedef struct {
+    BarPart items[MOST_BAR_PARTS]; // from left to right
+    size_t count;
+    uint64_t free_bytes; // these come last
     bool stale;
 } Bar;
 
-// A bar whose parts are all 0 is drawn as spaces.
+// A part of 0 bytes is left out.
+void bar_add(Bar *bar, uint64_t bytes, Glyph glyph, Style style);
+// A bar with a single part.
+Bar bar_of_share(uint64_t bytes, uint64_t whole_bytes, Style style);
+// An empty bar is drawn as spaces.
 void bar_draw(Page *page, const Bar *bar, int width);
-// One cell of a part, for a legend.
-void bar_draw_glyph(Page *page, const Bar *bar, BarPart part);
+void glyph_draw(Page *page, Style style, Glyph glyph);

@@ -3,20 +3,18 @@
 
 #include "gpumemtop/model/explanation.h"
 #include "gpumemtop/model/process.h"
+#include "gpumemtop/present/identity.h"
 #include "gpumemtop/present/page.h"
 
 typedef struct {
     const Explanation *explanation;
-    const Process *process;
-    bool short_command;
+    Identity identity;
     bool all_mappings; // otherwise, only the largest are listed
 } ExplainReport;
 
 // The whole output of the command. The screen is put together from the pieces below.
 void explain_draw_report(Page *page, const ExplainReport *report);
 
-// Which process it is, and how much GPU memory it has.
-void explain_draw_identity(Page *page, const Process *process, bool short_command);
 // How much of VIRT is only reserved, and how near the process is to its limits.
 void explain_draw_summary(Page *page, const Explanation *explanation);
 void explain_draw_headings(Page *page);

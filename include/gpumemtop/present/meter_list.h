@@ -1,15 +1,29 @@
 // The meters of a snapshot, before they are laid out. A meter is a label, a bar and the figures beside it.
 #pragma once
 
-#include "gpumemtop/model/filter.h"
+#include "gpumemtop/model/view.h"
 #include "gpumemtop/present/bar.h"
 
+// A user who holds memory of a GPU.
 typedef struct {
-    const char *label, *short_label;
-    const char *message;   // if set, it is shown in place of the bar; only a GPU has one
-    const char *free_word; // what its free memory is called
+    const char *name;
+    Figure bytes;
+    uint64_t idle_bytes;
+    uint64_t selected_working_bytes, selected_idle_bytes;
+    Glyph glyph, idle_glyph; // of its part of the bar
+    Style style;
+} Owner;
+
+typedef SPAN(Owner) Owners;
+
+typedef struct {
+    const char *label;
+    const char *model;   // of a GPU, or the profile of a MIG instance; NULL for the host's meters
+    const char *message; // if set, it is shown in place of the bar; only a GPU has one
+    const char *remark;  // shown in place of owners; may be NULL
     Figure total, used, free;
     Bar bar;
+    Owners owners;  // the largest first
     const Gpu *gpu; // NULL unless it is the meter of a whole GPU
 } Meter;
 
@@ -19,5 +33,5 @@ typedef struct {
     size_t gpu_count; // the meters of GPUs and MIG instances, which come before the host's
 } MeterList;
 
-// `selected` may be NULL. The caller frees the arena.
-MeterList meter_list_of(const Snapshot *snapshot, const Filter *filter, const Process *selected);
+// The memory of the `selected` row, which may be NULL, is highlighted. The caller frees the arena.
+MeterList meter_list_of(const Snapshot *snapshot, const Filter *filter, const Row *selected);

@@ -2,9 +2,12 @@
 #pragma once
 
 #include "gpumemtop/model/notes.h"
+#include "gpumemtop/model/view.h"
 #include "gpumemtop/present/page.h"
 
 // Appends the sentences of one note of this snapshot.
-void note_text(const Snapshot *snapshot, const Note *note, Units units, Buffer *text);
-// Finds the notes of a snapshot, and draws each on lines of its own.
-void notes_draw(Page *page, const Snapshot *snapshot, const Filter *filter);
+void note_text(const Snapshot *snapshot, const Note *note, const View *view, Buffer *text);
+// Draws it on lines of its own.
+void note_draw(Page *page, const Snapshot *snapshot, const Note *note, const View *view);
+// Finds the notes of a snapshot, and draws them all.
+void notes_draw(Page *page, const Snapshot *snapshot, const View *view, bool with_hints_about_root);

@@ -6,6 +6,8 @@
 #include "gpumemtop/base/figure.h"
 #include "gpumemtop/base/size.h"
 
+enum { USER_STYLE_COUNT = 8 };
+
 typedef enum {
     STYLE_PLAIN,
     STYLE_DIM,
@@ -14,10 +16,11 @@ typedef enum {
     STYLE_GOOD,
     STYLE_WARN,
     STYLE_BAD,
-    STYLE_UNATTRIBUTED,
+
     STYLE_HEADING,
     STYLE_SORTED_HEADING,
-    STYLE_COUNT
+    STYLE_FIRST_USER,
+    STYLE_COUNT = STYLE_FIRST_USER + USER_STYLE_COUNT
 } Style;
 
 typedef struct {
@@ -54,6 +57,8 @@ void page_repeat(Page *page, Style style, const char *glyph, int count);
 void page_pad_to(Page *page, Style style, int column);
 // If the text is wider than `width`, it is cut, and ends with a mark that says so.
 void page_put_within(Page *page, Style style, const char *text, int width);
+// The same, but it is cut in the middle, because names such as student01 often differ only at the end.
+void page_put_name(Page *page, Style style, const char *name, int width);
 // Aligns a figure to the right of `width` cells. If it is wider, it overflows them; it is never cut.
 void page_put_right(Page *page, Style style, const char *text, int width);
 // Breaks the text at spaces. Each new line starts with `indent` spaces.

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "gpumemtop/model/view.h"
+#include "gpumemtop/present/command_cell.h"
 #include "gpumemtop/present/page.h"
+#include "gpumemtop/present/user_styles.h"
 
 typedef struct {
     const Column *column;
@@ -12,8 +14,12 @@ typedef struct {
 typedef struct {
     TableColumn items[COLUMN_COUNT];
     size_t count;
+    UserStyles user_styles;
+    // The rest is for the live view to set.
+    CommandForm command_form;
     int command_scroll; // how many characters of each command line are scrolled out of view
-    bool with_arrows;   // they mark the sort column and growing figures, on the screen only
+    int64_t own_uid;    // the user whose rows stand out, or NO_ID
+    bool with_arrows;   // they mark the sort column, growing figures and folded groups
 } Table;
 
 static inline bool column_is_command(const Column *column)

@@ -11,6 +11,7 @@ typedef struct {
     const ShareTable *shares;
     bool shares_have_our_pids;
     PidList followed;     // the PIDs that the rules ask for, besides those of `shares`
+    PidList quiet;        // those whose threads they ask for
     const Filter *filter; // its `pids` and `all` ask for more
     unsigned needs;       // NEED_ bits
     double wait_seconds;  // how long to wait for each round of the reads that can block

@@ -12,8 +12,9 @@ typedef struct {
     Source *source;
     ProcessKey process;
     ReadProgress progress;
-    atomic_bool running; // while it is, the two results below belong to the read's thread
+    atomic_bool running; // while it is, the results below belong to the read's thread
     Explanation *explanation;
+    Origin *origin;
     Buffer error;
 } ExplainRead;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/origin.h"
 #include "gpumemtop/model/view.h"
 #include "gpumemtop/source/mailbox.h"
 #include "gpumemtop/source/replay_control.h"
@@ -11,8 +12,10 @@ typedef struct Source Source;
 
 typedef struct {
     bool reading;
-    uint64_t bytes_covered;   // how much of VIRT has been read so far
-    Explanation *explanation; // handed over only once; the caller frees it
+    uint64_t bytes_covered; // how much of VIRT has been read so far
+    // These two are handed over only once, and the caller frees them. Either may come without the other.
+    Explanation *explanation;
+    Origin *origin;
     char error[256];
 } ExplainStatus;
 

@@ -7,6 +7,7 @@ void action_quit(Session *session);
 void action_redraw(Session *session);
 void action_save_settings(Session *session);
 void action_clear_one_thing(Session *session);
+void action_open_row(Session *session);
 void action_tag(Session *session);
 void action_set_baseline(Session *session);
 
@@ -22,6 +23,7 @@ void action_ask_delay(Session *session);
 void action_ask_time(Session *session);
 
 void action_sort_by_gpu_memory(Session *session);
+void action_sort_by_idle_memory(Session *session);
 void action_sort_by_rss(Session *session);
 void action_sort_by_virt(Session *session);
 void action_sort_by_uva(Session *session);
@@ -34,6 +36,7 @@ void action_toggle_all(Session *session);
 void action_toggle_tree(Session *session);
 void action_toggle_plots(Session *session);
 void action_toggle_short_command(Session *session);
+void action_toggle_whole_commands(Session *session);
 void action_toggle_pause(Session *session);
 void action_next_grouping(Session *session);
 void action_next_units(Session *session);

@@ -11,6 +11,7 @@ typedef struct {
     bool is_missing;          // the sample on the screen does not have the process
     ExplainStatus status;     // of the newest read of its memory map
     Explanation *explanation; // from the newest read that succeeded; NULL before that
+    Origin *origin;           // likewise
     bool part_is_open[PART_COUNT];
     size_t part_line[PART_COUNT]; // where each part starts in the list as last drawn; SIZE_MAX if left out
 } ExplainState;

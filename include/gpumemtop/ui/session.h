@@ -8,11 +8,8 @@
 #include "gpumemtop/ui/signal_screen.h"
 #include "gpumemtop/ui/ui.h"
 
-// What is selected, in a form that can be found again when the rows change.
 typedef struct {
-    bool is_group;
-    char group_name[MAX_FILTER_BYTES];
-    ProcessKey process;
+    RowId row;
     bool made_by_user; // until the user has moved it, the table does not scroll to follow it
 } Selection;
 
@@ -21,7 +18,7 @@ struct Session {
     Settings settings;
     SaveSettings save;
     void *save_context;
-    bool quit, paused, show_deltas;
+    bool quit, paused, show_deltas, whole_commands;
 
     // What the source has delivered.
     const Snapshot *snapshot;            // the one on the screen; NULL before the first
@@ -39,9 +36,11 @@ struct Session {
     bool rows_outdated;
     Cursor table_cursor;
     Selection selection;
+    Folds folds;
     TagList tags;
     size_t screenful; // which of the bars and plots to show, if they do not all fit; Tab adds one
     int command_scroll;
+    double root_hint_until; // a monotonic time; 0 until the hint has been shown
 
     // The other screens.
     Cursor screen_cursor; // of whichever is open

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "gpumemtop/ui/screen.h"
+#include "gpumemtop/ui/signal_targets.h"
 #include "gpumemtop/ui/tags.h"
 
 // The screen's part of the session. The targets are fixed when the question is asked, so that the signal goes
 // to the processes that the user has seen, whatever later samples bring.
 typedef struct {
-    const Snapshot *snapshot; // it keeps the targets valid
-    TargetList targets;
+    const Snapshot *snapshot;   // it keeps the targets valid
+    Targets chosen, whole_jobs; // the user switches between these
+    bool to_whole_jobs;
     size_t choice; // which of the offered signals
 } SignalQuestion;
 

@@ -6,6 +6,7 @@
 typedef struct {
     View view;
     double delay_seconds; // in a replay, 0 keeps the recorded pace
+    int64_t own_uid;      // the user whose rows stand out, or NO_ID
     bool readonly, no_mouse, no_color, no_plots, ascii;
 } Settings;
 

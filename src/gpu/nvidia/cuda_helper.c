@@ -96,16 +96,10 @@ static Figure read_granularity(int device)
 }
 
 // Returns whether it made a context, which the caller must release.
-static bool measure_device(int ordinal, int *device, CudaDevice *record)
+static bool measure_device(int device, CudaDevice *record)
 {
-    CudaResult result = CALL(device, device, ordinal);
-    if (result != CUDA_OK) {
-        set_error(record->error, "cuDeviceGet failed", result);
-        return false;
-    }
-    read_identity(*device, record);
     CudaContext context = NULL;
-    result = CALL(retain_context, &context, *device);
+    CudaResult result = CALL(retain_context, &context, device);
     if (result != CUDA_OK) {
         bool is_full = result == CUDA_OUT_OF_MEMORY;
         set_error(record->error, is_full ? "the GPU is too full for a context" : "cannot make a context",
@@ -113,32 +107,44 @@ static bool measure_device(int ordinal, int *device, CudaDevice *record)
         return false;
     }
     read_memory(context, record);
-    record->granularity = read_granularity(*device);
+    record->granularity = read_granularity(device);
     return true;
 }
 
-// Returns false if the parent has gone.
-static bool wait_for_parent(void)
+// Sends the record, and returns the parent's answer. Exits if the parent has gone.
+static char exchange(const CudaDevice *record)
 {
-    char byte = 0;
-    return read(HELPER_FD, &byte, 1) == 1;
+    file_write_all(HELPER_FD, record, sizeof *record);
+    char answer = 0;
+    if (read(HELPER_FD, &answer, 1) != 1)
+        _exit(0);
+    return answer;
+}
+
+static void offer_device(int ordinal)
+{
+    CudaDevice record = {0};
+    int device = 0;
+    CudaResult result = CALL(device, &device, ordinal);
+    if (result == CUDA_OK)
+        read_identity(device, &record);
+    else
+        set_error(record.error, "cuDeviceGet failed", result);
+    if (exchange(&record) == CUDA_SKIP_DEVICE)
+        return;
+
+    bool has_context = result == CUDA_OK && measure_device(device, &record);
+    exchange(&record);
+    if (has_context && cuda.release_context)
+        cuda.release_context(device);
 }
 
 int cuda_helper_main(void)
 {
     CudaStart started = start_cuda();
     file_write_all(HELPER_FD, &started, sizeof started);
-    for (int ordinal = 0; ordinal < started.device_count; ordinal++) {
-        if (!wait_for_parent())
-            break;
-        CudaDevice record = {0};
-        int device = 0;
-        bool has_context = measure_device(ordinal, &device, &record);
-        file_write_all(HELPER_FD, &record, sizeof record);
-        if (!wait_for_parent())
-            break;
-        if (has_context && cuda.release_context)
-            cuda.release_context(device);
-    }
+    for (int ordinal = 0; ordinal < started.device_count; ordinal++)
+        offer_device(ordinal);
+
     _exit(0);
 }

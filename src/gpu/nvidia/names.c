@@ -58,6 +58,12 @@ GpuFile vendor_file_of(const char *path)
     return file;
 }
 
+// Such as cuda-EvtHandlr, which wakes ten times a second.
+bool vendor_owns_thread(const char *name)
+{
+    return text_starts_with(name, "cuda");
+}
+
 bool vendor_has_device_files(void)
 {
     return access(CONTROL_DEVICE, F_OK) == 0;

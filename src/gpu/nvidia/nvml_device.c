@@ -168,6 +168,13 @@ static GpuState state_after_failure(const NvmlGpu *gpu, NvmlResult result)
     return GPU_ERROR;
 }
 
+static Usages usages_from(const GpuReport *report, size_t first)
+{
+    if (first == report->usages.count)
+        return (Usages){0};
+    return (Usages){report->usages.items + first, report->usages.count - first};
+}
+
 void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_sensors, GpuReport *report)
 {
     NvmlResult result = NV_SUCCESS;
@@ -190,6 +197,8 @@ void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_s
         device.utilization_percent = gpu->sensors.utilization_percent;
         device.temperature_celsius = gpu->sensors.temperature_celsius;
         device.power_watts = gpu->sensors.power_watts;
+        nvml_read_activity(nvml, gpu->handle, &device, usages_from(report, usages_before), with_sensors,
+                           &gpu->activity);
     } else {
         device_record_fail(&device, state_after_failure(gpu, result), nvml_error_text(nvml, result).text);
         gpu->handle = NULL;

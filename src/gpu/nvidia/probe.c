@@ -15,24 +15,32 @@ typedef struct {
     Probe *probe;
     Helper helper;
     DriverLink driver;
-    double timeout_seconds;
+    const ProbeRequest *request;
 } Prober;
 
 // Takes the helper's next record. If none comes, it sets the probe's error, which names `step`.
 static bool receive(Prober *prober, void *record, size_t size, const char *step)
 {
     Probe *probe = prober->probe;
-    if (!clock_wait_readable(prober->helper.fd, clock_now() + prober->timeout_seconds))
+    if (!clock_wait_readable(prober->helper.fd, clock_now() + prober->request->timeout_seconds))
         probe->error = arena_printf(&probe->arena, "%s timed out after %s; the driver may be hung", step,
-                                    clock_duration_text(prober->timeout_seconds).text);
+                                    clock_duration_text(prober->request->timeout_seconds).text);
     else if (recv(prober->helper.fd, record, size, MSG_WAITALL) != (ssize_t)size)
         probe->error = arena_printf(&probe->arena, "the CUDA library crashed during %s", step);
     return !probe->error;
 }
 
-static void let_helper_continue(const Prober *prober)
+static void tell_helper(const Prober *prober, char answer)
 {
-    send(prober->helper.fd, "", 1, MSG_NOSIGNAL);
+    send(prober->helper.fd, &answer, 1, MSG_NOSIGNAL);
+}
+
+static bool is_wanted(const ProbeRequest *request, const CudaDevice *device)
+{
+    FOR_EACH (uuid, request->uuids)
+        if (*device->uuid && uuid_matches(*uuid, device->uuid, strlen(device->uuid)))
+            return true;
+    return request->uuids.count == 0;
 }
 
 // Fills in what NVML's report says about the GPU or MIG instance with this UUID. Returns its used memory.
@@ -85,8 +93,14 @@ static void probe_device(Prober *prober, int ordinal)
 {
     Arena *arena = &prober->probe->arena;
     CudaDevice device = {0};
+    if (!receive(prober, &device, sizeof device, "the search for a device"))
+        return;
+    if (!is_wanted(prober->request, &device)) {
+        tell_helper(prober, CUDA_SKIP_DEVICE);
+        return;
+    }
     bool had_report = read_nvml(prober);
-    let_helper_continue(prober);
+    tell_helper(prober, CUDA_GO_ON);
     if (!receive(prober, &device, sizeof device, "the creation of a context"))
         return;
     ProbedGpu *gpu = SPAN_PUSH(arena, prober->probe->gpus);
@@ -110,13 +124,13 @@ static void probe_device(Prober *prober, int ordinal)
         if (!gpu->error)
             gpu->context = context_size(prober, gpu, used_before, used_now);
     }
-    let_helper_continue(prober);
+    tell_helper(prober, CUDA_GO_ON);
 }
 
-Probe probe_run(double timeout_seconds, Figure (*read_uva)(int32_t pid))
+Probe probe_run(const ProbeRequest *request)
 {
     Probe probe = {0};
-    Prober prober = {.probe = &probe, .timeout_seconds = timeout_seconds};
+    Prober prober = {.probe = &probe, .request = request};
     int error = helper_start(&prober.helper, CUDA_HELPER_ROLE, false);
     if (error) {
         probe.error = arena_printf(&probe.arena, "cannot start the probing process: %s", strerror(error));
@@ -127,10 +141,12 @@ Probe probe_run(double timeout_seconds, Figure (*read_uva)(int32_t pid))
     if (receive(&prober, &started, sizeof started, "cuInit")) {
         probe.error = arena_cleaned(&probe.arena, started.error);
         if (!probe.error)
-            probe.uva = read_uva(prober.helper.pid);
+            probe.uva = request->read_uva(prober.helper.pid);
     }
     for (int ordinal = 0; !probe.error && ordinal < started.device_count; ordinal++)
         probe_device(&prober, ordinal);
+    if (!probe.error && probe.gpus.count == 0)
+        probe.error = "CUDA sees none of the chosen GPUs; check CUDA_VISIBLE_DEVICES";
     // Wait for the helper's exit, so that a job that starts right after us gets the memory of its context.
     helper_kill(&prober.helper);
     helper_reap(&prober.helper, EXIT_WAIT_SECONDS);

@@ -57,6 +57,12 @@ typedef struct {
     uint32_t gpu, memory;
 } NvmlUtilization;
 
+typedef struct {
+    uint32_t pid;
+    uint64_t time_microseconds;
+    uint32_t sm_percent, memory_percent, encoder_percent, decoder_percent;
+} NvmlProcessSample;
+
 typedef NvmlResult (*NvmlListCall)(NvmlDevice device, unsigned *count, void *records);
 
 // The calls, as X(member, symbol, parameters). Each returns an NvmlResult. A symbol without a suffix such as
@@ -73,6 +79,8 @@ typedef NvmlResult (*NvmlListCall)(NvmlDevice device, unsigned *count, void *rec
     X(memory, nvmlDeviceGetMemoryInfo, (NvmlDevice, NvmlMemory *))                                           \
     X(memory_v2, nvmlDeviceGetMemoryInfo_v2, (NvmlDevice, NvmlMemoryV2 *))                                   \
     X(utilization, nvmlDeviceGetUtilizationRates, (NvmlDevice, NvmlUtilization *))                           \
+    X(process_utilization, nvmlDeviceGetProcessUtilization,                                                  \
+      (NvmlDevice, NvmlProcessSample *, unsigned *, uint64_t))                                               \
     X(temperature, nvmlDeviceGetTemperature, (NvmlDevice, unsigned, unsigned *))                             \
     X(power, nvmlDeviceGetPowerUsage, (NvmlDevice, unsigned *))                                              \
     X(mig_mode, nvmlDeviceGetMigMode, (NvmlDevice, unsigned *, unsigned *))                                  \

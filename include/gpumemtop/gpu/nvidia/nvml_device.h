@@ -1,6 +1,7 @@
 // Reads all that a report says about one NVIDIA GPU.
 #pragma once
 
+#include "gpumemtop/gpu/nvidia/nvml_activity.h"
 #include "gpumemtop/gpu/nvidia/nvml_sensors.h"
 
 // What is kept about a GPU from one reading to the next. Start with a zeroed one.
@@ -10,6 +11,7 @@ typedef struct {
     unsigned reading_count; // since it was opened; of the readings without sensors, only a first one counts
     bool has_processes;
     Sensors sensors; // as they were last read
+    ActivityCache activity;
 } NvmlGpu;
 
 // Appends the device, its instances and its processes to the report.

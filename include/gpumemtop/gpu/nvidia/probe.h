@@ -3,6 +3,14 @@
 
 #include "gpumemtop/model/probe.h"
 
-// Each step may take `timeout_seconds`: first cuInit, then making a context on each GPU.
-// `read_uva` is called once, with the helper's PID, after its cuInit. The caller frees the result's arena.
-Probe probe_run(double timeout_seconds, Figure (*read_uva)(int32_t pid));
+typedef struct {
+    // The time that each step may take: first cuInit, then making a context on each GPU.
+    double timeout_seconds;
+    // It is called once, with the helper's PID, after its cuInit.
+    Figure (*read_uva)(int32_t pid);
+    // The UUIDs of the GPUs and MIG instances to probe. With none, all that CUDA sees are probed.
+    SPAN(const char *) uuids;
+} ProbeRequest;
+
+// The caller frees the result's arena.
+Probe probe_run(const ProbeRequest *request);

@@ -1,0 +1,103 @@
+// Most parents, such as a shell, a notebook server, an editor or a script that runs a sweep, start separate
+// programs. So a parent is in its child's job only if it is a known launcher, or both are the same program.
+#include "gpumemtop/model/launchers.h"
+
+#include "gpumemtop/model/command.h"
+
+#include <string.h>
+
+// These start the ranks of one distributed job. Each is a program, a script or a module.
+static const char *const LAUNCHERS[] = {
+    "torchrun",
+    "pt_elastic",
+    "torch.distributed.*",
+    "deepspeed",
+    "deepspeed.launcher.*",
+    "accelerate",
+    "accelerate.*",
+    "accelerate-launch",
+    "fabric",
+    "horovodrun",
+    "composer",
+    "mpirun*",
+    "mpiexec*",
+    "orterun",
+    "orted",
+    "prterun",
+    "prted",
+    "hydra_pmi_proxy",
+    "colossalai",
+    "paddle.distributed.*",
+};
+static const char *const SHELLS[] = {"sh", "bash", "dash", "zsh"};
+
+static Word word_of(const char *text)
+{
+    return (Word){text, strlen(text)};
+}
+
+static bool matches_any(Word word, const char *const *patterns, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (word_matches(word, patterns[i]))
+            return true;
+    return false;
+}
+
+static bool is_launcher(const Ancestor *process)
+{
+    if (matches_any(word_of(process->name), LAUNCHERS, COUNT_OF(LAUNCHERS)))
+        return true;
+    return matches_any(command_parts(process->command).script, LAUNCHERS, COUNT_OF(LAUNCHERS));
+}
+
+static bool is_shell(const Ancestor *process)
+{
+    return matches_any(command_parts(process->command).program, SHELLS, COUNT_OF(SHELLS));
+}
+
+static bool is_python(const Ancestor *process)
+{
+    return word_matches(command_parts(process->command).program, "python*");
+}
+
+// With setproctitle, a Python child can take any name. A single word that is no path is most likely one.
+static bool has_plain_title(const Ancestor *child, const Ancestor *parent)
+{
+    return !strpbrk(child->command, " /") && !is_python(child) && is_python(parent);
+}
+
+static bool is_same_program(const Ancestor *child, const Ancestor *parent)
+{
+    // Ray's workers are titled too, but one raylet serves the jobs of a whole cluster.
+    if (is_shell(parent) || text_equal(parent->name, "raylet"))
+        return false;
+    if (command_is_title(child->command) || has_plain_title(child, parent))
+        return true;
+    if (command_is_python_child(child->command) || text_equal(child->command, parent->command))
+        return true;
+    // A script that starts its other ranks itself, as one that uses Lightning does.
+    CommandParts own = command_parts(child->command);
+    CommandParts parents = command_parts(parent->command);
+    return own.has_script && parents.has_script && word_equal(own.script, parents.script);
+}
+
+size_t launchers_count(const ProcessReading *process)
+{
+    const Ancestor self = {.name = process->name, .command = text_or(process->command, "")};
+    const Ancestor *child = &self;
+    size_t count = 0;
+    for (size_t i = 0; i < process->ancestors.count; i++) {
+        const Ancestor *parent = &process->ancestors.items[i];
+        if (!parent->command)
+            break;
+        // A launcher may start each rank through a shell script, so we look past shells for one.
+        bool is_direct_parent = count == i;
+        if (is_launcher(parent) || (is_direct_parent && is_same_program(child, parent)))
+            count = i + 1;
+        else if (!is_shell(parent))
+            break;
+        child = parent;
+    }
+    return count;
+}
