@@ -2,6 +2,7 @@
 // from the kernel's PID counter, and changed ones from their CPU clocks.
 #include "gpumemtop/host/process_table.h"
 
+#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/base/text.h"
 
@@ -17,6 +18,9 @@ enum {
     MAX_TRIED_PIDS = 20000,
     MAX_READ_ATTEMPTS = 3,
 };
+
+// Only the kernel can change the RSS of a process that sleeps, by reclaiming its pages.
+static const double SLEEPING_RSS_SECONDS = 3.5;
 
 enum { ITEM_PID, ITEM_UID, ITEM_COUNT };
 static enum pids_item libproc_items[ITEM_COUNT] = {PIDS_ID_PID, PIDS_ID_EUID};
@@ -155,6 +159,7 @@ static void store_reading(ProcessEntry *entry, const FullReading *reading, doubl
     entry->stat = reading->stat;
     entry->uid = reading->uid;
     entry->virt = reading->virt;
+    entry->virt_at_full_read = reading->virt.bytes;
     entry->rss = reading->rss;
 }
 
@@ -183,14 +188,13 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
 }
 
 // `clock` is what its CPU clock says now.
-static bool needs_full_read(const ProcessTable *table, const ProcessEntry *entry, uint64_t virt_before,
-                            double clock)
+static bool needs_full_read(const ProcessTable *table, const ProcessEntry *entry, double clock)
 {
     // It has ended or has no clock, or a younger process has taken its PID.
     if (clock == 0 || clock < entry->cpu_seconds)
         return true;
     // An exec or an exit changes VIRT.
-    if (entry->virt.bytes != virt_before || process_entry_is_exiting(entry))
+    if (virt_has_jumped(entry->virt_at_full_read, entry->virt.bytes) || process_entry_is_exiting(entry))
         return true;
     // If its parent has died, it has a new one.
     return entry->stat.ppid > 1 && !process_table_parent(table, entry);
@@ -198,17 +202,27 @@ static bool needs_full_read(const ProcessTable *table, const ProcessEntry *entry
 
 bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
 {
-    uint64_t virt_before = entry->virt.bytes;
+    double clock = process_entry_read_cpu_clock(entry);
     if (entry->stat.kernel_thread)
         entry->virt = entry->rss = figure_of(0);
     else
         proc_read_statm(entry->stat.id, &entry->virt, &entry->rss);
-    double clock = process_entry_read_cpu_clock(entry);
-    if (needs_full_read(table, entry, virt_before, clock))
+    entry->statm_read_at = table->refreshed_at;
+    if (needs_full_read(table, entry, clock))
         process_table_read(table, entry->stat.id.pid);
     else
         process_entry_set_cpu_seconds(entry, clock);
     return !entry->ended;
+}
+
+bool process_table_read_if_awake(ProcessTable *table, ProcessEntry *entry)
+{
+    if (table->refreshed_at - entry->statm_read_at < SLEEPING_RSS_SECONDS) {
+        double clock = process_entry_read_cpu_clock(entry);
+        if (clock == entry->cpu_seconds && !needs_full_read(table, entry, clock))
+            return true;
+    }
+    return process_table_read_lightly(table, entry);
 }
 
 static void add_scanned_process(ProcessTable *table, int32_t pid, int64_t uid)
@@ -228,6 +242,7 @@ static void add_scanned_process(ProcessTable *table, int32_t pid, int64_t uid)
     entry->stat = stat;
     entry->uid = uid;
     entry->virt = figure_of(stat.virt_bytes);
+    entry->virt_at_full_read = stat.virt_bytes;
     look_for_gpu_signs(table, entry);
 }
 
@@ -282,8 +297,8 @@ static void read_if_changed(ProcessTable *table, ProcessEntry *entry)
     bool has_been_idle = clock > 0 && clock == entry->cpu_clock_at_read;
     if (has_been_idle)
         return;
-    // A process that nobody watches matters only if it starts to use a GPU, and that would change its VIRT.
-    if (clock > entry->cpu_clock_at_read && !entry->watch) {
+    // A process that no sample covers matters only if it starts to use a GPU, and that would change its VIRT.
+    if (clock > entry->cpu_clock_at_read && !entry->was_chosen) {
         Figure virt = FIGURE_UNKNOWN;
         proc_read_statm(entry->stat.id, &virt, &entry->rss);
         if (virt.known && virt.bytes == entry->virt.bytes) {
@@ -314,6 +329,7 @@ static bool full_scan_is_due(const ProcessTable *table, int32_t last_pid)
 
 void process_table_refresh(ProcessTable *table)
 {
+    table->refreshed_at = clock_now();
     int32_t last_pid = table->proc_is_ours ? read_last_pid() : 0;
     if (full_scan_is_due(table, last_pid)) {
         scan_all_processes(table);

@@ -154,6 +154,11 @@ static bool maps_are_outdated(const ProcessEntry *entry, uint64_t gpu_bytes)
     if (entry->maps_wanted || !watch->maps_ever_asked)
         return true;
     const MapsRequest *last = &watch->last_maps_request;
+    // CUDA does not work in a fork, so its reservations stay as they are while its batches of data come and
+    // go.
+    bool is_fork = gpu_signs_inherited_context(&watch->footprint.signs);
+    if (is_fork)
+        return virt_has_jumped(last->virt_bytes, entry->virt.bytes);
     return last->virt_bytes != entry->virt.bytes || last->gpu_bytes != gpu_bytes;
 }
 

@@ -10,8 +10,7 @@
 #include <sys/param.h>
 
 enum { SHORTEST_GROUP_NAME = 4 };
-// In a narrower cell, each word has to count: an interpreter's name is left out, for example.
-enum { ROOMY_WIDTH = 30 };
+
 // With less than this after a process's title, its launcher's command is shown in place of the title.
 enum { LEAST_ROOM_AFTER_TITLE = 24 };
 enum { LONGEST_CHARACTER_BYTES = 4 };
@@ -126,16 +125,16 @@ static const char *skip_characters(const char *text, int count)
     return text;
 }
 
-static void draw_shortened(Page *page, Style style, const char *command, int width)
+static void draw_shortened(Page *page, const CommandLook *look, const char *command, int width)
 {
     size_t most_bytes = (size_t)MAX(width, 0) * LONGEST_CHARACTER_BYTES;
     Buffer text = {0};
     command_shorten(command, true, most_bytes, &text);
-    if (width < ROOMY_WIDTH && text_width(buffer_text(&text)) > width) {
+    if (look->is_cramped && text_width(buffer_text(&text)) > width) {
         buffer_truncate(&text, 0);
         command_shorten(command, false, most_bytes, &text);
     }
-    page_put_within(page, style, buffer_text(&text), width);
+    page_put_within(page, look->style, buffer_text(&text), width);
     buffer_free(&text);
 }
 
@@ -146,7 +145,7 @@ static void draw_command_line(Page *page, const char *command, const CommandLook
     if (look->form == COMMANDS_WHOLE || (look->form == COMMANDS_WHOLE_IF_THEY_FIT && fits))
         page_put_within(page, look->style, skip_characters(command, look->scrolled), width);
     else
-        draw_shortened(page, look->style, command, width);
+        draw_shortened(page, look, command, width);
 }
 
 // A process's own command line may say nothing of what it runs. Then its launcher's does.
@@ -176,13 +175,13 @@ static void draw_command(Page *page, const Row *row, const CommandLook *look, in
 }
 
 // As in " +4 workers".
-static ShortText folded_text(const Row *row, int width)
+static ShortText folded_text(const Row *row, const CommandLook *look)
 {
     ShortText result = {""};
     if (row->folded_count == 0)
         return result;
     const char *what = "";
-    if (width >= ROOMY_WIDTH + (int)strlen(" workers") && row->folded_workers == row->folded_count)
+    if (!look->is_cramped && row->folded_workers == row->folded_count)
         what = row->folded_count == 1 ? " worker" : " workers";
     snprintf(result.text, sizeof result.text, " +%zu%s", row->folded_count, what);
     return result;
@@ -197,7 +196,7 @@ void command_cell_draw(Page *page, const Row *row, const CommandLook *look, int 
     }
     draw_branches(page, row);
     draw_mark(page, row, end_column - page_column(page));
-    ShortText folded = folded_text(row, width);
+    ShortText folded = folded_text(row, look);
     draw_command(page, row, look, end_column - (int)strlen(folded.text));
     page_put(page, STYLE_ACCENT, folded.text);
 }

@@ -45,14 +45,6 @@ static int owners_width(const Page *page, Owners owners, Detail detail)
     return width;
 }
 
-bool owners_fit_with_sizes(const Page *page, const MeterList *list, int width)
-{
-    FOR_EACH (meter, list->meters)
-        if (owners_width(page, meter->owners, WITH_SIZES) > width)
-            return false;
-    return true;
-}
-
 // How many owners can be named in `width` cells, if their names are cut.
 static size_t count_that_fit(Owners owners, int width)
 {
@@ -75,12 +67,13 @@ static int widest_name(Owners owners, int width)
     return SHORTEST_NAME;
 }
 
-void owners_draw(Page *page, const Meter *meter, bool with_sizes, int width)
+void owners_draw(Page *page, const Meter *meter, int width)
 {
     Owners named = meter->owners;
-    Detail detail = with_sizes ? WITH_SIZES : WITH_IDLE_MARKS;
-    if (owners_width(page, named, detail) > width)
-        detail = NAMES_ONLY;
+    // An only owner's size would repeat the used memory.
+    Detail detail = named.count > 1 ? WITH_SIZES : WITH_IDLE_MARKS;
+    while (detail < NAMES_ONLY && owners_width(page, named, detail) > width)
+        detail++;
     if (owners_width(page, named, detail) > width)
         named.count = count_that_fit(named, width);
     size_t unnamed = meter->owners.count - named.count;

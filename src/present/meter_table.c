@@ -9,18 +9,19 @@
 #include <sys/param.h>
 
 enum { BUSY_WIDTH = 5, TEMPERATURE_WIDTH = 6, POWER_WIDTH = 6, OWNERS_GAP = 2 };
+enum { OWNERS_PERCENT = 35, NARROW_OWNERS_PERCENT = 28 };
 enum { NARROWEST_BAR = 4, PREFERRED_BAR_WIDTH = 10, WIDEST_MODEL = 24 };
 enum {
     OWNERS_FROM_WIDTH = 60,
     SENSORS_FROM_WIDTH = 100,
     DEFAULT_WIDTH = 120, // for when nothing limits the lines
-    OWNERS_PERCENT = 30,
+
 };
 
 // A column with a width of 0 is left out.
 typedef struct {
     int label_width, model_width, bar_width, size_width, owners_width;
-    bool with_total, with_busy, with_sensors, with_sizes_of_owners;
+    bool with_total, with_busy, with_sensors;
 } Layout;
 
 // Whether the meters of GPUs are all of one model, which then goes into the heading.
@@ -59,7 +60,7 @@ static Layout lay_out(const Page *page, const MeterList *list)
         layout.model_width = model_width;
     layout.with_total = take_room(&layout, layout.size_width);
     if (has_gpus && width >= OWNERS_FROM_WIDTH) {
-        int wanted = width * OWNERS_PERCENT / 100 - OWNERS_GAP;
+        int wanted = width * (width < SENSORS_FROM_WIDTH ? NARROW_OWNERS_PERCENT : OWNERS_PERCENT) / 100;
         layout.owners_width = MAX(MIN(wanted, layout.bar_width - PREFERRED_BAR_WIDTH - OWNERS_GAP), 0);
         if (layout.owners_width < (int)sizeof "OWNERS")
             layout.owners_width = 0;
@@ -72,7 +73,7 @@ static Layout lay_out(const Page *page, const MeterList *list)
     // Text for a log has no right margin.
     if (page->width == UNLIMITED_WIDTH && layout.owners_width > 0)
         layout.owners_width = DEFAULT_WIDTH;
-    layout.with_sizes_of_owners = owners_fit_with_sizes(page, list, layout.owners_width);
+
     return layout;
 }
 
@@ -194,7 +195,7 @@ static void draw_meter(Page *page, const Meter *meter, const char *model_above, 
     if (meter->remark)
         page_put_within(page, STYLE_DIM, meter->remark, layout->owners_width);
     else
-        owners_draw(page, meter, layout->with_sizes_of_owners, layout->owners_width);
+        owners_draw(page, meter, layout->owners_width);
 }
 
 void meter_table_draw(Page *page, const MeterList *list, bool with_legend)

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { ROOMY_COMMAND_WIDTH = 29 };
+
 static bool is_left_aligned(const Column *column)
 {
     return column->type == CELL_TEXT || column->type == CELL_TREND;
@@ -138,6 +140,7 @@ static void draw_command(Page *page, const Table *table, const TableColumn *plac
     const CommandLook look = {.form = table->command_form,
                               .scrolled = table->command_scroll,
                               .style = style,
+                              .is_cramped = place->width < ROOMY_COMMAND_WIDTH,
                               .user_is_shown = row->heads && has_user_column(table)};
     command_cell_draw(page, row, &look, place->left + place->width - page_column(page));
 }

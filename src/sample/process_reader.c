@@ -54,14 +54,23 @@ static bool may_use_gpu(const ProcessReader *reader, const ProcessEntry *entry)
     return ancestor && !known_shares_are_graphics_only(shares_of(reader, ancestor));
 }
 
-// Reads in full the processes that the driver or --pid names, even those that the table has not found yet.
+// Returns NULL if /proc does not show the PID.
+static const ProcessEntry *read_pid(ProcessTable *table, int32_t pid)
+{
+    ProcessEntry *entry = process_table_find(table, pid);
+    if (entry && entry->was_chosen)
+        return process_table_read_lightly(table, entry) ? entry : NULL;
+    return process_table_read(table, pid);
+}
+
+// Reads the processes that the driver or --pid names, even those that the table has not found yet.
 static void read_named_processes(ProcessReader *reader)
 {
     const ReadRequest *request = &reader->request;
     reader->oldest_listed_start = UINT64_MAX;
     KnownShares shares = {0};
     while (request->shares_have_our_pids && (shares = share_table_next_pid(request->shares, shares)).count) {
-        const ProcessEntry *entry = process_table_read(&reader->table, shares.items[0].pid);
+        const ProcessEntry *entry = read_pid(&reader->table, shares.items[0].pid);
         if (entry && entry->stat.start_ticks < reader->oldest_listed_start)
             reader->oldest_listed_start = entry->stat.start_ticks;
     }
@@ -113,6 +122,7 @@ static void ask_for_commands_of_ancestors(ProcessReader *reader, const ProcessEn
 static void choose(ProcessReader *reader, ProcessEntry *entry)
 {
     *ARRAY_PUSH(reader->chosen) = entry;
+    entry->was_chosen = true;
     bool refresh = reader->sample_count % SAMPLES_PER_REFRESH == 0;
     process_watch_ask_identity(reader->pool, entry, &reader->containers, refresh);
     ask_for_commands_of_ancestors(reader, entry);
@@ -133,8 +143,10 @@ static bool consider(ProcessReader *reader, ProcessEntry *entry)
     bool is_named = shares.count > 0 || pid_list_has(filter->pids, entry->stat.id.pid);
     bool is_followed = is_named || may_use_gpu(reader, entry);
     bool is_needed = is_followed || (filter->all && filter->pids.count == 0);
-    // A named process has just been read in full.
-    if (is_needed && !is_named && !process_table_read_lightly(&reader->table, entry))
+    // A named process has just been read.
+    if (is_followed && !is_named && !process_table_read_lightly(&reader->table, entry))
+        return false;
+    if (is_needed && !is_followed && !process_table_read_if_awake(&reader->table, entry))
         return false;
     bool maps_will_tell = entry->maps_wanted && !is_needed;
     process_watch_ask_maps(reader->pool, entry, is_followed, known_shares_total(shares).bytes,

@@ -23,7 +23,8 @@ typedef struct {
     bool has_run;     // it has used the CPU, so it may have changed its command or its container
     bool maps_wanted; // its descriptors did not rule out that it uses a GPU
 
-    // The process reader keeps these two.
+    // The process reader keeps these three.
+    bool was_chosen;             // a sample has covered it
     uint64_t followed_in_sample; // the last sample in which the rules asked for it
     Figure swap;
 
@@ -31,6 +32,8 @@ typedef struct {
     bool has_cpu_clock;
     clockid_t cpu_clock;
     double cpu_clock_at_read; // while the clock still says this, the process has not run since we read it
+    uint64_t virt_at_full_read;
+    double statm_read_at; // a monotonic time
     bool descriptors_scanned;
     uint64_t virt_at_descriptor_scan;
     uint64_t last_listed_round; // the last round in which a full scan of /proc listed it
@@ -40,6 +43,12 @@ typedef struct {
 static inline bool process_entry_is_exiting(const ProcessEntry *entry)
 {
     return entry->virt.known && entry->virt.bytes == 0 && proc_has_memory(&entry->stat);
+}
+
+// The VIRT of a training job changes all the time, but by less than a hundredth.
+static inline bool virt_has_jumped(uint64_t before, uint64_t now)
+{
+    return size_distance(before, now) > before / 100;
 }
 
 // Looks through its open files for signs of GPU use, unless its VIRT has hardly changed since the last time.

@@ -10,7 +10,8 @@ typedef struct {
     // The rest is the table's own.
     void (*release_watch)(ProcessWatch *watch);
     struct pids_info *libproc;
-    uint64_t round; // how many times it has been refreshed
+    uint64_t round;      // how many times it has been refreshed
+    double refreshed_at; // a monotonic time
     // The last PID that the kernel had handed out at the latest refresh, and at the refresh before that.
     int32_t last_pid, earlier_last_pid;
 } ProcessTable;
@@ -30,5 +31,7 @@ ProcessEntry *process_table_parent(const ProcessTable *table, const ProcessEntry
 ProcessEntry *process_table_read(ProcessTable *table, int32_t pid);
 // Reads RSS, VIRT and CPU time now, and the rest only if those suggest a change. False if it has ended.
 bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry);
+// The same, but if the process has not run since it was read a few seconds ago, that reading stands.
+bool process_table_read_if_awake(ProcessTable *table, ProcessEntry *entry);
 // How many live processes have descriptors or mappings that we may not read.
 int64_t process_table_count_uninspected(const ProcessTable *table);

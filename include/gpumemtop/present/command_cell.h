@@ -14,6 +14,7 @@ typedef struct {
     CommandForm form;
     int scrolled; // how many characters of a whole command line are left out at its start
     Style style;
+    bool is_cramped;    // each word has to count, so an interpreter's name may be left out, for example
     bool user_is_shown; // in another column
 } CommandLook;
 

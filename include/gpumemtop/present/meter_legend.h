@@ -3,10 +3,8 @@
 
 #include "gpumemtop/present/meter_list.h"
 
-// Whether the owners of every meter fit in `width` cells with their sizes.
-bool owners_fit_with_sizes(const Page *page, const MeterList *list, int width);
 // Names the meter's owners on the current line, as fully as `width` cells allow.
-void owners_draw(Page *page, const Meter *meter, bool with_sizes, int width);
+void owners_draw(Page *page, const Meter *meter, int width);
 
 // A line with the parts of the GPUs' bars, added up over the GPUs. Draws nothing if no GPU has a bar.
 void legend_draw(Page *page, const MeterList *list, int indent);

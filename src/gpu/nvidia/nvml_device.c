@@ -11,6 +11,7 @@
 
 // Asking for the MIG mode costs more than memory and all three process lists together.
 enum { READINGS_PER_MIG_CHECK = 10 };
+enum { READINGS_PER_CHECK_OF_EMPTY_LISTS = 10 };
 enum { MAX_READ_ATTEMPTS = 2 };
 
 static NvmlResult open_device(const Nvml *nvml, NvmlGpu *gpu, int32_t index)
@@ -82,13 +83,53 @@ static void set_memory(DeviceRecord *device, const MemoryReading *memory)
     }
 }
 
+static Usages usages_from(const GpuReport *report, size_t first)
+{
+    if (first == report->usages.count)
+        return (Usages){0};
+    return (Usages){report->usages.items + first, report->usages.count - first};
+}
+
+// Unknown unless all of them are compute processes alone, with known sizes.
+static Figure unlisted_memory(const DeviceRecord *device, Usages usages)
+{
+    Figure listed = figure_of(0);
+    FOR_EACH (usage, usages)
+        listed = figure_sum(listed, usage->lists == LIST_COMPUTE ? usage->bytes : FIGURE_UNKNOWN);
+    if (device->mig_enabled || listed.bytes > device->used.bytes)
+        return FIGURE_UNKNOWN;
+    return figure_difference(device->used, listed);
+}
+
+// On a server, the lists of graphics and MPS processes are empty, yet they take a quarter of the driver's
+// time. A new process in either would take memory. So while the compute list explains every change in the
+// used memory, they are read only now and then.
+static NvmlResult read_lists(const Nvml *nvml, NvmlGpu *gpu, const DeviceRecord *device, GpuReport *report)
+{
+    size_t first = report->usages.count;
+    NvmlResult result = nvml_read_lists(nvml, gpu->handle, LIST_COMPUTE, device->index, NO_ID, report);
+    Figure before = gpu->unlisted_when_only_computing;
+    Figure now = unlisted_memory(device, usages_from(report, first));
+    bool is_unchanged = result == NV_SUCCESS && before.known && now.known && before.bytes == now.bytes;
+    if (is_unchanged && gpu->reading_count % READINGS_PER_CHECK_OF_EMPTY_LISTS != 0)
+        return NV_SUCCESS;
+
+    NvmlResult others =
+        nvml_read_lists(nvml, gpu->handle, LIST_GRAPHICS | LIST_MPS, device->index, NO_ID, report);
+    if (result == NV_SUCCESS)
+        result = others;
+    gpu->unlisted_when_only_computing =
+        result == NV_SUCCESS ? unlisted_memory(device, usages_from(report, first)) : FIGURE_UNKNOWN;
+    return result;
+}
+
 // Returns NV_SUCCESS unless the GPU is lost. Any other failure leaves the GPU's own figures usable.
-static NvmlResult read_processes(const Nvml *nvml, NvmlDevice handle, DeviceRecord *device, GpuReport *report)
+static NvmlResult read_processes(const Nvml *nvml, NvmlGpu *gpu, DeviceRecord *device, GpuReport *report)
 {
     bool listed_by_instances = false;
     if (device->mig_enabled)
-        listed_by_instances = nvml_mig_read_instances(nvml, handle, device, report);
-    NvmlResult result = nvml_read_lists(nvml, handle, device->index, NO_ID, report);
+        listed_by_instances = nvml_mig_read_instances(nvml, gpu->handle, device, report);
+    NvmlResult result = read_lists(nvml, gpu, device, report);
     device->processes_listed = listed_by_instances || result == NV_SUCCESS;
     if (!device->processes_listed)
         device_message_add(device, "process list unavailable");
@@ -110,7 +151,7 @@ static NvmlResult read_figures(const Nvml *nvml, NvmlGpu *gpu, bool check_mig, D
     if (!is_normal_memory_result(memory.result, device->mig_enabled))
         return memory.result;
     set_memory(device, &memory);
-    return read_processes(nvml, gpu->handle, device, report);
+    return read_processes(nvml, gpu, device, report);
 }
 
 // Makes the impossible figures of the device's processes unknown. Returns the sum of the others.
@@ -166,13 +207,6 @@ static GpuState state_after_failure(const NvmlGpu *gpu, NvmlResult result)
     if (result == NV_ERROR_NO_PERMISSION || result == NV_ERROR_OPERATING_SYSTEM)
         return GPU_NO_PERMISSION;
     return GPU_ERROR;
-}
-
-static Usages usages_from(const GpuReport *report, size_t first)
-{
-    if (first == report->usages.count)
-        return (Usages){0};
-    return (Usages){report->usages.items + first, report->usages.count - first};
 }
 
 void nvml_device_read(const Nvml *nvml, NvmlGpu *gpu, int32_t index, bool with_sensors, GpuReport *report)

@@ -155,12 +155,14 @@ static NvmlResult read_list(const NvmlList *list, NvmlDevice handle, int32_t gpu
     return result;
 }
 
-NvmlResult nvml_read_lists(const Nvml *nvml, NvmlDevice handle, int32_t gpu_index, int32_t instance,
-                           GpuReport *report)
+NvmlResult nvml_read_lists(const Nvml *nvml, NvmlDevice handle, unsigned lists, int32_t gpu_index,
+                           int32_t instance, GpuReport *report)
 {
     NvmlResult first_failure = NV_SUCCESS;
     for (size_t i = 0; i < NVML_LIST_COUNT; i++) {
         const NvmlList *list = &nvml->lists[i];
+        if (!(lists & list->bit))
+            continue;
         NvmlResult result = read_list(list, handle, gpu_index, instance, report);
         // A GPU that can't do graphics or MPS has no such list, and no such processes either.
         bool is_absent = result == NV_ERROR_NOT_SUPPORTED || result == NV_ERROR_FUNCTION_NOT_FOUND;

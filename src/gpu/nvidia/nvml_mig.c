@@ -62,7 +62,8 @@ bool nvml_mig_read_instances(const Nvml *nvml, NvmlDevice parent, DeviceRecord *
         int32_t id = open_slot(nvml, parent, slot, &handle);
         if (id == NO_ID)
             continue;
-        if (nvml_read_lists(nvml, handle, device->index, id, report) != NV_SUCCESS)
+        if (nvml_read_lists(nvml, handle, LIST_COMPUTE | LIST_GRAPHICS | LIST_MPS, device->index, id,
+                            report) != NV_SUCCESS)
             read_all_lists = false;
         // A slot holds a compute instance. Those of one GPU instance share its memory, which counts once.
         if (!has_instance(report, device->index, id))

@@ -10,6 +10,9 @@ typedef struct {
     DeviceRecord identity;  // its index, names and MIG mode, but no figures
     unsigned reading_count; // since it was opened; of the readings without sensors, only a first one counts
     bool has_processes;
+    // Its used memory less that of its compute processes, when the other lists were last read and were empty.
+    // It is unknown if they were not.
+    Figure unlisted_when_only_computing;
     Sensors sensors; // as they were last read
     ActivityCache activity;
 } NvmlGpu;
