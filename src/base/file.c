@@ -13,6 +13,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+int file_reread_small(int fd, char *text, size_t size)
+{
+    ssize_t length = pread(fd, text, size - 1, 0);
+    text[length < 0 ? 0 : length] = '\0';
+    return length < 0 ? errno : 0;
+}
+
 int file_read_small(const char *path, char *text, size_t size)
 {
     *text = '\0';

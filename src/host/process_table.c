@@ -6,11 +6,18 @@
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/base/text.h"
 
+#include <fcntl.h>
 #include <libproc2/pids.h>
+#include <unistd.h>
 
 enum {
     // Each process is checked for changes once in this many rounds.
     ROUNDS_PER_CHECK = 4,
+    // A process whose figures each sample reads needs only a check for what they can't show, such as a new
+    // name.
+    ROUNDS_PER_CHECK_OF_SAMPLED = 3 * ROUNDS_PER_CHECK,
+    // This is well below the usual limit of 1,024 descriptors.
+    MOST_OPEN_STATM_FILES = 256,
     // A full scan also finds what the PID counter can't show, such as a process restored from a checkpoint.
     ROUNDS_PER_FULL_SCAN = 600,
     // With more new PIDs than this, a full scan is used instead of trying each of them. Trying one PID costs
@@ -31,11 +38,23 @@ static enum pids_item libproc_items[ITEM_COUNT] = {PIDS_ID_PID, PIDS_ID_EUID};
 void process_table_init(ProcessTable *table, void (*release_watch)(ProcessWatch *watch))
 {
     *table = (ProcessTable){.proc_is_ours = proc_is_ours(), .release_watch = release_watch};
+    // /proc/loadavg has the counter too, but container runtimes fake that file.
+    table->pid_counter_fd = open("/proc/sys/kernel/ns_last_pid", O_RDONLY | O_CLOEXEC);
     procps_pids_new(&table->libproc, libproc_items, ITEM_COUNT);
 }
 
-static void release_watch(const ProcessTable *table, ProcessEntry *entry)
+static void close_statm(ProcessTable *table, ProcessEntry *entry)
 {
+    if (entry->statm_fd < 0)
+        return;
+    close(entry->statm_fd);
+    entry->statm_fd = -1;
+    table->open_statm_count--;
+}
+
+static void release_entry(ProcessTable *table, ProcessEntry *entry)
+{
+    close_statm(table, entry);
     if (entry->watch)
         table->release_watch(entry->watch);
     entry->watch = NULL;
@@ -46,7 +65,7 @@ static void drop_ended(ProcessTable *table)
     size_t kept = 0;
     FOR_EACH (entry, table->entries) {
         if ((*entry)->ended) {
-            release_watch(table, *entry);
+            release_entry(table, *entry);
             free(*entry);
         } else {
             table->entries.items[kept++] = *entry;
@@ -62,6 +81,8 @@ void process_table_free(ProcessTable *table)
     drop_ended(table);
     ARRAY_FREE(table->entries);
     procps_pids_unref(&table->libproc);
+    if (table->pid_counter_fd >= 0)
+        close(table->pid_counter_fd);
 }
 
 static int compare_pid_with_entry(const void *pid, const void *item)
@@ -90,7 +111,8 @@ ProcessEntry *process_table_parent(const ProcessTable *table, const ProcessEntry
 
 static void start_entry(const ProcessTable *table, ProcessEntry *entry, const ProcStat *stat)
 {
-    *entry = (ProcessEntry){.stat = *stat, .uid = NO_ID, .has_run = true, .last_listed_round = table->round};
+    *entry = (ProcessEntry){
+        .stat = *stat, .uid = NO_ID, .has_run = true, .statm_fd = -1, .last_listed_round = table->round};
     if (table->proc_is_ours)
         entry->has_cpu_clock = clock_getcpuclockid(stat->id.pid, &entry->cpu_clock) == 0;
 }
@@ -107,7 +129,7 @@ static ProcessEntry *find_or_add(ProcessTable *table, const ProcStat *stat)
     ProcessEntry *entry = table->entries.items[found.first];
     bool pid_was_reused = entry->stat.start_ticks != stat->start_ticks;
     if (pid_was_reused) {
-        release_watch(table, entry);
+        release_entry(table, entry);
         start_entry(table, entry, stat);
     }
     entry->ended = false;
@@ -182,6 +204,9 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
     }
     bool is_known_process = known && known->stat.start_ticks == reading.stat.start_ticks;
     ProcessEntry *entry = find_or_add(table, &reading.stat);
+    // Its figures may now be in another thread's folder.
+    if (reading.stat.id.live_thread != entry->stat.id.live_thread)
+        close_statm(table, entry);
     store_reading(entry, &reading, is_known_process ? clock_before : 0);
     look_for_gpu_signs(table, entry);
     return entry;
@@ -191,7 +216,7 @@ ProcessEntry *process_table_read(ProcessTable *table, int32_t pid)
 static bool needs_full_read(const ProcessTable *table, const ProcessEntry *entry, double clock)
 {
     // It has ended or has no clock, or a younger process has taken its PID.
-    if (clock == 0 || clock < entry->cpu_seconds)
+    if (!entry->virt.known || clock == 0 || clock < entry->cpu_seconds)
         return true;
     // An exec or an exit changes VIRT.
     if (virt_has_jumped(entry->virt_at_full_read, entry->virt.bytes) || process_entry_is_exiting(entry))
@@ -200,11 +225,12 @@ static bool needs_full_read(const ProcessTable *table, const ProcessEntry *entry
     return entry->stat.ppid > 1 && !process_table_parent(table, entry);
 }
 
-bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
+static bool read_figures(ProcessTable *table, ProcessEntry *entry, double clock)
 {
-    double clock = process_entry_read_cpu_clock(entry);
     if (entry->stat.kernel_thread)
         entry->virt = entry->rss = figure_of(0);
+    else if (entry->statm_fd >= 0)
+        proc_reread_statm(entry->statm_fd, &entry->virt, &entry->rss);
     else
         proc_read_statm(entry->stat.id, &entry->virt, &entry->rss);
     entry->statm_read_at = table->refreshed_at;
@@ -215,14 +241,29 @@ bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
     return !entry->ended;
 }
 
+bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry)
+{
+    if (entry->statm_fd >= 0) {
+        entry->sampled_in_round = table->round;
+        return read_figures(table, entry, process_entry_read_cpu_clock(entry));
+    }
+    // The file is opened first, so that the full read proves whose it is.
+    if (table->open_statm_count < MOST_OPEN_STATM_FILES) {
+        entry->statm_fd = open(proc_path(entry->stat.id, "statm").text, O_RDONLY | O_CLOEXEC);
+        if (entry->statm_fd >= 0)
+            table->open_statm_count++;
+    }
+    return process_table_read(table, entry->stat.id.pid) != NULL;
+}
+
 bool process_table_read_if_awake(ProcessTable *table, ProcessEntry *entry)
 {
-    if (table->refreshed_at - entry->statm_read_at < SLEEPING_RSS_SECONDS) {
-        double clock = process_entry_read_cpu_clock(entry);
-        if (clock == entry->cpu_seconds && !needs_full_read(table, entry, clock))
-            return true;
-    }
-    return process_table_read_lightly(table, entry);
+    entry->sampled_in_round = table->round;
+    double clock = process_entry_read_cpu_clock(entry);
+    bool is_recent = table->refreshed_at - entry->statm_read_at < SLEEPING_RSS_SECONDS;
+    if (is_recent && clock == entry->cpu_seconds && !needs_full_read(table, entry, clock))
+        return true;
+    return read_figures(table, entry, clock);
 }
 
 static void add_scanned_process(ProcessTable *table, int32_t pid, int64_t uid)
@@ -263,12 +304,12 @@ static void scan_all_processes(ProcessTable *table)
             (*entry)->ended = true;
 }
 
-// The last PID handed out, or 0 if unknown. /proc/loadavg has it too, but container runtimes fake that file.
-static int32_t read_last_pid(void)
+// The last PID handed out, or 0 if unknown.
+static int32_t read_last_pid(const ProcessTable *table)
 {
     char text[16];
     uint64_t pid = 0;
-    file_read_small("/proc/sys/kernel/ns_last_pid", text, sizeof text);
+    file_reread_small(table->pid_counter_fd, text, sizeof text);
     return text_to_number(text_trim(text), MAX_PID, &pid) ? (int32_t)pid : 0;
 }
 
@@ -290,6 +331,11 @@ static void try_new_pids(ProcessTable *table, int32_t last_pid)
     }
 }
 
+static bool was_just_sampled(const ProcessTable *table, const ProcessEntry *entry)
+{
+    return entry->sampled_in_round == table->round;
+}
+
 static void read_if_changed(ProcessTable *table, ProcessEntry *entry)
 {
     // A process can finish its exit without its clock moving, so the clock of an exiting one proves nothing.
@@ -298,7 +344,7 @@ static void read_if_changed(ProcessTable *table, ProcessEntry *entry)
     if (has_been_idle)
         return;
     // A process that no sample covers matters only if it starts to use a GPU, and that would change its VIRT.
-    if (clock > entry->cpu_clock_at_read && !entry->was_chosen) {
+    if (clock > entry->cpu_clock_at_read && !was_just_sampled(table, entry)) {
         Figure virt = FIGURE_UNKNOWN;
         proc_read_statm(entry->stat.id, &virt, &entry->rss);
         if (virt.known && virt.bytes == entry->virt.bytes) {
@@ -313,7 +359,8 @@ static void check_some_entries(ProcessTable *table)
 {
     for (size_t i = 0; i < table->entries.count; i++) {
         ProcessEntry *entry = table->entries.items[i];
-        bool is_its_turn = (uint64_t)entry->stat.id.pid % ROUNDS_PER_CHECK == table->round % ROUNDS_PER_CHECK;
+        uint64_t rounds = was_just_sampled(table, entry) ? ROUNDS_PER_CHECK_OF_SAMPLED : ROUNDS_PER_CHECK;
+        bool is_its_turn = (uint64_t)entry->stat.id.pid % rounds == table->round % rounds;
         if (is_its_turn && !entry->stat.kernel_thread)
             read_if_changed(table, entry);
     }
@@ -330,7 +377,7 @@ static bool full_scan_is_due(const ProcessTable *table, int32_t last_pid)
 void process_table_refresh(ProcessTable *table)
 {
     table->refreshed_at = clock_now();
-    int32_t last_pid = table->proc_is_ours ? read_last_pid() : 0;
+    int32_t last_pid = table->proc_is_ours ? read_last_pid(table) : 0;
     if (full_scan_is_due(table, last_pid)) {
         scan_all_processes(table);
         table->earlier_last_pid = last_pid;

@@ -34,6 +34,7 @@ typedef struct {
 // How things stood when maps was last asked for. A change since then is a reason to read it again.
 typedef struct {
     uint64_t sample, virt_bytes, gpu_bytes;
+    bool virt_had_moved; // since the request before
 } MapsRequest;
 
 struct ProcessWatch {
@@ -51,7 +52,9 @@ struct ProcessWatch {
     MapFingerprint fingerprint;
     bool maps_ever_asked;
     MapsRequest last_maps_request;
-    bool maps_outdated; // the process has changed, but its maps could not be asked for yet
+    bool virt_moves_without_cuda; // VIRT had moved before the last read of maps, but UVA and pinned memory
+                                  // had not
+    bool maps_outdated;           // the process has changed, but its maps could not be asked for yet
 };
 
 void process_watch_free(ProcessWatch *watch)
@@ -154,12 +157,11 @@ static bool maps_are_outdated(const ProcessEntry *entry, uint64_t gpu_bytes)
     if (entry->maps_wanted || !watch->maps_ever_asked)
         return true;
     const MapsRequest *last = &watch->last_maps_request;
-    // CUDA does not work in a fork, so its reservations stay as they are while its batches of data come and
-    // go.
-    bool is_fork = gpu_signs_inherited_context(&watch->footprint.signs);
-    if (is_fork)
-        return virt_has_jumped(last->virt_bytes, entry->virt.bytes);
-    return last->virt_bytes != entry->virt.bytes || last->gpu_bytes != gpu_bytes;
+    if (last->gpu_bytes != gpu_bytes || virt_has_jumped(last->virt_bytes, entry->virt.bytes))
+        return true;
+    // In a training job, small changes come with every batch of data. Once one has proved to be nothing of
+    // CUDA's, the others wait for the next refresh.
+    return last->virt_bytes != entry->virt.bytes && !watch->virt_moves_without_cuda;
 }
 
 void process_watch_ask_maps(TaskPool *pool, ProcessEntry *entry, bool follow, uint64_t gpu_bytes,
@@ -177,8 +179,11 @@ void process_watch_ask_maps(TaskPool *pool, ProcessEntry *entry, bool follow, ui
     entry->maps_wanted = false;
     watch->maps_outdated = false;
     watch->maps_ever_asked = true;
-    watch->last_maps_request =
-        (MapsRequest){.sample = sample, .virt_bytes = entry->virt.bytes, .gpu_bytes = gpu_bytes};
+    bool virt_had_moved = watch->last_maps_request.virt_bytes != entry->virt.bytes;
+    watch->last_maps_request = (MapsRequest){.sample = sample,
+                                             .virt_had_moved = virt_had_moved,
+                                             .virt_bytes = entry->virt.bytes,
+                                             .gpu_bytes = gpu_bytes};
 }
 
 bool process_watch_needs_smaps(const ProcessEntry *entry)
@@ -233,6 +238,9 @@ static void take_maps(ProcessWatch *watch, BackgroundRead *read)
     }
     // Keep what smaps has shown about the ranges that are still there.
     footprint_learn(&read->footprint, &watch->footprint);
+    bool is_as_before = footprint_uva(&read->footprint).bytes == footprint_uva(&watch->footprint).bytes &&
+                        read->footprint.pinned_bytes == watch->footprint.pinned_bytes;
+    watch->virt_moves_without_cuda = is_as_before && watch->last_maps_request.virt_had_moved;
     footprint_free(&watch->footprint);
     watch->footprint = read->footprint;
     watch->fingerprint = read->fingerprint;

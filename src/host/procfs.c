@@ -106,12 +106,21 @@ int proc_read_stat(int32_t pid, ProcStat *stat)
     return 0;
 }
 
-// Gives each field in bytes. A field that can't be read is unknown.
-static void read_statm_fields(ProcId id, Figure fields[STATM_FIELD_COUNT])
-{
+typedef struct {
     char text[160];
-    file_read_small(proc_path(id, "statm").text, text, sizeof text);
-    char *end = text;
+} StatmText;
+
+static StatmText read_statm_text(ProcId id)
+{
+    StatmText statm;
+    file_read_small(proc_path(id, "statm").text, statm.text, sizeof statm.text);
+    return statm;
+}
+
+// Gives each field in bytes. A field that could not be read is unknown.
+static void parse_statm(StatmText statm, Figure fields[STATM_FIELD_COUNT])
+{
+    char *end = statm.text;
     for (size_t i = 0; i < STATM_FIELD_COUNT; i++) {
         const char *start = end;
         uint64_t pages = strtoull(start, &end, 10);
@@ -122,7 +131,17 @@ static void read_statm_fields(ProcId id, Figure fields[STATM_FIELD_COUNT])
 void proc_read_statm(ProcId id, Figure *virt, Figure *rss)
 {
     Figure fields[STATM_FIELD_COUNT];
-    read_statm_fields(id, fields);
+    parse_statm(read_statm_text(id), fields);
+    *virt = fields[STATM_VIRT];
+    *rss = fields[STATM_RSS];
+}
+
+void proc_reread_statm(int fd, Figure *virt, Figure *rss)
+{
+    StatmText statm;
+    file_reread_small(fd, statm.text, sizeof statm.text);
+    Figure fields[STATM_FIELD_COUNT];
+    parse_statm(statm, fields);
     *virt = fields[STATM_VIRT];
     *rss = fields[STATM_RSS];
 }
@@ -130,7 +149,7 @@ void proc_read_statm(ProcId id, Figure *virt, Figure *rss)
 Figure proc_read_virt_less_data(ProcId id)
 {
     Figure fields[STATM_FIELD_COUNT];
-    read_statm_fields(id, fields);
+    parse_statm(read_statm_text(id), fields);
     return figure_difference(fields[STATM_VIRT], fields[STATM_DATA_AND_STACK]);
 }
 

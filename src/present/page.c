@@ -56,6 +56,42 @@ static bool is_ascii(char byte)
     return (unsigned char)byte < 0x80;
 }
 
+static bool bytes_match(const Line *a, size_t in_a, const Line *b, size_t in_b)
+{
+    return a->text.bytes[in_a] == b->text.bytes[in_b] && a->styles.bytes[in_a] == b->styles.bytes[in_b];
+}
+
+LinePart line_changed_part(const Line *line, const Line *old)
+{
+    size_t length = line->text.length;
+    LinePart part = {.end = length};
+    if (line->selected != old->selected)
+        return part;
+    size_t shorter = MIN(length, old->text.length);
+    size_t same_at_start = 0;
+    while (same_at_start < shorter && bytes_match(line, same_at_start, old, same_at_start))
+        same_at_start++;
+    size_t same_at_end = 0;
+    while (line->width == old->width && same_at_start + same_at_end < shorter &&
+           bytes_match(line, length - 1 - same_at_end, old, old->text.length - 1 - same_at_end))
+        same_at_end++;
+
+    // A character without width is drawn together with the one before it.
+    int column = 0;
+    for (size_t at = 0; at < length;) {
+        const char *character = line->text.bytes + at;
+        int width = 1;
+        size_t bytes = is_ascii(*character) ? 1 : text_character(character, &width);
+        if (width > 0 && at < same_at_start)
+            part = (LinePart){.start = at, .end = length, .column = column};
+        if (width > 0 && at >= length - same_at_end)
+            return (LinePart){.start = part.start, .end = at, .column = part.column};
+        column += width;
+        at += bytes;
+    }
+    return part;
+}
+
 // The start of a text.
 typedef struct {
     size_t length; // in bytes

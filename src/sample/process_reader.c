@@ -58,7 +58,7 @@ static bool may_use_gpu(const ProcessReader *reader, const ProcessEntry *entry)
 static const ProcessEntry *read_pid(ProcessTable *table, int32_t pid)
 {
     ProcessEntry *entry = process_table_find(table, pid);
-    if (entry && entry->was_chosen)
+    if (entry)
         return process_table_read_lightly(table, entry) ? entry : NULL;
     return process_table_read(table, pid);
 }
@@ -122,7 +122,7 @@ static void ask_for_commands_of_ancestors(ProcessReader *reader, const ProcessEn
 static void choose(ProcessReader *reader, ProcessEntry *entry)
 {
     *ARRAY_PUSH(reader->chosen) = entry;
-    entry->was_chosen = true;
+
     bool refresh = reader->sample_count % SAMPLES_PER_REFRESH == 0;
     process_watch_ask_identity(reader->pool, entry, &reader->containers, refresh);
     ask_for_commands_of_ancestors(reader, entry);

@@ -84,12 +84,12 @@ static void add_text(const char *text, size_t length)
     free(wide);
 }
 
-static void paint_line(int y, const Line *line)
+static void paint_line(int y, const Line *line, LinePart part)
 {
-    move(y, 0);
-    size_t start = 0;
-    while (start < line->text.length) {
-        size_t end = end_of_run(line, start);
+    move(y, part.column);
+    size_t start = part.start;
+    while (start < part.end) {
+        size_t end = MIN(end_of_run(line, start), part.end);
         size_t style = (size_t)line->styles.bytes[start];
         attrset((int)(line->selected ? A_REVERSE : attributes[style]));
         add_text(line->text.bytes + start, end - start);
@@ -97,7 +97,7 @@ static void paint_line(int y, const Line *line)
     }
     attrset(A_NORMAL);
     // After the last column the cursor has moved to the next line, which must not be cleared.
-    if (line->width >= COLS)
+    if (line->width >= COLS || part.end < line->text.length)
         return;
     move(y, line->width);
     clrtoeol();
@@ -105,20 +105,22 @@ static void paint_line(int y, const Line *line)
         chgat(-1, A_REVERSE, 0, NULL);
 }
 
-static bool is_on_screen(size_t y, const Line *line)
+// ncurses would not send what is unchanged either, but drawing it into ncurses is the larger part of the
+// cost.
+static void update_line(size_t y, const Line *line)
 {
-    return y < on_screen.line_count && line_equal(line, &on_screen.storage.items[y]);
+    const Line *old = y < on_screen.line_count ? &on_screen.storage.items[y] : NULL;
+    if (!old)
+        paint_line((int)y, line, (LinePart){.end = line->text.length});
+    else if (!line_equal(line, old))
+        paint_line((int)y, line, line_changed_part(line, old));
 }
 
 void terminal_paint(Page *page)
 {
     size_t count = MIN(page->line_count, (size_t)LINES);
-    for (size_t y = 0; y < count; y++) {
-        // ncurses would not send an unchanged line either, but drawing it into ncurses costs CPU too.
-        const Line *line = &page->storage.items[y];
-        if (!is_on_screen(y, line))
-            paint_line((int)y, line);
-    }
+    for (size_t y = 0; y < count; y++)
+        update_line(y, &page->storage.items[y]);
     if (count < (size_t)LINES) {
         move((int)count, 0);
         clrtobot();

@@ -14,6 +14,7 @@ from .pmon import percents_by_pid
 # How far our mean may be from pmon's, in points.
 TOLERANCES = {"busy": 10, "bursty": 5, "light": 3, "idle": 3}
 TOGETHER_SECONDS, ALONE_SECONDS = 20, 5
+SETTLING_SECONDS = 6
 DELAY = 0.5
 
 
@@ -70,7 +71,8 @@ def pids(pytorch_machine):
 
 @pytest.fixture(scope="module")
 def stream(pytorch_machine, pids):
-    """It starts once the processes have, so that it sees nothing of their start-up."""
+    """Its first figures are means over the 5 s before it starts, which must not include their start-up."""
+    time.sleep(SETTLING_SECONDS)
     return pytorch_machine.stream(delay=DELAY)
 
 

@@ -6,6 +6,8 @@
 // For a short file of /proc or /sys, which one read gives whole. `text` is cut to fit, and always ends with a
 // NUL. After a failure it is empty.
 int file_read_small(const char *path, char *text, size_t size);
+// The same for a file that is kept open, which costs less than half as much.
+int file_reread_small(int fd, char *text, size_t size);
 // Appends the file to `text`, stopping once that is longer than `limit`.
 int file_read(const char *path, Buffer *text, size_t limit);
 int file_write_all(int fd, const void *bytes, size_t length);

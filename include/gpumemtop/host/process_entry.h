@@ -23,8 +23,7 @@ typedef struct {
     bool has_run;     // it has used the CPU, so it may have changed its command or its container
     bool maps_wanted; // its descriptors did not rule out that it uses a GPU
 
-    // The process reader keeps these three.
-    bool was_chosen;             // a sample has covered it
+    // The process reader keeps these two.
     uint64_t followed_in_sample; // the last sample in which the rules asked for it
     Figure swap;
 
@@ -33,7 +32,10 @@ typedef struct {
     clockid_t cpu_clock;
     double cpu_clock_at_read; // while the clock still says this, the process has not run since we read it
     uint64_t virt_at_full_read;
+    // Of the last time that a sample needed its figures.
+    uint64_t sampled_in_round;
     double statm_read_at; // a monotonic time
+    int statm_fd;         // -1 unless the file is kept open
     bool descriptors_scanned;
     uint64_t virt_at_descriptor_scan;
     uint64_t last_listed_round; // the last round in which a full scan of /proc listed it

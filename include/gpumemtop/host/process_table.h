@@ -10,7 +10,9 @@ typedef struct {
     // The rest is the table's own.
     void (*release_watch)(ProcessWatch *watch);
     struct pids_info *libproc;
-    uint64_t round;      // how many times it has been refreshed
+    uint64_t round; // how many times it has been refreshed
+    int pid_counter_fd;
+    size_t open_statm_count;
     double refreshed_at; // a monotonic time
     // The last PID that the kernel had handed out at the latest refresh, and at the refresh before that.
     int32_t last_pid, earlier_last_pid;
@@ -29,9 +31,11 @@ ProcessEntry *process_table_find(const ProcessTable *table, int32_t pid);
 ProcessEntry *process_table_parent(const ProcessTable *table, const ProcessEntry *entry);
 // Reads this PID now, whether or not the table has it already. NULL if /proc does not show it.
 ProcessEntry *process_table_read(ProcessTable *table, int32_t pid);
-// Reads RSS, VIRT and CPU time now, and the rest only if those suggest a change. False if it has ended.
+// For a process that is read at every sample. Reads RSS, VIRT and CPU time now, and the rest only if those
+// suggest a change. False if it has ended.
 bool process_table_read_lightly(ProcessTable *table, ProcessEntry *entry);
-// The same, but if the process has not run since it was read a few seconds ago, that reading stands.
+// The same for one of many. If the process has not run since it was read a few seconds ago, that reading
+// stands.
 bool process_table_read_if_awake(ProcessTable *table, ProcessEntry *entry);
 // How many live processes have descriptors or mappings that we may not read.
 int64_t process_table_count_uninspected(const ProcessTable *table);

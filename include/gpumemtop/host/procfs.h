@@ -42,6 +42,8 @@ ProcPath proc_path(ProcId id, const char *file);
 
 int proc_read_stat(int32_t pid, ProcStat *stat);
 void proc_read_statm(ProcId id, Figure *virt, Figure *rss);
+// The same from a descriptor of that file. Once the process is gone both are unknown, whoever gets its PID.
+void proc_reread_statm(int fd, Figure *virt, Figure *rss);
 // NO_ID if it can't be read.
 int64_t proc_read_uid(int32_t pid);
 // Reads the number that follows `key` in a file such as status. `unit` is the number's unit, in bytes.

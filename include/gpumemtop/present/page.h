@@ -32,6 +32,15 @@ typedef struct {
 
 bool line_equal(const Line *a, const Line *b);
 
+// The bytes of a line from `start` up to `end`.
+typedef struct {
+    size_t start, end;
+    int column; // of the first of them
+} LinePart;
+
+// What has to be drawn of `line` over `old`, in whole characters. If their widths differ, it runs to the end.
+LinePart line_changed_part(const Line *line, const Line *old);
+
 enum { UNLIMITED_WIDTH = 1 << 24 };
 
 typedef struct {

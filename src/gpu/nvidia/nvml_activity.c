@@ -7,8 +7,11 @@
 
 #include <math.h>
 
-// A little under 5 seconds, so that a sample that comes a moment early is not passed over.
+// A little under 5 and 10 seconds, so that a sample that comes a moment early is not passed over.
 static const double SECONDS_BETWEEN_CALLS = 4.9;
+static const double SECONDS_BETWEEN_CALLS_WHEN_STEADY = 9.9;
+// A GPU is steady while its own utilization stays within this many points of what it was at the last call.
+static const double STEADY_POINTS = 15;
 // The driver refuses a buffer that is smaller than its own, which holds 72 samples on an H100.
 enum { SAMPLE_CAPACITY = 1024 };
 enum { MAX_PERCENT = 100 };
@@ -30,12 +33,26 @@ static PidActivity *find_cached(const ActivityCache *cache, int64_t pid)
     return NULL;
 }
 
-static bool call_is_due(const ActivityCache *cache, Usages usages)
+static bool covers(const ActivityCache *cache, Usages usages)
 {
     FOR_EACH (usage, usages)
         if (!find_cached(cache, usage->pid))
-            return true;
-    return clock_now() - cache->asked_at >= SECONDS_BETWEEN_CALLS;
+            return false;
+    return true;
+}
+
+static bool has_same_utilization(const ActivityCache *cache, const DeviceRecord *device)
+{
+    return fabs(device->utilization_percent - cache->gpu_percent) <= STEADY_POINTS;
+}
+
+static bool call_is_due(const ActivityCache *cache, const DeviceRecord *device, Usages usages)
+{
+    if (!covers(cache, usages))
+        return true;
+    bool is_steady = cache->is_settled && has_same_utilization(cache, device);
+    return clock_now() - cache->asked_at >=
+           (is_steady ? SECONDS_BETWEEN_CALLS_WHEN_STEADY : SECONDS_BETWEEN_CALLS);
 }
 
 // The driver names only the processes that have run. Returns false if we know none of those that it names:
@@ -72,12 +89,15 @@ static bool ask_driver(const Nvml *nvml, NvmlDevice handle, double window_second
     return has_answer;
 }
 
-static void refresh_cache(const Nvml *nvml, NvmlDevice handle, Usages usages, ActivityCache *cache)
+static void refresh_cache(const Nvml *nvml, NvmlDevice handle, const DeviceRecord *device, Usages usages,
+                          ActivityCache *cache)
 {
     // One window starts no later than the one before it ended, so that no burst of work falls between them.
     double window_seconds = SECONDS_BETWEEN_CALLS;
     if (cache->processes.count > 0)
         window_seconds = fmax(window_seconds, clock_now() - cache->asked_at);
+    cache->is_settled = covers(cache, usages) && has_same_utilization(cache, device);
+    cache->gpu_percent = device->utilization_percent;
     cache->asked_at = clock_now();
 
     cache->processes.count = 0;
@@ -94,8 +114,8 @@ void nvml_read_activity(const Nvml *nvml, NvmlDevice handle, const DeviceRecord 
     bool is_alone = has_gpu_to_itself(device, usages);
     if (is_alone || usages.count == 0 || device->mig_enabled)
         cache->processes.count = 0;
-    else if (may_call && call_is_due(cache, usages))
-        refresh_cache(nvml, handle, usages, cache);
+    else if (may_call && call_is_due(cache, device, usages))
+        refresh_cache(nvml, handle, device, usages, cache);
 
     FOR_EACH (usage, usages) {
         const PidActivity *cached = find_cached(cache, usage->pid);

@@ -11,7 +11,9 @@ typedef struct {
 // What the last call said about the processes that were on the GPU then. A zeroed one is empty.
 typedef struct {
     ARRAY(PidActivity) processes;
-    double asked_at; // a monotonic time
+    double asked_at;    // a monotonic time
+    double gpu_percent; // the GPU's own utilization at that time
+    bool is_settled;    // neither that nor the processes had changed since the call before
 } ActivityCache;
 
 // Sets the activity of the device's usages. The device's own utilization must have been read.
