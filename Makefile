@@ -52,7 +52,7 @@ run: $(PROGRAM)
 
 # A recording from a real GPU, for a machine without one.
 demo: $(PROGRAM)
-	@$(PROGRAM) replay tests/data/schema-1.jsonl $(ARGS)
+	@$(PROGRAM) replay tests/data/demo.jsonl $(ARGS)
 
 clean:
 	$(RM) -r $(BUILD)
