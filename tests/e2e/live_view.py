@@ -4,7 +4,7 @@ import json
 import re
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, NamedTuple, Sequence
 
 from support.common import GIB, MIB
 from support.process import Json
@@ -23,9 +23,14 @@ def live(world: World, *arguments: Any, **options: Any) -> Tmux:
     return screen
 
 
+def table(text: str) -> str:
+    """What is under the headings of the process table, or all of a text that has none."""
+    return re.split(r"^ *PID\S* +[A-Z].*\n", text, flags=re.MULTILINE)[-1]
+
+
 def pids(text: str) -> list[int]:
     """Of the process table, from the top."""
-    return [int(pid) for pid in re.findall(r"^ {3}(\d{4}) ", text, re.MULTILINE)]
+    return [int(pid) for pid in re.findall(r"^ {0,4}(\d{4,5}) ", table(text), re.MULTILINE)]
 
 
 def wait_pids(screen: Tmux, wanted: Sequence[int], *texts: str) -> str:
@@ -34,13 +39,52 @@ def wait_pids(screen: Tmux, wanted: Sequence[int], *texts: str) -> str:
 
 
 def wait_selected(screen: Tmux, pid: int) -> None:
-    in_reverse = re.compile(rf"\x1b\[(0;)?7m(\x1b\[\d+m)* +{pid} ")
+    in_reverse = re.compile(rf"\x1b\[(0;)?7m(\x1b\[\d+m)* *{pid} ")
     screen.wait_until(in_reverse.search, f"{pid} to be selected", colors=True)
 
 
 def row(*cells: object) -> re.Pattern[str]:
     """A line with these cells, in this order."""
     return re.compile(r"(?<!\S)" + r"(?: .*)? ".join(re.escape(str(cell)) for cell in cells) + r"(?!\S)")
+
+
+def meter(label: object, *cells: object) -> re.Pattern[str]:
+    """The line of a GPU, or of the "Host", with these cells after its bar."""
+    return re.compile(rf"^ *{label} (?:.* )?{row(*cells).pattern}", re.MULTILINE)
+
+
+def bar(text: str, label: object) -> str:
+    """The glyphs of a meter's bar; empty if the screen has no such meter."""
+    found = re.search(rf"^ *{label} ([^\w\s]\S+|z\S+) ", text, re.MULTILINE)
+    return found[1] if found else ""
+
+
+class Look(NamedTuple):
+    color: int | None = None
+    bold: bool = False
+
+
+def looks(colored: str, *wanted: str) -> set[Look]:
+    """Those of the last of `wanted`, on the first line of a screen with colours that has them all."""
+    look = Look()
+    for line in colored.split("\n"):
+        plain, letters = "", []
+        for codes, letter in re.findall(r"\x1b\[([\d;]*)m|(.)", line):
+            if letter:
+                plain += letter
+                letters.append(look)
+            for code in re.findall(r"38;5;\d+|\d+", codes):
+                look = _look_after(look, code)
+        if all(each in plain for each in wanted):
+            start = plain.index(wanted[-1])
+            return set(letters[start:start + len(wanted[-1])])
+    return set()
+
+
+def _look_after(look: Look, code: str) -> Look:
+    if code.startswith("38;5;"):
+        return look._replace(color=int(code.removeprefix("38;5;")))
+    return {"0": Look(), "1": look._replace(bold=True), "39": look._replace(color=None)}.get(code, look)
 
 
 def answer(screen: Tmux, key: str, text: str) -> None:

@@ -1,7 +1,9 @@
 """The explain screen."""
 
 import re
+from types import SimpleNamespace
 
+import pytest
 from live_view import live, row, wait_pids, wait_selected
 from support.common import GIB, MIB, NOBODY
 
@@ -73,6 +75,38 @@ def test_another_users_process_says_what_cannot_be_read(world):
     screen.wait_for("no permission to read the memory map", "2.0GiB on GPU 0", "12.6GiB  UVA ?  pinned ?")
     screen.keys("Enter", "Down", "Escape")
     screen.wait_for(row(job.pid, "12.6GiB", "?"), "could not be inspected")
+
+
+@pytest.fixture
+def rank(world):
+    """Started by a launcher, which a shell started, in a folder of its own."""
+    (folder := world.folder / "project").mkdir()
+    shell = world.job(["-bash"], name="bash")
+    shell.chdir(folder)
+    launcher = shell.spawn(["/venv/bin/python", "/venv/bin/torchrun", "--secret"], name="pt_elastic")
+    job = launcher.spawn(["python", "train.py", "--secret"])
+    job.make_context()
+    world.gpu.list_process(job.pid, GIB)
+    return SimpleNamespace(job=job, launcher=launcher, shell=shell, folder=folder)
+
+
+def test_enter_shows_the_folder_and_the_ancestors(world, rank):
+    parents = row("Parents", rank.launcher.pid, "torchrun --secret", rank.shell.pid, "-bash")
+    explain(world, rank.job).wait_for(row("Folder", rank.folder), parents)
+
+
+def test_another_user_sees_the_ancestors_but_not_the_folder(world, rank):
+    explain(world, rank.job, user=NOBODY).wait_for(
+        row("Folder", "?"), row("Parents", rank.launcher.pid, "torchrun", rank.shell.pid, "-bash"))
+
+
+def test_short_commands_hide_the_folder_and_the_arguments_of_the_ancestors(world, rank):
+    screen = explain(world, rank.job, "--short-command")
+    parents = row("Parents", rank.launcher.pid, "pt_elastic", rank.shell.pid, "bash")
+    text = screen.wait_for(parents)
+    screen.keys("w")
+    text += screen.wait_for(re.compile(rf"^ +{rank.shell.pid} bash$", re.MULTILINE))
+    assert not re.search("project|secret|venv", text)
 
 
 def test_the_summary_goes_when_the_process_dies(world):

@@ -5,18 +5,20 @@ import re
 import time
 
 import pytest
-from live_view import HINTS, live, row, wait_pids
+from live_view import HINTS, bar, live, log_text, logged_process, logged_sample, looks, meter, row, wait_pids
 from support.common import GIB, MIB
 from support.driver import INIT, MEMORY
+
+RED, GREY = 167, 244
 
 
 def wait_bar(screen, **shares):
     glyphs = {"lit": "█", "others": "■", "unattributed": "▒", "free": "·"}
 
     def fits(text):
-        bar = re.search(r"GPU 0 .*?\[(.*?)\]", text)
-        return bar and all(abs(bar[1].count(glyphs[part]) - share * len(bar[1])) <= 2
-                           for part, share in shares.items())
+        cells = bar(text, 0)
+        return cells and all(abs(cells.count(glyphs[part]) - share * len(cells)) <= 2
+                             for part, share in shares.items())
 
     screen.wait_until(fits, f"a bar of {shares}")
 
@@ -26,20 +28,24 @@ def test_the_bar_highlights_the_share_of_the_selected_process(world):
     world.gpu_job(40 * GIB)
     world.gpu_job(10 * GIB)
     screen = live(world, size=(160, 24))
+    wait_bar(screen, lit=0, others=0.5, unattributed=0.2, free=0.3)
+    screen.keys("Home")
     wait_bar(screen, lit=0.4, others=0.1, unattributed=0.2, free=0.3)
     screen.keys("Down")
     wait_bar(screen, lit=0.1, others=0.4, unattributed=0.2, free=0.3)
 
 
-def test_the_bar_changes_colour_as_memory_fills(world):
-    job = world.gpu_job()
+def test_a_nearly_full_gpu_has_a_coloured_figure_and_a_note_until_it_has_room_again(world):
+    world.driver.set_gpus(1, total=80 * GIB, reserved=0)
+    job = world.gpu_job(79 * GIB)
     screen = live(world)
-    colours = set()
-    for size in 10, 65, 78:
-        world.gpu.list_process(job.pid, size * GIB)
-        screen.wait_for(f"{size}.0GiB used")
-        colours.add(re.search(r"38;5;(\d+)m█", screen.screen(colors=True))[1])
-    assert len(colours) == 3
+    screen.wait_for(meter(0, "79.0GiB", "1.0GiB"), "GPU 0 is nearly full: 1.0GiB free", f"(PID {job.pid})")
+    screen.wait_until(lambda text: {look.color for look in looks(text, "79.0GiB", "1.0GiB")} == {RED},
+                      "the free memory in red", colors=True)
+    world.gpu.list_process(job.pid, 10 * GIB)
+    screen.wait_until(lambda text: {look.color for look in looks(text, "10.0GiB", "70.0GiB")} == {None},
+                      "the free memory without a colour", colors=True)
+    screen.wait_without("nearly full")
 
 
 def test_plots_and_the_trend_follow_the_figures(world):
@@ -64,11 +70,18 @@ def test_growth_is_marked_and_a_lost_gpu_is_named(world):
 
     def grow_until_marked(text):
         kept.list_process(job.pid, GIB + int((time.monotonic() - started) * 500) * MIB)
-        return "iB↑" in text and f"The GPU memory of {job.pid} (python3) is growing" in text
+        return "iB↑" in text and f"train.py (PID {job.pid}) is growing by" in text
 
     screen.wait_until(grow_until_marked, "a mark of growth")
     lost.lose()
-    screen.wait_for(row("GPU 1", "lost:"), row("GPU 0", "used", "free"))
+    screen.wait_for(meter(1, "lost:"), meter(0, "79.6GiB"))
+
+
+def test_a_note_says_whose_job_grows_how_fast_and_what_it_will_fill(bare_world):
+    process = logged_process(4100, 40 * GIB, gpu_growth_bytes_per_second=128 * MIB)
+    log = bare_world.new_file(log_text(logged_sample(1, [process])))
+    text = bare_world.tmux("replay", log, size=(120, 24)).wait_for("is growing", HINTS)
+    assert "ana's train.py (PID 4100) is growing by 128MiB/s: GPU 0 will be full in 5m." in text
 
 
 def test_tab_reaches_every_one_of_56_instances(world):
@@ -79,20 +92,35 @@ def test_tab_reaches_every_one_of_56_instances(world):
     screen = live(world, "-d", 1000)
     seen = set()
     top = screen.wait_for("COMMAND", "more bars").split("COMMAND")[0].count("\n")
-    for first in " 0/7 [", " 3/10 [", " 7/7 [":
+    for first in " 0/7 ", " 3/10 ", " 7/7 ":
         text = screen.wait_for(first, "more bars: Tab", row(job.pid, "7/13"))
-        seen |= set(re.findall(r"(\d/\d+) \[", text))
+        seen |= set(re.findall(r"(\d/\d+) [■·]", text))
         assert screen.find("COMMAND")[1] == top
         screen.keys("Tab")
     assert len(seen) == 56
 
 
-def test_notes_that_do_not_fit_have_their_own_screen(world):
+def test_n_lists_every_note_of_a_kind_and_the_main_screen_counts_those_left_out(world):
+    jobs = [world.gpu_job(size * GIB) for size in range(6, 0, -1)]
+    for job in jobs:
+        job.fork()
+    screen = live(world)
+    wait_pids(screen, [job.pid for job in jobs])
+    for job in jobs:
+        job.kill()
+    screen.keys("n")
+    screen.wait_for(*(f"PID {job.pid} is dead" for job in jobs))
+    screen.keys("Escape")
+    more = re.compile(r"Press n for (\d) more notes")
+    text = screen.wait_for(more, "COMMAND")
+    assert text.count(" is dead") + int(more.search(text)[1]) == len(jobs)
+
+
+def test_one_note_names_all_the_gpus_with_memory_that_is_unattributed_for_one_cause(world):
     world.driver.set_gpus(6, unattributed=20 * GIB)
     screen = live(world)
-    assert "GPU 5: " not in screen.wait_for("GPU 0: 20.0GiB is unattributed", "Press n for more notes")
     screen.keys("n")
-    screen.wait_for("GPU 5: 20.0GiB is unattributed")
+    screen.wait_for("GPUs 0, 1, 2, 3, 4, 5: 120.0GiB is unattributed")
     screen.keys("Escape")
     screen.wait_for("COMMAND")
 
@@ -114,7 +142,8 @@ def test_help_lists_every_key(world):
 def test_without_a_driver_it_shows_the_host_and_all_processes(world):
     world.remove_library()
     job = world.job(["editor"])
-    world.tmux(size=(120, 40)).wait_for("libnvidia-ml.so.1", row("Host", "avail"), row(job.pid, "editor"))
+    world.tmux(size=(120, 40)).wait_for("libnvidia-ml.so.1", re.compile(r"Host [■·]+ "),
+                                        row(job.pid, "editor"))
 
 
 def test_keys_and_q_work_while_the_driver_hangs_at_start(world):
@@ -137,7 +166,8 @@ def test_a_hang_shows_the_age_and_host_figures_go_on(world, way_on):
     age = re.compile(r"GPU figures are (\S+) old")
     first_age = age.search(screen.wait_for(age, row(job.pid, "2.0GiB")))[1]
     screen.wait_until(lambda text: set(age.findall(text)) - {first_age}, "the age to advance")
-    screen.wait_until(re.compile(r"38;5;244m[^\x1b]*2\.0GiB used").search, "a dimmed figure", colors=True)
+    screen.wait_until(lambda text: {look.color for look in looks(text, "79.6GiB", "2.0GiB")} == {GREY},
+                      "a dimmed figure", colors=True)
     job.touch(200 * MIB)
     screen.keys("M")
     screen.wait_for("RSS▼", row(job.pid, f"{round(job.rss_bytes / MIB)}MiB"), HINTS)

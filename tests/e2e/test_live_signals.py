@@ -2,6 +2,7 @@
 
 import re
 import signal
+from types import SimpleNamespace
 
 import pytest
 from live_view import HINTS, live, row, wait_pids, wait_selected
@@ -60,7 +61,7 @@ def test_tagged_rows_are_signalled_together(world):
 
 def test_a_signal_for_a_tagged_process_that_has_ended_never_goes_to_the_selected_one(world):
     tagged, selected = world.gpu_job(2 * GIB), world.gpu_job(GIB)
-    screen = live(world)
+    screen = live(world, size=(120, 24))
     wait_pids(screen, [tagged.pid, selected.pid])
     screen.keys("Home", "Space")
     screen.wait_for("[1 tagged]")
@@ -81,7 +82,7 @@ def test_space_on_a_dead_process_tags_its_holders(world):
     job = world.gpu_job(20 * GIB)
     holders = [job.fork(), job.fork()]
     screen = live(world, size=(120, 24))
-    wait_pids(screen, [job.pid, *(holder.pid for holder in holders)])
+    wait_pids(screen, [job.pid], "+2 workers")
     job.kill()
     screen.wait_for(f"PID {job.pid} is dead, yet 20.0GiB", row(job.pid, "[gone]"),
                     *(row(holder.pid, f"[holds {job.pid}]") for holder in holders))
@@ -96,12 +97,83 @@ def test_a_signal_to_a_group_heading_goes_to_its_members(world):
     job, other = world.gpu_job(2 * GIB), world.gpu_job(GIB)
     worker = job.fork()
     screen = live(world, "--group-by", "job")
-    wait_pids(screen, [job.pid, worker.pid, other.pid])
+    wait_pids(screen, [job.pid, other.pid], " +1")
     screen.keys("Home", "k")
     screen.wait_for("these 2 processes?")
     screen.keys("y")
     job.wait_ended()
     worker.wait_ended()
+    assert_unharmed(other)
+
+
+@pytest.fixture
+def torchrun(world):
+    """A shell's launcher with two ranks, of which the first has a worker."""
+    shell = world.job(["-bash"], name="bash")
+    launcher = shell.spawn(["python", "/venv/bin/torchrun", "train.py"], name="pt_elastic")
+    ranks = [launcher.spawn(["python", "-u", "train.py"]) for _ in range(2)]
+    for rank, size in zip(ranks, (3 * GIB, 2 * GIB)):
+        rank.new_session()
+        rank.make_context()
+        world.gpu.list_process(rank.pid, size)
+    worker = ranks[0].fork()
+    return SimpleNamespace(shell=shell, launcher=launcher, ranks=ranks, whole=[launcher, *ranks, worker])
+
+
+def test_a_signal_to_a_jobs_heading_lists_and_reaches_its_launcher_too(world, torchrun):
+    other = world.gpu_job(GIB, ["serve"])
+    screen = live(world, "--group-by", "job")
+    wait_pids(screen, [job.pid for job in (*torchrun.ranks, other)], " +1")
+    screen.keys("Home", "k")
+    wait_pids(screen, [job.pid for job in torchrun.whole], "these 4 processes?", "[launcher] torchrun")
+    screen.keys("y")
+    screen.wait_for("Sent SIGTERM to 4 processes")
+    for job in torchrun.whole:
+        job.wait_ended()
+    assert_unharmed(torchrun.shell)
+    assert_unharmed(other)
+
+
+def test_a_signal_to_one_rank_goes_to_it_alone_after_a_warning_about_its_launcher(world, torchrun):
+    first, second = torchrun.ranks
+    screen = live(world)
+    wait_pids(screen, [first.pid, second.pid], " +1")
+    screen.keys("End", "k")
+    wait_pids(screen, [second.pid], "A launcher may start it again", "j for the whole job (4 processes)")
+    screen.keys("y")
+    second.wait_ended()
+    assert_unharmed(torchrun.launcher)
+    assert_unharmed(first)
+
+
+def test_j_switches_a_signal_between_one_rank_and_its_whole_job(world, torchrun):
+    screen = live(world)
+    wait_pids(screen, [rank.pid for rank in torchrun.ranks], " +1")
+    whole = [job.pid for job in torchrun.whole]
+    screen.keys("End", "k", "j")
+    wait_pids(screen, whole, "these 4 processes?")
+    screen.keys("j")
+    wait_pids(screen, [torchrun.ranks[1].pid], "Send SIGTERM")
+    screen.keys("j", "y")
+    for job in torchrun.whole:
+        job.wait_ended()
+    assert_unharmed(torchrun.shell)
+
+
+def test_a_signal_to_one_notebooks_job_spares_the_server_and_its_other_notebooks(world):
+    server = world.job(["python", "/venv/bin/jupyter-lab"], name="jupyter-lab")
+    chosen, other = (server.spawn(["python", "-m", "ipykernel_launcher", "-f", name]) for name in "ab")
+    for kernel, size in (chosen, 2 * GIB), (other, GIB):
+        kernel.new_session()
+        kernel.make_context()
+        world.gpu.list_process(kernel.pid, size)
+    screen = live(world, "--group-by", "job")
+    wait_pids(screen, [chosen.pid, other.pid])
+    screen.keys("Home", "k")
+    wait_pids(screen, [chosen.pid], f"process {chosen.pid}?")
+    screen.keys("y")
+    chosen.wait_ended()
+    assert_unharmed(server)
     assert_unharmed(other)
 
 

@@ -5,8 +5,8 @@ import re
 from types import SimpleNamespace
 
 import pytest
-from live_view import (HINTS, answer, live, log_text, logged_process, logged_sample, pids, row, wait_pids,
-                       wait_selected)
+from live_view import (HINTS, answer, live, log_text, logged_process, logged_sample, meter, pids, row,
+                       wait_pids, wait_selected)
 from support.common import GIB, MIB, NOBODY
 
 
@@ -31,13 +31,15 @@ def test_a_row_and_the_bars_show_the_true_figures(world):
     job = world.gpu_job(9 * GIB + 512 * MIB)
     worker = job.fork()
     world.gpu.unattributed = 3 * GIB
-    screen = live(world, "--units", "MiB", size=(140, 30))
+    screen = live(world, "--units", "MiB", "--columns", "+kind", size=(160, 30))
+    screen.keys("*")
     sizes = [f"{-(-size // MIB)}MiB" for size in (job.rss_bytes, job.virt_bytes, job.uva_bytes)]
     screen.wait_for(row(job.pid, 0, "compute", "9728MiB", *sizes, "python3 train.py"),
                     row(worker.pid, "worker", "-"),
-                    row("GPU 0 H100", "12800MiB used", "68279MiB free", "81559MiB", "37%", "41°C", "123W"),
+                    row("GPU", "H100 80GB HBM3", "USED", "FREE", "TOTAL", "BUSY", "TEMP", "POWER", "OWNERS"),
+                    meter(0, "12800MiB", "68279MiB", "81559MiB", "37%", "41°C", "123W"),
                     row("9728MiB processes", "3072MiB unattributed", "480MiB reserved"),
-                    row("Host", "used", "avail"))
+                    re.compile(r"Host \S+( +\d+MiB){3}"))
 
 
 def test_each_sort_key_orders_the_rows_and_marks_its_heading(world, trio):
@@ -46,8 +48,9 @@ def test_each_sort_key_orders_the_rows_and_marks_its_heading(world, trio):
     wait_pids(screen, [b, a, c], "GPU-MEM▼")
     for key, heading, order in [("M", "RSS▼", [a, c, b]), ("R", "RSS▲", [b, c, a]), ("V", "VIRT▼", [b, a, c]),
                                 ("U", "UVA▼", [c, b, a]), ("N", "PID▲", [a, b, c]), ("I", "PID▼", [c, b, a]),
-                                ("G", "GPU-MEM▼", [b, a, c]), ("F6", "RSS▼", [a, c, b]),
-                                (">", "VIRT▼", [b, a, c]), ("<", "RSS▼", [a, c, b])]:
+                                ("G", "GPU-MEM▼", [b, a, c]), ("M", "RSS▼", [a, c, b]),
+                                ("F6", "VIRT▼", [b, a, c]), (">", "UVA▼", [c, b, a]),
+                                ("<", "VIRT▼", [b, a, c])]:
         screen.keys(key)
         wait_pids(screen, order, heading)
 
@@ -56,6 +59,8 @@ def test_the_rows_can_be_sorted_by_every_column(bare_world):
     columns = [line.split()[:2] for line in bare_world.run("--list-columns").stdout.splitlines()]
     orders = dict(zip((key for key, _ in columns), itertools.cycle(itertools.permutations(range(3)))))
     orders["trend"] = orders["gpu_growth"]
+    # All three are idle, and that column sorts by the memory that is idle.
+    orders["idle"] = orders["gpu_mem"]
 
     def process(number, grown):
         rank = {key: order.index(number) for key, order in orders.items()}
@@ -67,14 +72,16 @@ def test_the_rows_can_be_sorted_by_every_column(bare_world):
             gpus=[{"index": rank["gpu"], "bytes": GIB}], kind=["attached", "compute", "worker"][rank["kind"]],
             state=["alive", "hidden", "zombie"][rank["state"]], holds_for=[20 + rank["holds_for"]],
             container={"kind": "docker", "id": name["container"]}, cpu_percent=3 - rank["cpu"],
-            cpu_seconds=3 - rank["cpu_time"], **{key: name[key] for key in ("user", "job", "command")},
+            cpu_seconds=3 - rank["cpu_time"], gpu_percent=3 - rank["gpu_util"],
+            gpu_idle_seconds=60, start_time=f"2026-03-01T20:0{rank['elapsed']}:00.000Z",
+            **{key: name[key] for key in ("user", "job", "job_command", "command")},
             **{f"{key}_bytes_per_second": size[key] for key in ("gpu_growth", "rss_growth")},
             **{f"{key}_bytes": size[key] for key in ("gpu_peak", "pss", "swap", "virt", "uva", "pinned")})
 
     log = bare_world.new_file(log_text(*(logged_sample(1 + grown, [process(each, grown) for each in range(3)])
                                          for grown in (0, 1))))
     screen = bare_world.tmux("replay", log, "-d", 0.01, "-o", "command", "--columns", ",".join(dict(columns)),
-                             size=(320, 24))
+                             size=(400, 24))
     screen.wait_for("2/2 end")
     for key, heading in columns:
         screen.keys(">")
@@ -82,12 +89,18 @@ def test_the_rows_can_be_sorted_by_every_column(bare_world):
         wait_pids(screen, [4100 + number for number in orders[key]])
 
 
+def test_the_sort_arrow_does_not_join_two_headings(bare_world):
+    process = logged_process(4100, GIB, gpu_percent=90, gpu_idle_seconds=0)
+    log = bare_world.new_file(log_text(logged_sample(1, [process])))
+    assert "GPU%▼ " in bare_world.tmux("replay", log, "-o", "gpu_util").wait_for("GPU%▼", "IDLE")
+
+
 def test_the_filter_applies_as_it_is_typed(world, trio):
     everything = [trio.b, trio.a, trio.c]
     screen = live(world)
     for key in "/", "\\", "F4":
         screen.keys(key, "G", "A")
-        wait_pids(screen, [trio.c], "Filter: GA_", "3.0GiB used")
+        assert meter(0, "3.0GiB").search(wait_pids(screen, [trio.c], "Filter: GA_"))
         screen.keys("Escape")
         wait_pids(screen, everything, HINTS)
     screen.type("/üNÏq")
@@ -107,7 +120,8 @@ def test_keys_filter_the_rows_by_user_and_by_gpu(world, trio):
     wait_pids(screen, [other], "[user nobody]")
     answer(screen, "u", "")
     answer(screen, "i", "1")
-    assert "GPU 0" not in wait_pids(screen, [trio.b], "[GPU 1]")
+    text = wait_pids(screen, [trio.b], "[GPU 1]")
+    assert meter(1, "3.0GiB").search(text) and not meter(0, "79.6GiB").search(text)
     for wrong, cause in ("7", "no such GPU"), ("x y", "expected GPU indices"):
         answer(screen, "i", wrong)
         wait_pids(screen, [trio.b], cause)
@@ -196,6 +210,22 @@ def test_keys_change_the_units_and_shorten_the_commands(world, trio):
     screen.wait_for(re.compile("alpha$", re.MULTILINE))
 
 
+def test_a_command_is_shortened_to_its_script_and_w_shows_it_whole(world):
+    whole = "/opt/conda/envs/llm/bin/python -u pretrain.py --lr 3e-4"
+    job = world.gpu_job(argv=whole.split())
+    screen = live(world, "--columns", "pid,command")
+    screen.wait_for(f"{job.pid} python pretrain.py --lr 3e-4\n")
+    screen.keys("w")
+    screen.wait_for(f"{job.pid} {whole}\n")
+    screen.keys("w")
+    screen.wait_for(f"{job.pid} python pretrain.py")
+
+
+def test_a_jobs_heading_names_its_user_even_without_the_user_column(world):
+    world.gpu_job(argv=["python3", "pretrain.py"], user=NOBODY)
+    live(world, "--group-by", "job", "--columns", "pid,gpu_mem,command").wait_for("nobody's pretrain.py")
+
+
 def test_a_long_command_scrolls(world):
     world.gpu_job(argv=["python3", "x" * 24, "--the-end"])
     screen = live(world)
@@ -203,7 +233,7 @@ def test_a_long_command_scrolls(world):
     screen.keys("Right", "Right")
     screen.wait_for("--the-end")
     screen.keys("Left", "Left")
-    screen.wait_for("python3")
+    screen.wait_without("the-end")
 
 
 def test_the_columns_screen_adds_removes_sorts_and_resets(world, trio):
@@ -220,19 +250,21 @@ def test_the_columns_screen_adds_removes_sorts_and_resets(world, trio):
 
 def test_keys_switch_to_the_tree_and_to_each_grouping(world):
     job, other = world.gpu_job(3 * GIB), world.gpu_job(2 * GIB, ["serve"])
-    workers = [job.fork().pid, job.fork().pid]
-    screen = live(world)
-    wait_pids(screen, [job.pid, other.pid, *workers])
+    child = job.fork()
+    world.gpu.list_process(child.pid, GIB)
+    job.fork()
+    screen = live(world, size=(120, 24))
+    wait_pids(screen, [job.pid, other.pid, child.pid])
     screen.keys("t")
-    wait_pids(screen, [job.pid, *workers, other.pid], "├ python3", "└ python3")
+    wait_pids(screen, [job.pid, child.pid, other.pid], "└ python3")
     screen.keys("F5")
-    wait_pids(screen, [job.pid, other.pid, *workers])
+    wait_pids(screen, [job.pid, other.pid, child.pid])
     screen.keys("g")
-    screen.wait_for("[by job]", "PSS", re.compile(rf"3.0GiB +[\d.]+MiB .*python3 {job.pid} \(3\)"))
+    screen.wait_for("[by job]", "PSS", re.compile(rf"4.0GiB .* [\d.]+MiB .*python3 {job.pid} \(3\)"))
     screen.keys("g")
-    screen.wait_for("[by user]", row("5.0GiB", "(4)"))
+    screen.wait_for("[by user]", row("6.0GiB", "(4)"))
     screen.keys("g")
-    screen.wait_for("[by container]", row("5.0GiB", "(4)"))
+    screen.wait_for("[by container]", row("6.0GiB", "(4)"))
     screen.keys("g")
     screen.wait_without("PSS")
 
@@ -271,6 +303,14 @@ def test_an_ended_process_that_is_still_a_zombie_has_one_row(bare_world):
     log = log_text(logged_sample(1, [job]), logged_sample(2, [zombie]) | {"ended": [4100]})
     screen = bare_world.tmux("replay", bare_world.new_file(log), "-d", 0.01)
     assert pids(screen.wait_for("2/2", "[zombie]", HINTS)) == [4100]
+
+
+def test_an_ended_row_says_so_at_80_columns_beside_a_working_process(bare_world):
+    working = logged_process(4200, GIB, gpu_percent=90, gpu_idle_seconds=0)
+    log = log_text(logged_sample(1, [logged_process(4100, 7 * GIB), working]),
+                   logged_sample(2, [working]) | {"ended": [4100]})
+    screen = bare_world.tmux("replay", bare_world.new_file(log), "-d", 0.01)
+    assert "[ended" in screen.wait_for("2/2", row(4100, "7.0GiB]"))
 
 
 def log_of_a_last_spike(world, count):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from live_view import (DEATH_SAMPLE, HINTS, PEAK_SAMPLE, SAMPLES, answer, live, log_text, logged_process,
-                       logged_sample, row, story, story_log, wait_pids, wait_sample)
+                       logged_sample, meter, pids, row, story, story_log, wait_pids, wait_sample)
 from support.common import GIB, PRODUCT
 
 SCREENS = Path(__file__).with_name("screens")
@@ -40,6 +40,22 @@ def test_a_recording_is_drawn_as_in_the_saved_screen(bare_world, name, size, arg
     screen.wait_until(lambda text: text == wanted, f"{saved.name}:\n{wanted}\nbut it shows")
 
 
+@pytest.fixture
+def small_screen(bare_world):
+    """At the last sample, which has one note and three rows."""
+    screen = replay(bare_world, story_log(bare_world), size=(40, 10))
+    answer(screen, "T", "100%")
+    return wait_sample(screen, SAMPLES, "100/100 paused", "PID 4100 is dead", HINTS)
+
+
+def test_a_small_screen_shows_a_dead_process_and_its_holder(small_screen):
+    assert pids(small_screen)[:2] == [4100, 4101]
+
+
+def test_the_rest_of_a_cut_note_is_not_called_another_note(small_screen):
+    assert "Press n" in small_screen and "1 more note" not in small_screen
+
+
 def test_a_gpu_keeps_its_own_plot_when_it_takes_anothers_index(bare_world):
     def plots_at_the_end(samples):
         screen = replay(bare_world, bare_world.new_file(log_text(*samples)), size=(120, 40))
@@ -61,7 +77,7 @@ def test_keys_step_jump_and_go_to_the_peak(bare_world):
                          ("{", 40), ("P", PEAK_SAMPLE)]:
         screen.type(keys)
         wait_sample(screen, number, f" {number}/{SAMPLES} paused")
-    screen.wait_for("70.0GiB used", row(4100, "64.0GiB"))
+    screen.wait_for(meter(0, "70.0GiB"), row(4100, "64.0GiB"))
 
 
 def test_the_key_t_goes_to_a_time_or_a_percentage(bare_world):
@@ -91,12 +107,12 @@ def test_a_recording_pauses_plays_to_its_end_and_starts_again(bare_world):
 
 def test_sort_filter_and_deltas_work_across_a_seek(bare_world):
     screen = replay(bare_world, story_log(bare_world))
-    wait_pids(screen, [4200, 4100, 4101])
-    screen.keys("M")
-    wait_pids(screen, [4101, 4100, 4200])
+    wait_pids(screen, [4200, 4100])
+    screen.keys("*", "N")
+    wait_pids(screen, [4100, 4101, 4200])
     answer(screen, "u", "ana")
     screen.keys("0", "P")
-    wait_pids(screen, [4101, 4100], "+60.0GiB")
+    wait_pids(screen, [4100, 4101], "+60.0GiB", "PID▲")
 
 
 def test_signals_are_off_in_a_recording(world):
@@ -111,14 +127,14 @@ def test_signals_are_off_in_a_recording(world):
 
 def test_a_real_log_shows_what_the_live_view_showed(world):
     job = world.gpu_job(5 * GIB)
-    worker = job.fork()
+    job.fork()
     log = world.new_file(world.run("--format", "json", "-n", 1).stdout)
     columns = "--columns", "pid,user,gpu,kind,gpu_mem,rss,virt,uva,pinned,command"
-    replayed = wait_pids(world.tmux("replay", log, *columns), [job.pid, worker.pid])
+    replayed = wait_pids(world.tmux("replay", log, *columns), [job.pid], " +1")
 
     def gpu_and_table(text):
         lines = text.split("\n")
-        return lines[1:3] + lines[4:8]
+        return lines[1:4] + lines[5:9]
 
     live(world, *columns).wait_until(lambda text: gpu_and_table(text) == gpu_and_table(replayed), replayed)
 

@@ -48,7 +48,7 @@ def test_w_saves_what_a_later_start_reads(bare_world):
 
 def test_the_settings_of_version_0_1_still_hold(bare_world, config):
     text = start(bare_world, "--config", SAVED_BY_0_1, "-F", "python3").wait_for(
-        "every 2.5s", "RSS▲", "[all]", "[by user]", "PPID", "81559MiB", "└ python3\n")
+        "every 2.5s", "RSS▲", "[all]", "[by user]", "PPID", "81559MiB", "└ ", " python3 +1 worker\n")
     assert "┤" not in text
 
 

@@ -8,14 +8,14 @@ import signal
 from pathlib import Path
 
 import pytest
-from live_view import HINTS, live, log_text, pids, row, story, wait_pids
+from live_view import HINTS, live, log_text, meter, pids, row, story, table, wait_pids
 from support.common import GIB, MIB, PRODUCT
 from support.terminal import display_width
 
 CLEAR = b"\x1b[H\x1b[2J"
-EVERY_KEY = """Up Down Left Right PPage NPage Home End Enter Space Tab k y F9 n n G M V U N < > F6 R I t F5
-    t g Enter Space k g g g 0 p p Z Z e c C-l h h ? ? F1 F1 f Space s r f W u Enter i Enter d Enter , . [ ]
-    P T a a""".split()
+EVERY_KEY = """Up Down Left Right PPage NPage Home End Enter Space Tab k j y F9 n n G M V U N L < > F6 R I t
+    F5 + - * w t g Enter + - * Space k g g g 0 p p Z Z e c C-l h h ? ? F1 F1 f Space s r f W u Enter
+    i Enter d Enter , . [ ] P T a a""".split()
 # All the smallest, every width, every height, and one that another viewer's layout divided by zero at.
 SIZES = [*itertools.product(range(1, 7), range(1, 7)),
          *((width, 3 + width * 7 % 43) for width in range(7, 130)),
@@ -85,7 +85,7 @@ def test_the_layout_follows_a_resize(world):
     screen = live(world, "-d", 1000)
     for (columns, rows), wide in ((200, 50), True), ((60, 15), False):
         screen.resize(columns, rows)
-        screen.wait_until(lambda text: len(text.split("\n")[0]) == columns and ("PINNED" in text) == wide
+        screen.wait_until(lambda text: len(text.split("\n")[0]) == columns and ("TREND" in text) == wide
                           and HINTS in text.split("\n")[rows - 1])
 
 
@@ -118,12 +118,13 @@ def test_odd_bytes_stay_text_in_one_row(world, locale, shown):
     for width in 121, 122:
         screen.resize(width, 24)
         text = screen.wait_until(lambda text: shown in text and len(text.split("\n")[0]) == width)
-        odd_row, next_row = text[text.index(f"   {job.pid} "):].split("\n")[:2]
+        odd_row, next_row = table(text).split("\n")[:2]
         assert width - 1 <= display_width(odd_row) <= width and odd_row[-1] in "…+"
-        assert pids(next_row) == [last.pid]
+        assert pids(odd_row) == [job.pid] and pids(next_row) == [last.pid]
     for keys, title in (["Enter"], "CUDA reservation"), (["Escape", "k"], "Send SIGTERM"):
         screen.keys(*keys)
-        screen.wait_for(shown, title)
+        # The long word at the end may go to the next line.
+        screen.wait_for(shown.rpartition(" ")[0], title)
     screen.keys("n", "c")
     screen.wait_for(re.compile(r"[�?]\]0;x[�?]"))
 
@@ -133,7 +134,7 @@ def test_odd_bytes_stay_text_in_one_row(world, locale, shown):
 def test_every_screen_keeps_to_ascii_when_asked_or_without_utf_8(world, arguments, env):
     world.gpu_job(argv=["größe"]).fork()
     terminal = world.pty("-t", *arguments, size=(200, 50), env=env)
-    for keys, sign in ("", b"`-"), ("\r", b"reservation"), ("\rh", b"this help"):
+    for keys, sign in ("", b"+1 worker"), ("*", b"`-"), ("\r", b"reservation"), ("\rh", b"this help"):
         terminal.type(keys)
         terminal.stdout.wait_for(sign)
     terminal.type("q")
@@ -206,7 +207,8 @@ def test_ctrl_z_restores_the_terminal_and_fg_brings_the_view_back(world, env):
         screen.resize(size * 40, 30)
         world.gpu.list_process(job.pid, size * GIB)
         screen.resume()
-        screen.wait_until(lambda text: f"{size}.0GiB used" in text and len(text.split("\n")[0]) == size * 40)
+        screen.wait_until(lambda text: meter(0, f"{size}.0GiB").search(text)
+                          and len(text.split("\n")[0]) == size * 40)
         assert screen.flag("keypad_cursor_flag"), "an arrow key would arrive as Esc and letters"
     screen.click_on("RSS")
     screen.wait_for("RSS▼")
