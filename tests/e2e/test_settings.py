@@ -46,9 +46,11 @@ def test_w_saves_what_a_later_start_reads(bare_world):
     assert list(config.parent.iterdir()) == [config]
 
 
-def test_the_settings_of_version_0_1_still_hold(bare_world, config):
-    text = start(bare_world, "--config", SAVED_BY_0_1, "-F", "python3").wait_for(
-        "every 2.5s", "RSS▲", "[all]", "[by user]", "PPID", "81559MiB", "└ ", " python3 +1 worker\n")
+def test_the_settings_of_version_0_1_still_hold(bare_world):
+    # With all the processes of this machine, the groups might not fit, and would start folded.
+    bare_world.gpu_job(argv=["old-trainer", "--epochs=3"]).fork()
+    text = start(bare_world, "--config", SAVED_BY_0_1, "-F", "old-trainer").wait_for(
+        "every 2.5s", "RSS▲", "[all]", "[by user]", "PPID", "81559MiB", "└ ", " old-trainer +1 worker\n")
     assert "┤" not in text
 
 
