@@ -68,6 +68,14 @@ SAME_SIZE(NvmlUtilization, nvmlUtilization_t);
 SAME_MEMBER(NvmlUtilization, gpu, nvmlUtilization_t, gpu);
 SAME_MEMBER(NvmlUtilization, memory, nvmlUtilization_t, memory);
 
+SAME_SIZE(NvmlProcessSample, nvmlProcessUtilizationSample_t);
+SAME_MEMBER(NvmlProcessSample, pid, nvmlProcessUtilizationSample_t, pid);
+SAME_MEMBER(NvmlProcessSample, time_microseconds, nvmlProcessUtilizationSample_t, timeStamp);
+SAME_MEMBER(NvmlProcessSample, sm_percent, nvmlProcessUtilizationSample_t, smUtil);
+SAME_MEMBER(NvmlProcessSample, memory_percent, nvmlProcessUtilizationSample_t, memUtil);
+SAME_MEMBER(NvmlProcessSample, encoder_percent, nvmlProcessUtilizationSample_t, encUtil);
+SAME_MEMBER(NvmlProcessSample, decoder_percent, nvmlProcessUtilizationSample_t, decUtil);
+
 SAME_TYPE(NvmlListCall, NvmlResult (*)(NvmlDevice, unsigned *, void *));
 
 // The layouts agree, so in the signatures our names may stand for theirs.
@@ -75,6 +83,7 @@ SAME_TYPE(NvmlListCall, NvmlResult (*)(NvmlDevice, unsigned *, void *));
 #define NvmlMemory nvmlMemory_t
 #define NvmlMemoryV2 nvmlMemory_v2_t
 #define NvmlPciInfo nvmlPciInfo_t
+#define NvmlProcessSample nvmlProcessUtilizationSample_t
 #define NvmlUtilization nvmlUtilization_t
 NVML_CALLS(SAME_CALL)
 
