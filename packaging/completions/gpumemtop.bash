@@ -68,7 +68,8 @@ _gpumemtop() {
         _gpumemtop_value "$program" "$command" "$previous" "$word"
         return 0
     elif [[ $joined && $previous == --* ]]; then
-        _gpumemtop_offer -W 'yes no' -- "$word"
+        # --wait takes a time, but only after an equals sign. The others are flags.
+        [[ $previous == --wait ]] || _gpumemtop_offer -W 'yes no' -- "$word"
         return 0
     fi
 
