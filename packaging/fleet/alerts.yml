@@ -24,6 +24,17 @@ groups:
           summary: GPU {{ $labels.gpu }} of {{ $labels.instance }} holds memory for a dead process
           description: "{{ $value | humanize1024 }}B is held. Run gpumemtop there as root to see the holders."
 
+      # This goes by the idle memory, not by the idle time, so that a user's busy notebook does not hide
+      # their forgotten one. Less than 1 GiB is little more than a CUDA context.
+      - alert: GpuMemoryIdleForHours
+        expr: gpumemtop_workload_idle_gpu_memory_bytes >= 2 ^ 30
+        for: 4h
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.user }}'s {{ $labels.name }} has held idle memory on GPU {{ $labels.gpu }} of {{ $labels.instance }} for 4 hours"
+          description: "{{ $value | humanize1024 }}B is idle. Run gpumemtop there to see the processes."
+
       - alert: GpuDriverUnresponsive
         expr: gpumemtop_driver_up == 0
         for: 2m

@@ -116,3 +116,23 @@ tests:
             exp_annotations:
               summary: The GPU metrics of stopped are stale
               description: The last sample is 5m 0s old. Check that gpumemtop runs there.
+
+  - name: memory that has been idle for hours, but not a little of it, nor a process that works now and then
+    interval: 1m
+    input_series:
+      - series: gpumemtop_workload_idle_gpu_memory_bytes{instance="node", gpu="6", user="chen", name="python"}
+        values: 45097156608x250 0x10
+      - series: gpumemtop_workload_idle_gpu_memory_bytes{instance="node", gpu="6", user="ana", name="context"}
+        values: 543162368x260
+      - series: gpumemtop_workload_idle_gpu_memory_bytes{instance="node", gpu="6", user="bob", name="vllm"}
+        values: 21474836480x129 0 21474836480x130
+    alert_rule_test:
+      - {eval_time: 3h59m, alertname: GpuMemoryIdleForHours, exp_alerts: []}
+      - eval_time: 4h
+        alertname: GpuMemoryIdleForHours
+        exp_alerts:
+          - exp_labels: {severity: info, instance: node, gpu: "6", user: chen, name: python}
+            exp_annotations:
+              summary: chen's python has held idle memory on GPU 6 of node for 4 hours
+              description: 42GiB is idle. Run gpumemtop there to see the processes.
+      - {eval_time: 4h12m, alertname: GpuMemoryIdleForHours, exp_alerts: []}

@@ -98,7 +98,9 @@ def test_prometheus_scrapes_two_nodes_and_alerts_on_their_faults(make_world):
 
     job.kill()
     second.driver.hang()
-    prometheus.expect('ALERTS{alertname!="GpuMemoryAboutToFill"}', ["instance", "alertname"],
+    # The stand-in jobs sleep, so the alert for idle memory may be pending too.
+    prometheus.expect('ALERTS{alertname!~"GpuMemoryAboutToFill|GpuMemoryIdleForHours"}',
+                      ["instance", "alertname"],
                       {(one, "GpuMemoryHeldForDeadProcess"): 1, (two, "GpuDriverUnresponsive"): 1})
     prometheus.expect("gpumemtop_gpu_memory_used_bytes", ["instance"], {(one,): 2 * GIB})
 
