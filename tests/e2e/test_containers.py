@@ -117,7 +117,7 @@ def test_a_container_shows_the_limit_that_is_nearest(world, version, job_limit, 
 def test_our_own_limit_is_on_the_host_bar_and_follows_changes(world, version, own):
     folder = world.cgroups(memory_files(own, version, 4 * GIB, GIB, cache=GIB), own=own or "/",
                            version=version)
-    assert lines_with(report(world), "cgroup limit", "1.0GiB used", "3.0GiB left")
+    assert lines_with(report(world), "1.0GiB 3.0GiB 4.0GiB our cgroup")
     stream = world.stream(delay=0.02)
     assert has(stream.next()["host"], limit_bytes=4 * GIB, limit_used_bytes=GIB)
     for name, content in memory_files(own, version, 2 * GIB, 2000 * MIB).items():

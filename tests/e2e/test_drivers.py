@@ -177,8 +177,9 @@ def test_impossible_device_figures_are_unknown_and_not_drawn(world, figures, wor
     assert has(good, state="ok", used_bytes=0)
     assert has(bad, state="error", peak_used_bytes=None, **NO_FIGURES)
     assert words in bad["message"]
-    line, = lines_with(report(world), "GPU 1")
-    assert words in line and "[" not in line
+    line = " ".join(cells(report(world), 1))
+    # The message takes the place of the bar and of the figures.
+    assert line.endswith(bad["message"]) and "·" not in line
 
 
 @pytest.mark.parametrize("size", [100 * GIB, ALL_ONES - 1, 1 << 63])

@@ -3,7 +3,7 @@
 import signal
 
 import pytest
-from support.collected import column, has, lines_with, report
+from support.collected import cells, column, has, lines_with, report
 from support.common import GIB, MIB, NOBODY, wait_until
 from support.driver import HANDLE, INIT, MEMORY, MPS_PROCESSES, PROCESSES, Code
 from support.process import by_pid
@@ -34,7 +34,7 @@ def test_a_gpu_without_a_handle_leaves_the_others_alone(world, code, state, word
     assert sample["gpus"][2].keys() == sample["gpus"][3].keys()
     assert by_pid(sample)[job.pid]["gpus"] == [{"index": 3, "instance": None, "bytes": GIB}]
     assert all(call.gpu in (0, 1, 3) for call in world.driver.calls(MEMORY) + world.driver.calls(PROCESSES))
-    assert lines_with(report(world), "GPU 2", word)
+    assert word in " ".join(cells(report(world), 2))
 
 
 @pytest.mark.parametrize("calls", ["*", MEMORY, PROCESSES])

@@ -57,8 +57,9 @@ def test_text_has_the_bars_and_the_table(world):
     job = world.gpu_job(int(9.5 * GIB))
     worker = job.fork()
     text = printed(world)
-    assert re.search(r"^GPU 0 .*9\.5GiB used +69\.7GiB free.*79\.6GiB", text, re.M)
-    assert re.search(r"^Host .* used .* avail", text, re.M)
+    assert re.search(r"^ GPU H100 80GB HBM3 +USED +FREE +TOTAL +BUSY +TEMP +POWER +OWNERS$", text, re.M)
+    assert re.search(r"^ +0 \S+ +9\.5GiB +69\.7GiB +79\.6GiB +37% +41°C +123W +\S root$", text, re.M)
+    assert re.search(r"^Host \S+( +[\d.]+[MGT]iB){3}$", text, re.M)
     assert re.search(rf"^ +{job.pid} root +0 compute +9\.5GiB .* 12\.5GiB .* python3 train\.py$", text, re.M)
     assert re.search(rf"^ +{worker.pid} root +0 worker +- ", text, re.M)
     assert "\x1b" not in text

@@ -57,7 +57,7 @@ def test_a_jetson_that_answers_almost_nothing_is_still_shown(world):
     assert has(world.sample()["gpus"][0], name="Orin (nvgpu)", state="ok", shared_with_host=True,
                pci_bus_id=None, processes_listed=False, used_bytes=None, power_watts=None)
     lines = report(world)
-    assert lines_with(lines, "GPU 0 shared Orin") and lines_with(lines, "process list unavailable")
+    assert lines_with(lines, "GPU shared Orin") and lines_with(lines, "GPU 0: process list unavailable")
 
 
 @pytest.mark.parametrize("privileged", [False, True])
@@ -78,7 +78,8 @@ def test_mig_has_a_bar_for_each_instance(world, library, privileged):
     assert column(sample, "gpus") == {
         job.pid: [{"index": 0, "instance": id, "bytes": used[id]}] for id, job in jobs.items()}
     lines = report(world)
-    assert [line.split()[1] for line in lines_with(lines, "MIG", "[", "of 19.5GiB")] == ["3", "5", "6"]
+    assert [line.split()[0] for line in lines_with(lines, "·", "19.5GiB")] == ["0/3", "0/5", "0/6"]
+    assert len(lines_with(lines, "MIG 1g.20gb")) == 1
     assert world.run("fit", "9G").stdout.strip() == world.gpu.instances[1].uuid
     assert world.run("fit", "11G").status == 1
 
@@ -141,7 +142,7 @@ def test_on_wsl_a_process_without_a_figure_is_unknown_and_sorts_last(world):
     assert has(sample["gpus"][0], used_bytes=14360 * MIB, free_bytes=2016 * MIB,
                unattributed_bytes=14358 * MIB, unattributed_cause="unreported")
     lines = report(world, "--columns", "pid,gpu_mem")
-    assert cells(lines, 79) == ["79", "?"] and lines_with(lines, "14.0GiB used")
+    assert cells(lines, 79) == ["79", "?"] and cells(lines, 0)[2:5] == ["14.0GiB", "2.0GiB", "16.0GiB"]
 
 
 @pytest.mark.parametrize("variant", ["plain", "in both lists", "no MPS list"])

@@ -35,7 +35,8 @@ def test_a_gpus_parts_add_up_to_its_total_whatever_is_filtered(world, filters):
         parts = [gpu[f"{part}_bytes"] for part in ("free", "reserved", "unattributed")]
         assert gpu["total_bytes"] == sum(parts) + listed
         assert has(gpu, unattributed_bytes=9 * MIB, unattributed_cause=None, suspects=[])
-    assert lines_with(report(world, *filters), "5.0GiB processes", "9.0MiB unattributed", "480MiB reserved")
+    # The legend is for both GPUs together.
+    assert lines_with(report(world, *filters), "7.0GiB processes", "18MiB unattributed", "960MiB reserved")
 
 
 def test_managed_memory_is_unattributed_with_a_suspect(world):
