@@ -5,10 +5,12 @@ import io
 import os
 import re
 import signal
+import time
 from datetime import datetime, timezone
 
 import pytest
 
+from support.collected import cells, report
 from support.common import GIB, MIB, NOBODY, PRODUCT, wait_until
 from support.driver import INIT, MEMORY, Code
 from support.on_time import repeat_if_late, require_no_stall
@@ -23,7 +25,8 @@ def pids_shown(world, *arguments):
     outputs = [world.run("-n", 1, "--format", format, *arguments) for format in STREAM_FORMATS]
     assert [(output.status, output.stderr) for output in outputs] == [(0, "")] * 3
     pids = [process["pid"] for process in outputs[2].json()["processes"]]
-    assert [int(pid) for pid in re.findall(r"^ *(\d+) ", outputs[0].stdout, re.M)] == pids
+    _, table = outputs[0].stdout.split("COMMAND\n")
+    assert [int(pid) for pid in re.findall(r"^ *(\d+) ", table, re.M)] == pids
     assert [int(row["pid"]) for row in csv.DictReader(io.StringIO(outputs[1].stdout))] == pids
     return pids
 
@@ -71,6 +74,39 @@ def test_the_tree_puts_children_under_their_parents(world):
     worker = large.fork()
     assert pids_shown(world) == [large.pid, small.pid, worker.pid]
     assert pids_shown(world, "--tree") == [large.pid, worker.pid, small.pid]
+
+
+def test_text_keeps_a_row_for_every_worker(world):
+    job = world.gpu_job()
+    pids = [job.pid, *(job.fork().pid for _ in range(4))]
+    for layout in [], ["--tree"], ["-w", 80]:
+        assert pids_shown(world, *layout) == pids, layout
+    for grouping in "job", "user":
+        lines = report(world, "--group-by", grouping)
+        assert [cells(lines, pid)[3] for pid in pids] == ["compute"] + ["worker"] * 4
+
+
+def test_text_gives_the_hint_about_root_in_its_first_sample_only(world):
+    world.gpu_job()
+    text = world.run("-n", 3, "-d", 0.02, user=NOBODY).stdout
+    samples = re.split(r"^gpumemtop  ", text, flags=re.M)[1:]
+    assert ["needs root" in sample for sample in samples] == [True, False, False]
+
+
+def test_a_single_text_report_gives_cpu_use_over_the_life_of_a_process(world):
+    job = world.gpu_job()
+    job.spin(0.3)
+    row = by_pid(world.sample())[job.pid]
+    started = datetime.fromisoformat(row["start_time"].replace("Z", "+00:00")).timestamp()
+
+    def percent_so_far():
+        return 100 * row["cpu_seconds"] / (time.time() - started)
+
+    # The job sleeps now, so the figure can only fall.
+    most = percent_so_far()
+    shown = float(cells(report(world, "--columns", "pid,cpu"), job.pid)[1])
+    assert percent_so_far() - 1 <= shown <= most + 1 and shown > 0
+    assert row["cpu_percent"] is None
 
 
 def test_without_a_terminal_it_prints_one_report(bare_world):

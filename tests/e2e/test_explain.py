@@ -5,6 +5,7 @@ import resource
 
 import pytest
 
+from support.collected import lines_with, report
 from support.common import CAPTURES, GIB, KIB, MIB, NOBODY
 
 # A reservation that nothing tells from CUDA's own.
@@ -160,3 +161,52 @@ def test_a_process_whose_main_thread_has_ended_is_still_explained(world):
     job = world.gpu_job()
     job.end_leader()
     assert explain(world, job.pid)[1]["uva"]["virt_bytes"] == job.uva_bytes
+
+
+def served_model(world):
+    """A shell, the server that it has started, and the server's retitled GPU process."""
+    folder = world.folder / "secret-project"
+    folder.mkdir()
+    shell = world.job(["bash", "/secret-scripts/start.sh"])
+    shell.chdir(folder)
+    server = shell.spawn(["python3", "/secret-venv/bin/vllm", "serve", "--api-key=secret"], name="vllm")
+    engine = server.spawn(["VLLM::Engine"])
+    engine.make_context()
+    world.gpu.list_process(engine.pid, GIB)
+    return shell, server, engine
+
+
+def test_explain_gives_the_folder_and_the_ancestors(world):
+    shell, server, engine = served_model(world)
+    folder, command = world.folder / "secret-project", "python3 /secret-venv/bin/vllm serve --api-key=secret"
+    explanation, _ = explain(world, engine.pid)
+    assert (explanation["cwd"], explanation["job_command"]) == (str(folder), command)
+    assert explanation["ancestors"][:2] == [
+        {"pid": server.pid, "name": "vllm", "command": command},
+        {"pid": shell.pid, "name": "bash", "command": "bash /secret-scripts/start.sh"}]
+    assert [each["pid"] for each in explanation["ancestors"][2:]] == [world.init_pid]
+    lines = report(world, "explain", engine.pid)
+    first = lines.index(f"Folder {folder}")
+    assert lines[first + 1:first + 3] == [f"Parents {server.pid} {command}",
+                                          f"{shell.pid} bash /secret-scripts/start.sh"]
+
+
+def test_short_command_hides_the_folder_and_the_arguments_of_ancestors(world):
+    shell, server, engine = served_model(world)
+    explanation, _ = explain(world, engine.pid, "--short-command")
+    assert (explanation["cwd"], explanation["job_command"]) == (None, "vllm")
+    assert [each["command"] for each in explanation["ancestors"][:2]] == ["vllm", "bash"]
+    assert "secret" not in str(explanation)
+    lines = report(world, "explain", engine.pid, "--short-command")
+    assert f"Parents {server.pid} vllm" in lines and not lines_with(lines, "secret")
+
+
+def test_control_bytes_in_the_folder_and_in_ancestors_are_cleaned(world):
+    folder = world.folder / "a\x1b[2J\udcff"
+    folder.mkdir()
+    parent = world.job(["job", b"b\x1b[2J\xff"])
+    parent.chdir(folder)
+    child = parent.spawn(["child"])
+    for format in "text", "json":
+        text = world.run("explain", child.pid, "--format", format).stdout
+        assert "/a\ufffd[2J\ufffd" in text and "job b\ufffd[2J\ufffd" in text

@@ -1,8 +1,13 @@
 """Which processes are one job, and what a group adds up to."""
 
+import csv
+import io
+
 import pytest
 from support.collected import column, has, lines_with, report
-from support.common import GIB, KIB, MIB
+from support.common import GIB, KIB, MIB, NOBODY
+
+SERVE = "python3 /secret-venv/bin/vllm serve llama --api-key=secret"
 
 
 def groups(sample):
@@ -66,3 +71,51 @@ def test_the_ranks_of_one_launcher_are_one_job(world):
 def test_a_user_without_a_name_is_shown_by_number(world):
     job = world.gpu_job(user=54321)
     assert column(world.sample(), "user") == {job.pid: "54321"}
+
+
+def test_the_kernels_of_one_notebook_server_are_separate_jobs(world):
+    server = world.job(["python3", "/usr/bin/jupyter-lab"], name="jupyter-lab")
+    kernels = [server.spawn(["python3", "-m", "ipykernel_launcher", "-f", file]) for file in "ab"]
+    for kernel in kernels:
+        kernel.make_context()
+        world.gpu.list_process(kernel.pid, GIB)
+    assert groups(world.sample("--group-by", "job")) == [[kernel.pid] for kernel in kernels]
+    assert len(lines_with(report(world, "--group-by", "job"), "root", "ipykernel_launcher", "(1)")) == 2
+
+
+def start_engine(world):
+    """A GPU process whose own command says nothing about its job."""
+    engine = world.job(SERVE.split(), name="vllm").spawn(["VLLM::EngineCore"])
+    engine.make_context()
+    world.gpu.list_process(engine.pid, 2 * GIB)
+    return engine
+
+
+@pytest.mark.parametrize("user", [None, NOBODY])
+def test_a_retitled_process_is_shown_and_filtered_by_its_launchers_command(world, user):
+    engine, alone = start_engine(world), world.gpu_job()
+    expected = {engine.pid: SERVE, alone.pid: "python3 train.py"}
+    assert column(world.sample(user=user), "job_command") == expected
+    text = world.run("--format", "csv", "-n", 1, "--columns", "pid,job_command", user=user).stdout
+    assert {int(row["pid"]): row["job_command"] for row in csv.DictReader(io.StringIO(text))} == expected
+    assert column(world.sample("-F", "llama", user=user), "command") == {engine.pid: "VLLM::EngineCore"}
+    assert lines_with(report(world, user=user), "VLLM::EngineCore", "vllm serve llama")
+
+
+@pytest.mark.parametrize("replayed", [False, True])
+def test_short_command_hides_the_launchers_folders_and_arguments(world, replayed):
+    start_engine(world).fork()
+    source = ["replay", world.new_file(world.run("--format", "json", "-n", 1).stdout)] if replayed else []
+
+    def printed(*arguments):
+        result = world.run(*source, "-n", 1, *arguments)
+        assert result.status == 0, result.stderr
+        return result
+
+    assert set(column(printed("--format", "json").json(), "job_command").values()) == {SERVE}
+    short = printed("--format", "json", "--short-command").json()
+    assert set(column(short, "job_command").values()) == {"vllm"}
+    for format in "text", "csv", "json", "prometheus":
+        for layout in [], ["--tree"], ["--group-by", "job"]:
+            text = printed("--format", format, "--short-command", "--columns=+job_command", *layout).stdout
+            assert "vllm" in text.lower() and "secret" not in text and "llama" not in text, (format, layout)

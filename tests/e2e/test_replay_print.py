@@ -143,6 +143,12 @@ def test_the_released_log_of_schema_1_is_read_whole(bare_world):
     assert_kept(samples, bare_world.run("replay", RECORDING, "--format", "json", "-o", "gpu_mem").samples())
 
 
+def test_what_the_released_log_does_not_record_reads_as_unknown(bare_world):
+    samples = bare_world.run("replay", RECORDING, "--format", "json", "--short-command").samples()
+    assert {row[key] for sample in samples for row in sample["processes"]
+            for key in ("gpu_percent", "gpu_idle_seconds", "job_command")} == {None}
+
+
 def test_replay_prints_each_sample_as_it_comes_from_a_pipe(bare_world):
     reader, writer = os.pipe()
     process = bare_world.start("replay", "-", "--format", "json", stdin=reader)
