@@ -5,7 +5,7 @@ import re
 import pytest
 
 from support.common import GIB, MIB, wait_until
-from support.driver import MEMORY, Code
+from support.driver import MEMORY, Code, Instance
 from support.job import INIT_UVA_BYTES
 from support.on_time import Late, probe_on_time, repeat_if_late
 
@@ -112,3 +112,58 @@ def test_the_child_process_does_not_outlive_probe(world):
     wait_until(lambda: hang.hits)
     process.stop()
     wait_until(lambda: world.pids() == [world.init_pid], "the end of its child")
+
+
+def probed_uuids(world, *arguments):
+    """Also checks that no other GPU was given a context."""
+    world.driver.log_calls = True
+    earlier = len(world.driver.calls(MAKE_CONTEXT))
+    gpus = probe(world, *arguments)[0]["gpus"]
+    devices = {(gpu.index, -1): gpu for gpu in world.driver.gpus}
+    devices |= {(gpu.index, each.slot): each for gpu in world.driver.gpus for each in gpu.instances}
+    given_context = [devices[call.gpu, call.slot].uuid for call in world.driver.calls(MAKE_CONTEXT)[earlier:]]
+    assert [gpu["uuid"] for gpu in gpus] == given_context
+    return given_context
+
+
+@repeat_if_late
+def test_only_the_chosen_gpus_get_a_context_whatever_their_order_in_cuda(world):
+    a, b, c = world.driver.set_gpus(3)
+    a.cuda_ordinal, c.cuda_ordinal = 2, 0
+    assert probed_uuids(world, "-i", 0) == [a.uuid]
+    assert probed_uuids(world, "-i", "1,2") == [c.uuid, b.uuid]
+    assert probed_uuids(world, "--gpu", b.uuid) == [b.uuid]
+    assert probed_uuids(world, "-i", f"0,{c.uuid[:12]}") == [c.uuid, a.uuid]
+
+
+class InstanceInCuda(Instance):
+    """A MIG instance that is CUDA's first device."""
+
+    def lines(self):
+        return self._describe(self.slot, self.id, (0, 0, 0, 0, 0, -1, 0), "")
+
+
+@repeat_if_late
+def test_a_mig_instance_is_chosen_by_its_uuid_or_by_its_gpu(world):
+    split, _ = world.driver.set_gpus(2)
+    other = split.add_instance(3)
+    uuid = "MIG-0f5e2c1a-7b3d-4e6f-8a90-1c2d3e4f5a6b"
+    split.instances.append(InstanceInCuda(world.driver, 0, uuid, total=20 * GIB, reserved=0, slot=1, id=5))
+    split.cuda_ordinal = -1
+    assert probed_uuids(world, "-i", uuid) == probed_uuids(world, "-i", 0) == [uuid]
+    assert "CUDA sees none of the chosen GPUs" in probe(world, "-i", other.uuid, status=3)[1]
+
+
+@pytest.mark.parametrize("choice", [2, "GPU-00000000"])
+def test_a_gpu_that_does_not_exist_is_refused_before_cuda_starts(world, choice):
+    world.driver.add_gpu()
+    result = world.run("probe", "-i", choice)
+    assert (result.status, result.stdout) == (2, "") and "no such GPU" in result.stderr
+    assert world.driver.calls("cuInit") == []
+
+
+def test_a_chosen_gpu_that_cuda_hides_is_an_error(world):
+    world.driver.add_gpu(cuda_ordinal=-1)
+    contexts = world.driver.watch(MAKE_CONTEXT)
+    answer, errors = probe(world, "-i", 1, status=3)
+    assert (answer["gpus"], contexts.hits) == ([], 0) and "CUDA_VISIBLE_DEVICES" in errors
