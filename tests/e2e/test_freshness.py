@@ -85,6 +85,37 @@ def test_a_new_listed_process_and_its_fork_show_at_the_next_sample(world, delay)
         assert rows[worker.pid]["kind"] == "worker"
 
 
+@pytest.mark.parametrize("lists, kind", [
+    (["graphics"], "graphics"), (["mps"], "mps"),
+    (["compute", "graphics"], "compute+graphics"), (["compute", "mps"], "mps"),
+], ids=str)
+@repeat_if_late
+def test_a_new_graphics_or_mps_process_shows_at_the_next_sample(world, delay, lists, kind):
+    world.gpu_job()
+    stream = started(world, delay=delay)
+    for _ in range(3):
+        job = world.job()
+        job.make_context()
+        stream.fresh()
+        with world.driver.atomically():
+            for name in lists:
+                world.gpu.list_process(job.pid, 2 * MIB, name)
+        assert has(by_pid(nth_from_now(stream, 1))[job.pid], kind=kind, gpu_bytes=2 * MIB)
+        world.gpu.unlist_process(job.pid)
+
+
+@repeat_if_late
+def test_a_forks_mappings_follow_a_large_change_at_once_and_a_small_one_within_ten_samples(world, delay):
+    job = world.gpu_job()
+    small, large = job.reserve(2 * MIB), job.reserve(GIB)
+    worker = job.fork()
+    stream = started(world, delay=delay)
+    for address, samples in (large, 1), (small, 10):
+        worker.unmap(address)
+        row = by_pid(nth_from_now(stream, samples))[worker.pid]
+        assert has(row, uva_bytes=worker.uva_bytes, virt_bytes=worker.virt_bytes)
+
+
 @pytest.mark.parametrize("old", [False, True])
 def test_an_unlisted_process_shows_within_five_samples(world, old):
     # A sample can't mark a row that it lacks as late. With a delay of 1, reads get the most time there is.

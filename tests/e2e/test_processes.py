@@ -1,13 +1,15 @@
 """Processes that are elsewhere, gone, hidden, stuck or odd."""
 
 import os
+import signal
+import time
 from contextlib import ExitStack
 
 import pytest
 from support.collected import cells, column, has, lines_with, report
 from support.common import GIB, KIB, MIB, NOBODY
 from support.on_time import repeat_if_late, require_no_stall
-from support.process import by_pid
+from support.process import begun_at, by_pid
 
 NO_HOST_FIGURES = dict.fromkeys(["rss_bytes", "virt_bytes", "uva_bytes", "name", "command", "user"])
 INITIAL_PID_NAMESPACE = 4026531836
@@ -103,6 +105,24 @@ def test_a_reused_pid_is_another_process(world):
     row, = stream.until(lambda sample: column(sample, "state") == {new.pid: "alive"})["processes"]
     assert has(row, name="newcomer", gpu_bytes=GIB, gpu_peak_bytes=GIB)
     assert row["start_time"] > started
+
+
+def test_a_reused_pid_is_noticed_at_once_though_its_new_owner_has_the_same_virt(world):
+    # Each sample checks only a quarter of the PIDs in full, so take four in a row.
+    jobs = [world.gpu_job(8 * GIB) for _ in range(4)]
+    stream = world.stream()
+    stream.nth_from_now(3)
+    stream.signal(signal.SIGSTOP)
+    world.wait_state(stream.pid, "T")
+    for job in jobs:
+        job.kill()
+        # Less CPU time than the old owner had would give it away.
+        world.gpu_job(GIB, ["newcomer"], pid=job.pid).spin(0.05)
+    replaced_at = time.time()
+    stream.signal(signal.SIGCONT)
+    sample = stream.until(lambda each: begun_at(each) > replaced_at)
+    assert {row["name"] for row in sample["processes"] if row["state"] == "alive"} <= {"newcomer"}
+    stream.until(lambda each: column(each, "name") == {job.pid: "newcomer" for job in jobs})
 
 
 def test_a_pid_ends_once_if_a_dead_process_and_its_next_owner_end_together(world):
