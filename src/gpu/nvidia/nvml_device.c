@@ -90,15 +90,23 @@ static Usages usages_from(const GpuReport *report, size_t first)
     return (Usages){report->usages.items + first, report->usages.count - first};
 }
 
-// Unknown unless all of them are compute processes alone, with known sizes.
-static Figure unlisted_memory(const DeviceRecord *device, Usages usages)
+static ComputeOnly compute_only_of(const DeviceRecord *device, Usages usages)
 {
+    ComputeOnly state = {0};
     Figure listed = figure_of(0);
-    FOR_EACH (usage, usages)
+    FOR_EACH (usage, usages) {
         listed = figure_sum(listed, usage->lists == LIST_COMPUTE ? usage->bytes : FIGURE_UNKNOWN);
-    if (device->mig_enabled || listed.bytes > device->used.bytes)
-        return FIGURE_UNKNOWN;
-    return figure_difference(device->used, listed);
+        state.pid_sum += usage->pid;
+    }
+    if (!device->mig_enabled && listed.bytes <= device->used.bytes)
+        state.unlisted = figure_difference(device->used, listed);
+    return state;
+}
+
+static bool is_same_state(ComputeOnly a, ComputeOnly b)
+{
+    return a.unlisted.known && b.unlisted.known && a.unlisted.bytes == b.unlisted.bytes &&
+           a.pid_sum == b.pid_sum;
 }
 
 // On a server, the lists of graphics and MPS processes are empty, yet they take a quarter of the driver's
@@ -108,9 +116,8 @@ static NvmlResult read_lists(const Nvml *nvml, NvmlGpu *gpu, const DeviceRecord 
 {
     size_t first = report->usages.count;
     NvmlResult result = nvml_read_lists(nvml, gpu->handle, LIST_COMPUTE, device->index, NO_ID, report);
-    Figure before = gpu->unlisted_when_only_computing;
-    Figure now = unlisted_memory(device, usages_from(report, first));
-    bool is_unchanged = result == NV_SUCCESS && before.known && now.known && before.bytes == now.bytes;
+    ComputeOnly now = compute_only_of(device, usages_from(report, first));
+    bool is_unchanged = result == NV_SUCCESS && is_same_state(now, gpu->compute_only);
     if (is_unchanged && gpu->reading_count % READINGS_PER_CHECK_OF_EMPTY_LISTS != 0)
         return NV_SUCCESS;
 
@@ -118,8 +125,8 @@ static NvmlResult read_lists(const Nvml *nvml, NvmlGpu *gpu, const DeviceRecord 
         nvml_read_lists(nvml, gpu->handle, LIST_GRAPHICS | LIST_MPS, device->index, NO_ID, report);
     if (result == NV_SUCCESS)
         result = others;
-    gpu->unlisted_when_only_computing =
-        result == NV_SUCCESS ? unlisted_memory(device, usages_from(report, first)) : FIGURE_UNKNOWN;
+    gpu->compute_only =
+        result == NV_SUCCESS ? compute_only_of(device, usages_from(report, first)) : (ComputeOnly){0};
     return result;
 }
 

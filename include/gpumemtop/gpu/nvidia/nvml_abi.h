@@ -80,7 +80,7 @@ typedef NvmlResult (*NvmlListCall)(NvmlDevice device, unsigned *count, void *rec
     X(memory_v2, nvmlDeviceGetMemoryInfo_v2, (NvmlDevice, NvmlMemoryV2 *))                                   \
     X(utilization, nvmlDeviceGetUtilizationRates, (NvmlDevice, NvmlUtilization *))                           \
     X(process_utilization, nvmlDeviceGetProcessUtilization,                                                  \
-      (NvmlDevice, NvmlProcessSample *, unsigned *, uint64_t))                                               \
+      (NvmlDevice, NvmlProcessSample *, unsigned *, unsigned long long))                                     \
     X(temperature, nvmlDeviceGetTemperature, (NvmlDevice, unsigned, unsigned *))                             \
     X(power, nvmlDeviceGetPowerUsage, (NvmlDevice, unsigned *))                                              \
     X(mig_mode, nvmlDeviceGetMigMode, (NvmlDevice, unsigned *, unsigned *))                                  \

@@ -4,16 +4,20 @@
 #include "gpumemtop/gpu/nvidia/nvml_activity.h"
 #include "gpumemtop/gpu/nvidia/nvml_sensors.h"
 
+// A GPU that has only compute processes. A process that starts to use it changes one of these.
+typedef struct {
+    Figure unlisted; // its used memory less theirs; unknown if it has other processes too
+    int64_t pid_sum;
+} ComputeOnly;
+
 // What is kept about a GPU from one reading to the next. Start with a zeroed one.
 typedef struct {
     NvmlDevice handle;      // NULL before the first reading, and after a failure
     DeviceRecord identity;  // its index, names and MIG mode, but no figures
     unsigned reading_count; // since it was opened; of the readings without sensors, only a first one counts
     bool has_processes;
-    // Its used memory less that of its compute processes, when the other lists were last read and were empty.
-    // It is unknown if they were not.
-    Figure unlisted_when_only_computing;
-    Sensors sensors; // as they were last read
+    ComputeOnly compute_only; // as it was when all the lists were last read
+    Sensors sensors;          // as they were last read
     ActivityCache activity;
 } NvmlGpu;
 
