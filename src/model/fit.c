@@ -61,6 +61,9 @@ static void add_instance(Fit *fit, const Gpu *gpu, const MigInstance *instance)
 // Under MIG a job gets an instance, never the whole GPU.
 static void add_gpu(Fit *fit, const Gpu *gpu)
 {
+    bool has_failed = gpu->state == GPU_LOST || gpu->state == GPU_ERROR;
+    if (has_failed && filter_shows_gpu(fit->request.filter, gpu))
+        fit->failed_count++;
     FOR_EACH (instance, gpu->instances)
         add_instance(fit, gpu, instance);
     if (!gpu->mig_enabled)
@@ -171,11 +174,7 @@ bool fit_is_possible(const Fit *fit)
     FOR_EACH (place, fit->places)
         if (place->capacity_bytes >= fit->request.bytes)
             count++;
-    // A GPU that has failed may come back.
-    FOR_EACH (gpu, fit->snapshot->gpus)
-        if (gpu->state == GPU_LOST || gpu->state == GPU_ERROR)
-            count++;
-    return count >= fit->request.gpu_count;
+    return count + fit->failed_count >= fit->request.gpu_count;
 }
 
 void fit_free(Fit *fit)

@@ -43,7 +43,8 @@ typedef struct {
     // their free memory.
     SPAN(Place) places;
     size_t suitable_count;
-    bool fits; // if so, the first `request.gpu_count` places are the chosen ones
+    size_t failed_count; // of the GPUs that the request allows; they have no place, but may come back
+    bool fits;           // if so, the first `request.gpu_count` places are the chosen ones
     // CUDA numbers GPUs of different models by their speed, so an index in CUDA_VISIBLE_DEVICES may mean
     // another GPU to CUDA than it does to us.
     bool indices_are_ambiguous;
