@@ -21,7 +21,7 @@ static const struct {
     [READ_SMAPS] = {.seconds = 10, .times_cost = 200},
     [READ_PSS] = {.seconds = 10, .times_cost = 200},
     // This one costs only us. There can be many quiet processes, with hundreds of threads each.
-    [READ_THREADS] = {.seconds = 3.9, .times_cost = 10000},
+    [READ_THREADS] = {.seconds = 3.9, .times_cost = 5000},
 };
 
 // Where one kind of read stands. The times are monotonic.
@@ -283,6 +283,9 @@ void process_watch_collect(ProcessEntry *entry)
             continue;
         take_result(entry, read);
         double pause_seconds = fmax(PAUSES[kind].seconds, PAUSES[kind].times_cost * read->cost_seconds);
+        // It takes two reads of the threads to learn anything.
+        if (kind == READ_THREADS && !entry->watch->thread_activity.known)
+            pause_seconds = PAUSES[kind].seconds;
         *state =
             (ReadState){.last_read_at = read->asked_at, .next_allowed_at = read->asked_at + pause_seconds};
         task_discard(&read->task);
