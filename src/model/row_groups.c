@@ -2,9 +2,12 @@
 #include "gpumemtop/model/row_groups.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/command.h"
 
 #include <math.h>
 #include <string.h>
+
+enum { LONGEST_SCRIPT_BYTES = 40 };
 
 static const char *group_name(Arena *arena, GroupBy group_by, const Process *process)
 {
@@ -87,7 +90,19 @@ static const char *script_of_job(Arena *arena, RowNodeList members)
     FOR_EACH (member, members)
         if ((*member)->row.process->gpu.bytes > largest->process->gpu.bytes)
             largest = &(*member)->row;
-    return process_script(arena, largest->process, largest->short_command);
+    const Process *process = largest->process;
+    if (largest->short_command || !process_is_known_by_launcher(process))
+        return process_script(arena, process, largest->short_command);
+
+    // Such as "vllm serve MODEL": only its arguments tell one server from another.
+    Buffer command = {0};
+    command_shorten(process->job_command, false, LONGEST_SCRIPT_BYTES, &command);
+    const char *options = strstr(buffer_text(&command), " -");
+    if (options)
+        buffer_truncate(&command, (size_t)(options - command.bytes));
+    const char *script = arena_string(arena, buffer_text(&command));
+    buffer_free(&command);
+    return script;
 }
 
 static void add_to_group(Arena *arena, Group *group, const Process *process)

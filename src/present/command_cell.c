@@ -32,13 +32,14 @@ static void draw_branches(Page *page, const Row *row)
 
 static void add_state_and_peak(const Page *page, const char *state, Figure peak, int room, Buffer *mark)
 {
-    bool has_room_for_both = room >= (int)strlen("[ended, peak 123.4GiB] ");
-    if (peak.bytes == 0)
-        buffer_printf(mark, "[%s] ", state);
-    else if (has_room_for_both)
-        buffer_printf(mark, "[%s, peak %s] ", state, page_size(page, peak).text);
+    buffer_printf(mark, "[%s, peak %s] ", state, page_size(page, peak).text);
+    if (peak.bytes > 0 && (int)mark->length <= room)
+        return;
+    buffer_truncate(mark, 0);
+    if (peak.bytes > 0)
+        buffer_printf(mark, "[%s %s] ", state, page_size(page, peak).text);
     else
-        buffer_printf(mark, "[peak %s] ", page_size(page, peak).text);
+        buffer_printf(mark, "[%s] ", state);
 }
 
 // Appends a mark such as [gone] or [holds 829], if the process needs one. Returns the mark's style.
@@ -73,11 +74,10 @@ static void draw_mark(Page *page, const Row *row, int room)
     buffer_free(&mark);
 }
 
-// As in " torchrun 4016 (20), 42.0GiB idle".
+// As in " (20) 42.0GiB idle  torchrun 4016".
 static void add_group_details(const Page *page, const Group *group, Buffer *details)
 {
-    if (group->script)
-        buffer_printf(details, "  %s", group->name);
+
     buffer_printf(details, " (%zu)", group->pids.count);
     if (group->idle_bytes > 0)
         buffer_printf(details, " %s idle", page_size(page, figure_of(group->idle_bytes)).text);
@@ -88,6 +88,8 @@ static void add_group_details(const Page *page, const Group *group, Buffer *deta
     if (container && container->limit.known)
         buffer_printf(details, " %s %s", container->used.known ? "of" : "limit",
                       page_size(page, container->limit).text);
+    if (group->script)
+        buffer_printf(details, "  %s", group->name);
 }
 
 static void draw_group(Page *page, const Group *group, const CommandLook *look, int end_column)

@@ -162,7 +162,7 @@ static const char *remark_without_owners(const Gpu *gpu)
 {
     if (!gpu->processes_listed || gpu->cause != CAUSE_NONE)
         return "?";
-    return gpu->stale ? NULL : "nobody";
+    return gpu->stale ? NULL : "free";
 }
 
 static void add_gpu(Builder *builder, const Gpu *gpu)

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum { MOST_PIDS_LISTED = 6, MOST_PIDS_WITH_NAMES = 2 };
 
@@ -180,11 +181,19 @@ static void add_unattributed(const Writer *writer)
     buffer_add(writer->text, ".");
 }
 
+// "Growing by" needs no sign.
+static ShortText rate_text(double bytes_per_second)
+{
+    ShortText rate = size_rate_text(bytes_per_second);
+    memmove(rate.text, rate.text + strlen("+"), strlen(rate.text));
+    return rate;
+}
+
 static void add_growing_gpu(const Writer *writer)
 {
     const Gpu *gpu = writer->note->gpu;
     buffer_printf(writer->text, "GPU %d is growing by %s: it will be full in %s.", gpu->index,
-                  size_rate_text(gpu->growth.bytes_per_second).text,
+                  rate_text(gpu->growth.bytes_per_second).text,
                   clock_rough_duration_text(gpu->seconds_to_full).text);
 }
 
@@ -225,7 +234,7 @@ static void add_growing_job(const Writer *writer)
         buffer_printf(text, " (PID %d)", processes.items[0]->pid);
     else
         buffer_printf(text, " (%zu %s)", processes.count, is_on_gpu ? "ranks" : "processes");
-    buffer_printf(text, " is growing by %s: ", size_rate_text(forecast->bytes_per_second).text);
+    buffer_printf(text, " is growing by %s: ", rate_text(forecast->bytes_per_second).text);
     add_shortage(writer, forecast);
     buffer_printf(text, " in %s.", clock_rough_duration_text(forecast->seconds).text);
 }

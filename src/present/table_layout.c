@@ -15,7 +15,7 @@ enum {
     PERCENT_WIDTH = 5,
     DURATION_WIDTH = 8,
     TREND_WIDTH = 12,
-    IDLE_WIDTH = 4,
+    IDLE_WIDTH = 5,
     AGE_WIDTH = 6
 };
 enum {
@@ -24,6 +24,7 @@ enum {
     // Below this width, PIDs and sizes get only the room that they need, and text is cut shorter.
     FIXED_WIDTHS_FROM_WIDTH = 120,
     WIDE_GAPS_FROM_WIDTH = 160,
+    IDLE_WITHOUT_IDLERS_FROM_WIDTH = 100,
 };
 
 // Of the default columns, those of the first rank are always shown. Those of the next two ranks are shown if
@@ -147,12 +148,24 @@ static void take_room(Layout *layout, const Column *column, int width_of_cells)
     layout->room -= width + gap_width(layout->page);
 }
 
-static bool has_known_cell(const Column *column, const RowList *list)
+static bool is_worth_showing(const Page *page, const Column *column, const Cell *cell)
 {
-    FOR_EACH (row, list->rows)
-        if (column_cell(column, row).state == CELL_KNOWN)
+    if (column->type == CELL_IDLE_TIME)
+        return cell->state == CELL_KNOWN && (cell->real > 0 || page->width >= IDLE_WITHOUT_IDLERS_FROM_WIDTH);
+    bool is_text = column->type == CELL_TEXT && column->rank > IMPORTANT_RANK;
+    return is_text ? cell->state == CELL_KNOWN : cell->state != CELL_BLANK;
+}
+
+// Without rows, the important columns still have their headings.
+static bool has_anything_to_show(const Page *page, const Column *column, const RowList *list)
+{
+    FOR_EACH (row, list->rows) {
+        Cell cell = column_cell(column, row);
+        // A group's heading is blank in most columns, and so is a process that has ended.
+        if (is_worth_showing(page, column, &cell) || (row->ended && column->rank <= IMPORTANT_RANK))
             return true;
-    return false;
+    }
+    return list->rows.count == 0 && column->rank <= IMPORTANT_RANK;
 }
 
 // Telling one command line from another is worth more than a minor column.
@@ -168,11 +181,9 @@ static int kept_for_command(const Page *page, const Column *column)
 // A column that does not fit still takes its room, so that no later column appears in its place.
 static void add_if_it_fits(Layout *layout, const Column *column)
 {
-    int width = cell_width(layout->page, column, layout->list);
-    bool is_empty = width == 0 || (column->type == CELL_IDLE_TIME && !has_known_cell(column, layout->list));
-    if (is_empty && column->rank > IMPORTANT_RANK)
+    if (!has_anything_to_show(layout->page, column, layout->list))
         return;
-    take_room(layout, column, width);
+    take_room(layout, column, cell_width(layout->page, column, layout->list));
     if (layout->room >= kept_for_command(layout->page, column))
         column_choice_add(&layout->chosen, column);
 }

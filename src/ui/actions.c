@@ -134,6 +134,7 @@ void action_sort_by_gpu_memory(Session *session)
 void action_sort_by_idle_memory(Session *session)
 {
     sort_by(session, column_named("idle"));
+    session_say(session, STYLE_DIM, "The most idle GPU memory comes first");
 }
 
 void action_sort_by_rss(Session *session)

@@ -42,8 +42,11 @@ void main_notes_draw(Session *session, size_t max_lines)
         // Only a first note is ever cut in the middle.
         page_copy_lines(page, &notes, 0, fitting_lines > 0 ? fitting_lines : max_lines - 1);
         page_line(page);
-        page_printf(page, STYLE_ACCENT, "  Press n for %zu more note%s.", left_out_count,
-                    left_out_count == 1 ? "" : "s");
+        if (fitting_lines == 0)
+            page_put(page, STYLE_ACCENT, "  Press n for the rest.");
+        else
+            page_printf(page, STYLE_ACCENT, "  Press n for %zu more note%s.", left_out_count,
+                        left_out_count == 1 ? "" : "s");
     }
     page_free(&notes);
     note_list_free(&list);

@@ -58,8 +58,8 @@ static void draw_table(Session *session, size_t height)
     session->table.command_form = shows_whole_commands ? COMMANDS_WHOLE : COMMANDS_SHORTENED;
     if (height > 1)
         table_draw_headings(page, &session->table, &session->settings.view);
-    Cursor *cursor = &session->table_cursor;
-    cursor_fit(cursor, session->row_list.rows.count, end - page->line_count, (int)page->line_count);
+    const Cursor *cursor = &session->table_cursor;
+    rows_fit_window(session, end - page->line_count, (int)page->line_count);
     for (size_t i = cursor->top; i < cursor->count && page->line_count < end; i++) {
         const Row *row = &session->row_list.rows.items[i];
         bool tagged = !row->heads && tags_has(&session->tags, row->process);

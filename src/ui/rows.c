@@ -26,18 +26,36 @@ static void remember_selection(Session *session)
     selection->row = row_id(row);
 }
 
+// Whether the process is folded into this row.
+static bool hides(const Row *row, const Process *process)
+{
+    if (!process || row->folded_count == 0)
+        return false;
+    return row->heads ? row_includes(row, process) : row->process->pid == process->ppid;
+}
+
 // If the selected row has gone, the cursor stays where it is, and selects the row that is now there.
 static void move_cursor_to_selection(Session *session)
 {
+    const RowId *id = &session->selection.row;
+    const Process sought = {.pid = id->process.pid, .start_ms = id->process.start_ms};
+    const Process *selected = id->is_group ? NULL : snapshot_same_process(session->snapshot, &sought);
     Cursor *cursor = &session->table_cursor;
-    size_t count = session->row_list.rows.count;
-    for (size_t i = 0; i < count; i++)
-        if (row_has_id(&session->row_list.rows.items[i], &session->selection.row))
+    for (size_t i = 0; i < session->row_list.rows.count; i++) {
+        const Row *row = &session->row_list.rows.items[i];
+        if (row_has_id(row, id) || hides(row, selected))
             cursor->position = i;
-    bool would_scroll = cursor->position >= cursor->window;
+    }
+    rows_fit_window(session, cursor->window, cursor->first_y);
+}
+
+void rows_fit_window(Session *session, size_t window, int first_y)
+{
+    Cursor *cursor = &session->table_cursor;
+    bool would_scroll = cursor->position >= window;
     if (would_scroll && !session->selection.made_by_user)
         cursor->position = 0;
-    cursor_fit(cursor, count, cursor->window, cursor->first_y);
+    cursor_fit(cursor, session->row_list.rows.count, window, first_y);
     remember_selection(session);
 }
 

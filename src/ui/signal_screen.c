@@ -25,7 +25,7 @@ static const OfferedSignal SIGNALS[] = {
     {SIGUSR1, "SIGUSR1", "defined by the program"},
     {SIGUSR2, "SIGUSR2", "defined by the program"},
 };
-enum { SIGNAL_COUNT = COUNT_OF(SIGNALS) };
+enum { SIGNAL_COUNT = COUNT_OF(SIGNALS), USER_WIDTH = 12 };
 
 static const Screen SIGNAL_SCREEN;
 
@@ -142,8 +142,8 @@ static void draw_other_choice(Page *page, const SignalQuestion *question)
     if (question->whole_jobs.count == question->chosen.count)
         return;
     if (question->to_whole_jobs) {
-        page_printf(page, STYLE_DIM, "Press j to signal only the %zu that you chose.",
-                    question->chosen.count);
+        page_printf(page, STYLE_DIM, "Press j to leave out the %zu that you did not choose.",
+                    question->whole_jobs.count - question->chosen.count);
         return;
     }
     if (count_launchers(&question->whole_jobs) > 0)
@@ -166,7 +166,10 @@ static void draw_target(Page *page, const Target *target, const Session *session
 {
     const Process *process = &target->process;
     page_line(page);
-    page_printf(page, STYLE_PLAIN, "%8d %-8s ", process->pid, text_or(process->user, "?"));
+    page_printf(page, STYLE_PLAIN, "%8d ", process->pid);
+    int end_of_user = page_column(page) + USER_WIDTH;
+    page_put_name(page, STYLE_PLAIN, text_or(process->user, "?"), USER_WIDTH);
+    page_pad_to(page, STYLE_PLAIN, end_of_user + 1);
     bool has_no_gpu_memory = process->gpu.known && process->gpu.bytes == 0;
     ShortText gpu_memory = has_no_gpu_memory ? (ShortText){"-"} : page_size(page, process->gpu);
     page_put_right(page, STYLE_PLAIN, gpu_memory.text, page_size_width(page));

@@ -5,6 +5,8 @@
 
 // Makes the rows and lays out the table again, if the snapshot, the settings or the width have changed.
 void rows_update(Session *session);
+// Tells the table's cursor how many lines it has, and where they start.
+void rows_fit_window(Session *session, size_t window, int first_y);
 // NULL if the table is empty.
 const Row *rows_selected(const Session *session);
 // Makes the row under the cursor the user's choice, which the selection follows from then on.
