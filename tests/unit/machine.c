@@ -1,10 +1,14 @@
 // Plays the parts of the driver and of the process reader for the fake machine.
 #include "machine.h"
 
+#include "gpumemtop/model/activity.h"
+
 #include <math.h>
 #include <stdio.h>
 
 enum { SAMPLE_MS = 1000 };
+// These two are as in the real process reader.
+enum { MOST_ANCESTORS_READ = 6, MS_BETWEEN_THREAD_READS = 3900 };
 
 Machine machine;
 
@@ -57,12 +61,30 @@ InstanceRecord *add_mig_instance(size_t gpu, int32_t id)
     return instance;
 }
 
+static UsageRecord *find_usage(size_t gpu, int32_t pid)
+{
+    FOR_EACH (usage, machine.gpus[gpu].usages)
+        if (usage->pid == pid)
+            return usage;
+    return NULL;
+}
+
 UsageRecord *list_pid(size_t gpu, int32_t pid, uint64_t bytes)
 {
+    const UsageRecord *before = find_usage(gpu, pid);
+    GpuActivity activity = before ? before->activity : (GpuActivity){0};
     unlist_pid(gpu, pid);
     UsageRecord *usage = ARRAY_PUSH(machine.gpus[gpu].usages);
     *usage = (UsageRecord){.pid = pid, .instance = NO_ID, .lists = LIST_COMPUTE, .bytes = figure_of(bytes)};
+    usage->activity = activity;
     return usage;
+}
+
+void set_gpu_percent(size_t gpu, int32_t pid, double percent)
+{
+    UsageRecord *usage = find_usage(gpu, pid);
+    assert_non_null(usage);
+    usage->activity = (GpuActivity){.percent = percent, .has_run = percent > 0};
 }
 
 void unlist_pid(size_t gpu, int32_t pid)
@@ -94,6 +116,8 @@ static FakeProcess *add_process(FakeProcess process, int32_t parent, int32_t pid
     process.reading.pid = pid;
     process.reading.ppid = parent;
     process.reading.start_ms = ++machine.now_ms;
+    process.reading.threads = (ThreadActivity){0};
+    process.threads_read_ms = 0;
     FakeProcess *added = ARRAY_PUSH(machine.processes);
     *added = process;
     return added;
@@ -110,6 +134,13 @@ FakeProcess *start_process(int32_t parent, int32_t pid, const char *name)
     process.reading.cpu_seconds = 0;
     FakeProcess *started = add_process(parent > INIT_PID ? *fake_process(parent) : process, parent, pid);
     exec_program(pid, name);
+    return started;
+}
+
+FakeProcess *start_command(int32_t parent, int32_t pid, const char *name, const char *command)
+{
+    FakeProcess *started = start_process(parent, pid, name);
+    started->reading.command = command;
     return started;
 }
 
@@ -134,12 +165,17 @@ void exec_program(int32_t pid, const char *name)
     drop_mappings(reading);
 }
 
+void give_to_user(int32_t pid, int64_t uid, const char *user)
+{
+    ProcessReading *reading = &fake_process(pid)->reading;
+    reading->uid = uid;
+    reading->user = user;
+}
+
 void give_to_other_user(int32_t pid)
 {
-    FakeProcess *process = fake_process(pid);
-    process->reading.uid = OTHER_UID;
-    process->reading.user = "other";
-    process->uninspectable = true;
+    give_to_user(pid, OTHER_UID, "other");
+    fake_process(pid)->uninspectable = true;
 }
 
 void open_gpu(int32_t pid, size_t gpu)
@@ -287,7 +323,24 @@ static const ProcessReading *visible_parent(const ProcessReading *child)
     return parent && !parent->hidden ? &parent->reading : NULL;
 }
 
-static ProcessReading read_process(const FakeProcess *process)
+static Ancestors read_ancestors(Arena *arena, const ProcessReading *reading)
+{
+    Ancestors ancestors = {0};
+    bool has_started_cuda = reading->signs.cuda && !gpu_signs_inherited_context(&reading->signs);
+    if (shares_of(reading->pid).count == 0 && !has_started_cuda)
+        return ancestors;
+    while (ancestors.count < MOST_ANCESTORS_READ && reading->ppid > INIT_PID) {
+        const ProcessReading *parent = visible_parent(reading);
+        if (!parent || parent->uid != reading->uid)
+            break;
+        Ancestor ancestor = {parent->pid, parent->start_ms, parent->name, parent->command};
+        SPAN_APPEND(arena, ancestors, ancestor);
+        reading = parent;
+    }
+    return ancestors;
+}
+
+static ProcessReading read_process(Arena *arena, const FakeProcess *process)
 {
     ProcessReading reading = process->reading;
     if (process->hidden) {
@@ -300,11 +353,8 @@ static ProcessReading read_process(const FakeProcess *process)
         reading.uva = reading.pinned = reading.pss = FIGURE_UNKNOWN;
         reading.uva_age_seconds = NAN;
     }
+    reading.ancestors = read_ancestors(arena, &reading);
     const ProcessReading *ancestor = visible_parent(&reading);
-    if (ancestor) {
-        reading.parent_name = ancestor->name;
-        reading.parent_uid = ancestor->uid;
-    }
     while (ancestor && shares_of(ancestor->pid).count == 0)
         ancestor = visible_parent(ancestor);
     if (ancestor)
@@ -327,12 +377,42 @@ static int by_pid(const void *a, const void *b)
     return COMPARE(((const FakeProcess *)a)->reading.pid, ((const FakeProcess *)b)->reading.pid);
 }
 
+static void run_for_a_second(FakeProcess *process)
+{
+    const ThreadLoad *load = &process->load;
+    process->unread_load.main_microseconds += load->main_microseconds;
+    process->unread_load.main_wakeups += load->main_wakeups;
+    process->unread_load.other_microseconds += load->other_microseconds;
+    process->reading.cpu_seconds += (load->main_microseconds + load->other_microseconds) / 1e6;
+}
+
+// The first read only sets the start. Each later one tells of the time since the one before it.
+static void read_threads_if_due(FakeProcess *process)
+{
+    if (process->hides_threads || machine.now_ms - process->threads_read_ms < MS_BETWEEN_THREAD_READS)
+        return;
+    const ThreadLoad *load = &process->unread_load;
+    if (process->threads_read_ms != 0)
+        process->reading.threads = (ThreadActivity){.known = true,
+                                                    .since = (double)process->threads_read_ms / 1000,
+                                                    .until = (double)machine.now_ms / 1000,
+                                                    .main_wakeups = (uint64_t)load->main_wakeups,
+                                                    .main_seconds = load->main_microseconds / 1e6,
+                                                    .busiest_other_seconds = load->other_microseconds / 1e6};
+    process->unread_load = (ThreadLoad){0};
+    process->threads_read_ms = machine.now_ms;
+}
+
 static void read_processes(Arena *arena, Readings *readings)
 {
     ARRAY_SORT(machine.processes, by_pid);
     PidList followed = rules_pids_to_follow(&machine.rules, arena);
+    PidList quiet = rules_quiet_pids(&machine.rules, arena);
     FOR_EACH (process, machine.processes) {
-        ProcessReading reading = read_process(process);
+        run_for_a_second(process);
+        if (pid_list_has(quiet, process->reading.pid))
+            read_threads_if_due(process);
+        ProcessReading reading = read_process(arena, process);
         if (is_read(&reading, followed))
             SPAN_APPEND(arena, readings->processes, reading);
         if (process->uninspectable && !process->hidden && !reading.exiting)
@@ -360,6 +440,17 @@ void take_sample(void)
     machine.sample = rules_apply(&machine.rules, &readings);
     arena_free(&arena);
     history_add(machine.history, machine.sample);
+}
+
+void take_samples(int count)
+{
+    for (int i = 0; i < count; i++)
+        take_sample();
+}
+
+void wait_until_idle(void)
+{
+    take_samples((int)SHORTEST_IDLE_SECONDS + 1);
 }
 
 const Process *row_of(int32_t pid)

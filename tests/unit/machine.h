@@ -23,8 +23,19 @@ typedef struct {
     ARRAY(UsageRecord) usages;
 } FakeGpu;
 
+// What a process's threads do in each second, leaving out the one that CUDA starts.
+typedef struct {
+    double main_microseconds, main_wakeups;
+    double other_microseconds; // of the busiest other thread
+} ThreadLoad;
+
 typedef struct {
     ProcessReading reading;
+    ThreadLoad load;    // it adds to the process's CPU time too
+    bool hides_threads; // the kernel keeps no figures for them
+    // The fixture's own: what the threads have done since they were last read, and when that was.
+    ThreadLoad unread_load;
+    int64_t threads_read_ms;
     bool uninspectable; // we may not read its mappings
     bool hidden;        // /proc does not show it
 } FakeProcess;
@@ -68,6 +79,9 @@ void set_gpu_count(size_t count);
 InstanceRecord *add_mig_instance(size_t gpu, int32_t id);
 // Puts a PID in the GPU's compute list, or changes its size there. It stays listed if its process dies.
 UsageRecord *list_pid(size_t gpu, int32_t pid, uint64_t bytes);
+// Has the driver say that a listed PID ran for this share of the GPU's time; NAN if it can't tell.
+// A PID starts with 0, and list_pid keeps what it had.
+void set_gpu_percent(size_t gpu, int32_t pid, double percent);
 void unlist_pid(size_t gpu, int32_t pid);
 
 // The pointers are valid until a process starts or ends.
@@ -75,11 +89,15 @@ FakeProcess *fake_process(int32_t pid);
 // A process that has nothing to do with a GPU. It belongs to the user of its parent; init's children are
 // ours.
 FakeProcess *start_process(int32_t parent, int32_t pid, const char *name);
+// The same, with a command line of its own.
+FakeProcess *start_command(int32_t parent, int32_t pid, const char *name, const char *command);
 // The child has all that the parent has mapped, except its managed memory.
 FakeProcess *fork_process(int32_t parent, int32_t pid);
 void exec_program(int32_t pid, const char *name);
 // Makes it another user's process, which we may not inspect.
 void give_to_other_user(int32_t pid);
+// Gives it an owner, and leaves it open to inspection.
+void give_to_user(int32_t pid, int64_t uid, const char *user);
 // As a monitor or a graphics program does.
 void open_gpu(int32_t pid, size_t gpu);
 void init_cuda(int32_t pid);
@@ -97,6 +115,9 @@ void kill_process(int32_t pid);
 void poll_driver(void);
 // Lets a second pass, asks the driver, applies the rules, and adds the result to the history.
 void take_sample(void);
+void take_samples(int count);
+// Takes as many samples as the rules need to call a process idle that does nothing.
+void wait_until_idle(void);
 
 // Of the latest sample. They fail the test if there is none, and row_of also if there are two.
 const Process *row_of(int32_t pid);

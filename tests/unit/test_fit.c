@@ -2,8 +2,9 @@
 #include "assertions.h"
 #include "machine.h"
 
-#include "gpumemtop/model/fit.h"
+#include "gpumemtop/present/fit_text.h"
 
+#include <math.h>
 #include <string.h>
 
 static Fit find(FitRequest request)
@@ -44,6 +45,37 @@ static bool indices_are_ambiguous(const char *visible_devices, const char *devic
     return answer;
 }
 
+// What `fit` prints, followed by its messages.
+static Description describe_answer(FitRequest request)
+{
+    Fit fit = find(request);
+    Buffer printed = {0};
+    fit_text(&fit, &printed);
+    Description text = {0};
+    description_add(&text, "", "%s", buffer_text(&printed));
+    Remarks messages = fit_messages(&fit.arena, &fit, UNITS_AUTO);
+    FOR_EACH (message, messages)
+        description_add(&text, "", "%s\n", *message);
+    buffer_free(&printed);
+    fit_free(&fit);
+    return text;
+}
+
+static bool holds_for_request(bool (*question)(const Fit *), FitRequest request)
+{
+    Fit fit = find(request);
+    bool answer = question(&fit);
+    fit_free(&fit);
+    return answer;
+}
+
+static bool is_possible(size_t gpu_count, uint64_t bytes)
+{
+    return holds_for_request(fit_is_possible, (FitRequest){.bytes = bytes, .gpu_count = gpu_count});
+}
+
+#define assert_answer(request, expected) assert_string_equal(describe_answer(request).text, expected)
+#define assert_answer_has(request, words) assert_non_null(strstr(describe_answer(request).text, words))
 #define assert_visible_places(visible_devices, expected)                                                     \
     assert_string_equal(describe_places((Filter){0}, visible_devices).text, expected)
 
@@ -170,6 +202,105 @@ static void an_index_is_ambiguous_only_if_cuda_may_order_unlike_gpus_by_speed(vo
     assert_false(indices_are_ambiguous(NULL, NULL));
 }
 
+static void an_idle_gpu_is_chosen_over_a_busy_one_with_more_room_only_on_request(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_gpu_job(100, 0, GIB);
+    set_gpu_percent(0, 100, 90);
+    start_gpu_job(200, 1, 40 * GIB);
+    wait_until_idle();
+    FitRequest request = {.bytes = 20 * GIB, .gpu_count = 1};
+    assert_answer(request, "GPU-00000000-cafe\n");
+    request.idle_only = true;
+    assert_answer(request, "GPU-11111111-cafe\n");
+    request.gpu_count = 2;
+    assert_answer_has(
+        request, "only 1 of the 2 GPUs needed can take 20.0GiB and are idle; GPU 0 has room, but is in use");
+}
+
+static void a_gpu_whose_activity_is_unknown_is_not_taken_for_idle(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    set_gpu_percent(0, 100, NAN);
+    wait_until_idle();
+    const FitRequest request = {.bytes = GIB, .gpu_count = 1, .idle_only = true};
+    assert_answer_has(request, "can't tell whether it is in use");
+    assert_false(holds_for_request(fit_awaits_verdict, request));
+}
+
+static void a_verdict_is_awaited_only_for_a_quiet_gpu_with_room(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 40 * GIB);
+    take_sample();
+    FitRequest request = {.bytes = 41 * GIB, .gpu_count = 1, .idle_only = true};
+    assert_false(holds_for_request(fit_awaits_verdict, request));
+    request.bytes = GIB;
+    assert_true(holds_for_request(fit_awaits_verdict, request));
+    wait_until_idle();
+    assert_false(holds_for_request(fit_awaits_verdict, request));
+}
+
+static void indices_are_printed_on_request_with_a_warning_if_the_models_differ(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    FitRequest request = {.bytes = GIB, .gpu_count = 2, .by_index = true};
+    assert_answer(request, "2,0\n");
+    strcpy(machine.gpus[1].record.name, "T4");
+    take_sample();
+    assert_answer_has(request, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    request.device_order = "PCI_BUS_ID";
+    assert_answer(request, "2,0\n");
+}
+
+static void a_mig_instance_has_no_index_and_keeps_its_uuid(void **state)
+{
+    (void)state;
+    add_mig_instance(0, 3);
+    take_sample();
+    const FitRequest request = {.bytes = GIB, .gpu_count = 1, .by_index = true};
+    assert_answer(request, "MIG-00000003-cafe\n");
+}
+
+static void probe_is_mentioned_only_if_a_chosen_gpu_has_less_than_a_gib_to_spare(void **state)
+{
+    (void)state;
+    sample_three_gpus();
+    FitRequest request = {.bytes = 29 * GIB, .gpu_count = 2, .by_index = true};
+    assert_answer(request, "2,0\n");
+    request.bytes++;
+    assert_answer_has(request, "gpumemtop probe");
+}
+
+static void waiting_can_help_only_if_enough_gpus_are_large_enough_or_may_come_back(void **state)
+{
+    (void)state;
+    machine.gpus[0].record.reserved = figure_of(GIB);
+    sample_three_gpus();
+    assert_true(is_possible(3, 79 * GIB));
+    assert_false(is_possible(3, 79 * GIB + 1));
+    assert_false(is_possible(4, GIB));
+    machine.gpus[2].lost = true;
+    take_sample();
+    assert_true(is_possible(3, GIB));
+}
+
+static void a_lost_gpu_that_was_not_asked_for_is_no_reason_to_wait(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    machine.gpus[1].lost = true;
+    take_sample();
+    const Filter filter = {.gpus = "0"};
+    assert_false(holds_for_request(fit_is_possible,
+                                   (FitRequest){.bytes = 100 * GIB, .gpu_count = 1, .filter = &filter}));
+    assert_false(holds_for_request(fit_is_possible,
+                                   (FitRequest){.bytes = 100 * GIB, .gpu_count = 1, .visible_devices = "0"}));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -183,6 +314,14 @@ int main(void)
         MACHINE_TEST(a_lost_gpu_is_never_a_place),
         MACHINE_TEST(nothing_fits_by_the_old_figures_of_a_driver_that_hangs),
         MACHINE_TEST(an_index_is_ambiguous_only_if_cuda_may_order_unlike_gpus_by_speed),
+        MACHINE_TEST(an_idle_gpu_is_chosen_over_a_busy_one_with_more_room_only_on_request),
+        MACHINE_TEST(a_gpu_whose_activity_is_unknown_is_not_taken_for_idle),
+        MACHINE_TEST(a_verdict_is_awaited_only_for_a_quiet_gpu_with_room),
+        MACHINE_TEST(indices_are_printed_on_request_with_a_warning_if_the_models_differ),
+        MACHINE_TEST(a_mig_instance_has_no_index_and_keeps_its_uuid),
+        MACHINE_TEST(probe_is_mentioned_only_if_a_chosen_gpu_has_less_than_a_gib_to_spare),
+        MACHINE_TEST(waiting_can_help_only_if_enough_gpus_are_large_enough_or_may_come_back),
+        MACHINE_TEST(a_lost_gpu_that_was_not_asked_for_is_no_reason_to_wait),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

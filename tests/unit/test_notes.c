@@ -19,8 +19,8 @@ static const char *const KIND_NAMES[] = {
     [NOTE_VIRT_NEAR_LIMIT] = "VIRT near limit",
     [NOTE_UNATTRIBUTED] = "unattributed",
     [NOTE_GPU_GROWING] = "growing",
-    [NOTE_GPU_MEMORY_GROWS] = "GPU memory grows",
-    [NOTE_RSS_GROWS] = "RSS grows",
+    [NOTE_JOB_GROWING] = "job growing",
+    [NOTE_GPUS_FULL] = "full",
     [NOTE_GPU_MESSAGE] = "message",
     [NOTE_SLOW_MAPPINGS] = "slow mappings",
     [NOTE_FOREIGN_PIDS] = "foreign PIDs",
@@ -32,12 +32,14 @@ static const char *const KIND_NAMES[] = {
 static void add_note(Description *text, const Note *note)
 {
     description_add(text, "; ", "%s", KIND_NAMES[note->kind]);
-    if (note->gpu)
+    if (note->gpu && note->gpus.count == 0)
         description_add(text, " ", "GPU %d", note->gpu->index);
     FOR_EACH (gpu, note->gpus)
         description_add(text, " ", "GPU %d", (*gpu)->index);
     if (note->process)
         description_add(text, " ", "%d", note->process->pid);
+    FOR_EACH (process, note->forecast ? note->forecast->processes : note->processes)
+        description_add(text, " ", "%d", (*process)->pid);
     if (note->container)
         description_add(text, " ", "%s", note->container->id);
     FOR_EACH (part, note->parts)
@@ -48,8 +50,8 @@ static void add_note(Description *text, const Note *note)
                         note->amount.stale ? " stale" : "");
     if (note->limit.known)
         description_add(text, " ", "of %s", figure_text(note->limit, UNITS_AUTO).text);
-    if (!isnan(note->growth.bytes_per_second))
-        description_add(text, " ", "%.0fMiB/s", note->growth.bytes_per_second / MIB);
+    if (note->forecast)
+        description_add(text, " ", "%.0fMiB/s", note->forecast->bytes_per_second / MIB);
     if (!isnan(note->seconds))
         description_add(text, " ", "%.0fs", note->seconds);
     if (note->count > 0)
@@ -78,7 +80,7 @@ static char *sentences_of(const Snapshot *snapshot, const Filter *filter)
     Buffer text = {0};
     buffer_add(&text, "");
     FOR_EACH (note, list.notes)
-        note_text(snapshot, note, UNITS_B, &text);
+        note_text(snapshot, note, &(View){.units = UNITS_B}, &text);
     note_list_free(&list);
     return buffer_take(&text);
 }
@@ -321,7 +323,7 @@ static void our_own_cgroup_gets_a_note_from_nine_tenths_of_its_limit(void **stat
     assert_notes("own cgroup full 9.0GiB of 10.0GiB");
 }
 
-static void at_most_three_full_containers_get_a_note_each(void **state)
+static void every_full_container_gets_one_note(void **state)
 {
     (void)state;
     static const char *const IDS[] = {"a", "b", "c", "d"};
@@ -334,21 +336,8 @@ static void at_most_three_full_containers_get_a_note_each(void **state)
     fork_process(100, 101);
     take_sample();
     assert_notes("container full a 1.0GiB of 1.0GiB; container full b 1.0GiB of 1.0GiB; container full c "
-                 "1.0GiB of 1.0GiB");
+                 "1.0GiB of 1.0GiB; container full d 1.0GiB of 1.0GiB");
     assert_filtered_notes("container full d 1.0GiB of 1.0GiB", .pids = PIDS(130));
-}
-
-static void at_most_three_processes_near_their_address_space_limit_get_a_note(void **state)
-{
-    (void)state;
-    start_gpu_job(100, 0, GIB);
-    fake_process(100)->reading.virt_limit = figure_of(GIB);
-    for (int32_t pid = 101; pid <= 103; pid++)
-        fork_process(100, pid);
-    take_sample();
-    assert_notes("VIRT near limit 100 1.0GiB of 1.0GiB; VIRT near limit 101 1.0GiB of 1.0GiB; VIRT near "
-                 "limit 102 1.0GiB of 1.0GiB");
-    assert_filtered_notes("VIRT near limit 103 1.0GiB of 1.0GiB", .pids = PIDS(103));
 }
 
 static void a_note_that_blames_holders_names_no_other_suspect(void **state)
@@ -377,25 +366,6 @@ static void unattributed_memory_is_named_with_its_suspects(void **state)
     assert_notes("unattributed GPU 0 11.0GiB perhaps by 101");
     assert_true(sentences_have(machine.sample, "Candidates: 101"));
     assert_filtered_notes("", .gpus = "1");
-}
-
-static void a_growing_gpu_and_at_most_three_growing_processes_get_a_note(void **state)
-{
-    (void)state;
-    for (int32_t pid = 100; pid <= 103; pid++)
-        start_gpu_job(pid, 0, 0);
-    for (uint64_t step = 1; step <= 30; step++) {
-        list_pid(0, 100, step * 16 * MIB);
-        for (int32_t pid = 100; pid <= 103; pid++)
-            fake_process(pid)->reading.rss.bytes += MIB;
-        take_sample();
-    }
-    assert_notes("growing GPU 0 16MiB/s 5090s; GPU memory grows 100 16MiB/s; RSS grows 101 1MiB/s; RSS grows "
-                 "102 1MiB/s");
-    assert_filtered_notes("growing GPU 0 16MiB/s 5090s; RSS grows 103 1MiB/s", .pids = PIDS(103));
-    assert_true(sentences_have(machine.sample, "The GPU memory of 100 (python3) is growing"));
-    assert_true(sentences_have(machine.sample, "full in"));
-    assert_false(sentences_have(machine.sample, "leak"));
 }
 
 static void working_gpus_with_the_same_message_share_a_note(void **state)
@@ -482,6 +452,117 @@ static void a_dead_process_whose_holder_is_known_draws_no_note_of_uninspected_pr
     assert_notes("dead 100 1.0GiB by 101");
 }
 
+static void the_processes_of_a_job_share_a_note_about_their_address_space_limit(void **state)
+{
+    (void)state;
+    for (int32_t pid = 100; pid <= 200; pid += 100) {
+        start_gpu_job(pid, 0, GIB);
+        fake_process(pid)->reading.virt_limit = figure_of(GIB);
+    }
+    for (int32_t pid = 101; pid <= 103; pid++)
+        fork_process(100, pid);
+    take_sample();
+    assert_notes("VIRT near limit 100 101 102 103 1.0GiB of 1.0GiB; VIRT near limit 200 1.0GiB of 1.0GiB");
+    assert_filtered_notes("VIRT near limit 103 1.0GiB of 1.0GiB", .pids = PIDS(103));
+}
+
+static void the_dead_ranks_of_a_job_share_a_note(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_process(INIT_PID, 50, "torchrun");
+    for (int32_t rank = 0; rank < 2; rank++) {
+        start_process(50, 100 + rank, "python3");
+        use_gpu(100 + rank, (size_t)rank, GIB);
+        fork_process(100 + rank, 200 + rank);
+    }
+    take_sample();
+    kill_process(100);
+    kill_process(101);
+    take_sample();
+    assert_notes("dead 100 101 2.0GiB by 200 201");
+}
+
+static void every_growing_job_gets_one_note_and_the_soonest_comes_first(void **state)
+{
+    (void)state;
+    for (int32_t pid = 100; pid <= 104; pid++)
+        start_gpu_job(pid, 0, 0);
+    for (uint64_t step = 1; step <= 30; step++) {
+        list_pid(0, 100, step * 16 * MIB);
+        for (int32_t pid = 100; pid <= 104; pid++)
+            fake_process(pid)->reading.rss.bytes += (uint64_t)(pid - 99) * MIB;
+        take_sample();
+    }
+    assert_notes("job growing 100 16MiB/s; job growing 104 5MiB/s; job growing 103 4MiB/s; job growing 102 "
+                 "3MiB/s; job growing 101 2MiB/s");
+    assert_filtered_notes("job growing 103 4MiB/s; growing GPU 0", .pids = PIDS(103));
+    assert_true(sentences_have(machine.sample, "train.py (PID 100) is growing"));
+    assert_true(sentences_have(machine.sample, "full in"));
+    assert_false(sentences_have(machine.sample, "leak"));
+}
+
+static void a_gpu_gets_a_note_while_a_twentieth_of_it_or_less_is_free(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 76 * GIB - 1);
+    take_sample();
+    assert_notes("");
+    list_pid(0, 100, 76 * GIB);
+    take_sample();
+    assert_notes("full GPU 0 100 76.0GiB");
+    machine.driver = DRIVER_HANGS;
+    take_sample();
+    assert_notes("driver 1s");
+    machine.driver = DRIVER_WORKS;
+    list_pid(0, 100, GIB);
+    take_sample();
+    assert_notes("");
+}
+
+static void full_gpus_share_a_note_that_names_who_holds_the_fullest(void **state)
+{
+    (void)state;
+    set_gpu_count(3);
+    start_gpu_job(100, 0, 77 * GIB);
+    start_gpu_job(200, 2, 79 * GIB);
+    take_sample();
+    assert_notes("full GPU 0 GPU 2 200 79.0GiB");
+    assert_filtered_notes("full GPU 0 100 77.0GiB", .gpus = "0,1");
+}
+
+static void the_note_of_a_full_gpu_prefers_an_idle_process_unless_that_holds_little(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, 74 * GIB);
+    set_gpu_percent(0, 100, 90);
+    start_gpu_job(200, 0, 4 * GIB - 1);
+    wait_until_idle();
+    assert_notes("full GPU 0 100 74.0GiB");
+    list_pid(0, 200, 4 * GIB);
+    take_samples(60);
+    assert_notes("full GPU 0 200 4.0GiB");
+    assert_true(sentences_have(machine.sample, ", idle."));
+}
+
+static void a_gpu_that_a_dead_process_fills_gets_no_second_note(void **state)
+{
+    (void)state;
+    leave_orphan(100, 79 * GIB);
+    take_sample();
+    assert_notes("dead 100 79.0GiB by 101");
+}
+
+static void gpus_with_unattributed_memory_and_no_suspects_share_a_note(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    machine.gpus[0].unattributed_bytes = 79 * GIB;
+    machine.gpus[1].unattributed_bytes = 8 * GIB;
+    take_sample();
+    assert_notes("unattributed GPU 0 GPU 1 87.0GiB");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -500,11 +581,9 @@ int main(void)
         MACHINE_TEST(a_mig_instance_gets_no_note_of_another_instances_dead_process),
         MACHINE_TEST(a_filter_that_hides_part_of_a_processes_memory_gets_a_note),
         MACHINE_TEST(our_own_cgroup_gets_a_note_from_nine_tenths_of_its_limit),
-        MACHINE_TEST(at_most_three_full_containers_get_a_note_each),
-        MACHINE_TEST(at_most_three_processes_near_their_address_space_limit_get_a_note),
+        MACHINE_TEST(every_full_container_gets_one_note),
         MACHINE_TEST(a_note_that_blames_holders_names_no_other_suspect),
         MACHINE_TEST(unattributed_memory_is_named_with_its_suspects),
-        MACHINE_TEST(a_growing_gpu_and_at_most_three_growing_processes_get_a_note),
         MACHINE_TEST(working_gpus_with_the_same_message_share_a_note),
         MACHINE_TEST(mappings_that_are_a_second_old_get_a_note),
         MACHINE_TEST(a_foreign_pid_gets_a_note_and_is_not_called_dead),
@@ -513,6 +592,14 @@ int main(void)
         MACHINE_TEST(uninspected_processes_get_a_note_if_one_of_them_is_shown),
         MACHINE_TEST(uninspected_processes_get_a_note_if_a_holder_may_be_among_them),
         MACHINE_TEST(a_dead_process_whose_holder_is_known_draws_no_note_of_uninspected_processes),
+        MACHINE_TEST(the_processes_of_a_job_share_a_note_about_their_address_space_limit),
+        MACHINE_TEST(the_dead_ranks_of_a_job_share_a_note),
+        MACHINE_TEST(every_growing_job_gets_one_note_and_the_soonest_comes_first),
+        MACHINE_TEST(a_gpu_gets_a_note_while_a_twentieth_of_it_or_less_is_free),
+        MACHINE_TEST(full_gpus_share_a_note_that_names_who_holds_the_fullest),
+        MACHINE_TEST(the_note_of_a_full_gpu_prefers_an_idle_process_unless_that_holds_little),
+        MACHINE_TEST(a_gpu_that_a_dead_process_fills_gets_no_second_note),
+        MACHINE_TEST(gpus_with_unattributed_memory_and_no_suspects_share_a_note),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

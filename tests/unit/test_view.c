@@ -29,7 +29,7 @@ static View grouped_by(GroupBy group_by)
 // "[a group], >100, >>101 ended": each > is one level of indent.
 static Description describe_view(View view, EndedRows ended)
 {
-    RowList list = view_rows(&view, machine.sample, machine.history, ended);
+    RowList list = view_rows(&view, machine.sample, machine.history, ended, NULL);
     Description rows = {0};
     FOR_EACH (row, list.rows) {
         if (row->heads)
@@ -48,7 +48,7 @@ static Description describe_view(View view, EndedRows ended)
 
 static RowList rows_of(View view)
 {
-    return view_rows(&view, machine.sample, machine.history, ENDED_ALL);
+    return view_rows(&view, machine.sample, machine.history, ENDED_ALL, NULL);
 }
 
 static void start_job_with(int32_t pid, const char *command, uint64_t gpu_bytes, uint64_t rss_bytes,
@@ -275,7 +275,7 @@ static void a_group_has_a_container_only_if_all_of_its_members_are_in_it(void **
     row_list_free(&by_user);
 }
 
-static void an_ended_process_keeps_a_row_for_five_seconds(void **state)
+static void an_ended_process_keeps_its_place_for_five_seconds(void **state)
 {
     (void)state;
     start_gpu_job(100, 0, 2 * GIB);
@@ -284,7 +284,7 @@ static void an_ended_process_keeps_a_row_for_five_seconds(void **state)
     end_job(100);
     for (int seconds = 0; seconds <= 5; seconds++) {
         take_sample();
-        assert_view_with_ended(view_default(), ENDED_ALL, "200, 100 ended");
+        assert_view_with_ended(view_default(), ENDED_ALL, "100 ended, 200");
         assert_view_with_ended(view_default(), ENDED_NONE, "200");
     }
     take_sample();
@@ -345,7 +345,7 @@ static void an_ended_process_adds_nothing_to_its_group(void **state)
     take_sample();
     end_job(200);
     take_sample();
-    assert_view_with_ended(grouped_by(GROUP_USER), ENDED_ALL, "[us], >100, >200 ended");
+    assert_view_with_ended(grouped_by(GROUP_USER), ENDED_ALL, "[us], >200 ended, >100");
     RowList list = rows_of(grouped_by(GROUP_USER));
     assert_pids(list.rows.items[0].heads->pids, "100");
     assert_size(list.rows.items[0].heads->total.gpu, GIB);
@@ -382,7 +382,7 @@ int main(void)
         MACHINE_TEST(a_total_is_unknown_if_one_of_its_parts_is),
         MACHINE_TEST(containers_of_one_name_in_different_pods_are_different_groups),
         MACHINE_TEST(a_group_has_a_container_only_if_all_of_its_members_are_in_it),
-        MACHINE_TEST(an_ended_process_keeps_a_row_for_five_seconds),
+        MACHINE_TEST(an_ended_process_keeps_its_place_for_five_seconds),
         MACHINE_TEST(in_batch_mode_only_a_new_peak_gets_an_ended_row_and_only_once),
         MACHINE_TEST(an_ended_row_follows_the_filter),
         MACHINE_TEST(an_ended_process_that_is_shown_as_a_zombie_has_no_second_row),
