@@ -12,7 +12,7 @@
 
 void check_mappings(const char *bytes, size_t length);
 void check_cgroup(const char *bytes, size_t length);
-// As a size, an interval, a time and as text to clean.
+// As a size, an interval, a time, as text to clean and as a command line to shorten.
 void check_size(const char *bytes, size_t length);
 // Returns how many lines were samples.
 size_t check_log(const char *bytes, size_t length);

@@ -5,7 +5,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/format/format.h"
 #include "gpumemtop/log/log_read.h"
-#include "gpumemtop/present/explain.h"
+#include "gpumemtop/present/identity.h"
 #include "gpumemtop/present/meters.h"
 #include "gpumemtop/present/plot.h"
 
@@ -49,7 +49,7 @@ static void check_csv(const Report *report, CsvTable table)
 
 static Buffer json_of(const Snapshot *snapshot, const View *view, const History *history)
 {
-    RowList rows = view_rows(view, snapshot, history, ENDED_NONE);
+    RowList rows = view_rows(view, snapshot, history, ENDED_NONE, NULL);
     Buffer json = {0};
     format_json(&(Report){snapshot, &rows, view, NULL}, &json);
     row_list_free(&rows);
@@ -86,6 +86,20 @@ static View any_view(Random *random)
     return view;
 }
 
+// A log has no origins, so this one is made of the process's own text.
+static void draw_any_identity(Page *page, const Snapshot *snapshot, const Process *process, Random *random)
+{
+    const Ancestor ancestors[] = {
+        {.pid = process->ppid, .name = process->job_name, .command = process->job_command},
+        {.pid = process->pid, .name = process->name, .command = process->command}};
+    const Origin origin = {.folder = process->command, .ancestors = {ancestors, COUNT_OF(ancestors)}};
+    Identity identity = {.snapshot = snapshot, .process = process};
+    identity.origin = random_below(random, 2) ? &origin : NULL;
+    identity.short_command = random_below(random, 2);
+    identity.command_lines = random_below(random, 4);
+    identity_draw(page, &identity);
+}
+
 static void check_screen(const Report *report, const History *history, Random *random)
 {
     const Snapshot *snapshot = report->snapshot;
@@ -100,12 +114,14 @@ static void check_screen(const Report *report, const History *history, Random *r
     if (process) {
         SeriesKind kind = (SeriesKind)random_below(random, SERIES_COUNT);
         plots[count++] = (Plot){.title = "process", .series = history_of_process(history, process, kind)};
-        explain_draw_identity(&page, process, false);
+        draw_any_identity(&page, snapshot, process, random);
     }
+    size_t usual_lines = random_below(random, 8);
     meters_draw(&page, snapshot,
                 &(MeterOptions){.filter = &report->view->filter,
-                                .selected = process,
-                                .max_lines = random_below(random, 8),
+                                .selected = report->rows->rows.count ? report->rows->rows.items : NULL,
+                                .usual_lines = usual_lines,
+                                .max_lines = usual_lines + random_below(random, 8),
                                 .screenful = snapshot->ended.count});
     plots_draw(&page, history, plots, count, (int)random_below(random, 20));
     Buffer text = {0};
@@ -124,7 +140,8 @@ static void check_sample(const Snapshot *snapshot, Buffer *verbatim, History *hi
     View view = any_view(random);
     json = json_of(snapshot, &view, history);
     check_reads_back(&json, history, NULL);
-    RowList rows = view_rows(&view, snapshot, history, ENDED_ALL);
+    const Folds folds = {.all_open = random_below(random, 2), .groups_folded = random_below(random, 2)};
+    RowList rows = view_rows(&view, snapshot, history, ENDED_ALL, random_below(random, 2) ? &folds : NULL);
     const Report report = {snapshot, &rows, &view, NULL};
     for (CsvTable table = 0; table < TABLE_KIND_COUNT; table++)
         check_csv(&report, table);

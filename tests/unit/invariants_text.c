@@ -3,6 +3,7 @@
 #include "gpumemtop/base/alloc.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/command.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,6 +29,24 @@ bool is_safe_text(const char *bytes, size_t length)
     return true;
 }
 
+static void check_shortening(const char *command)
+{
+    const char *end = command + strlen(command);
+    CommandParts parts = command_parts(command);
+    REQUIRE(parts.program.start >= command && parts.program.start <= parts.script.start);
+    REQUIRE(parts.script.start + parts.script.length == parts.rest && parts.rest <= end);
+
+    Buffer whole = {0};
+    Buffer start = {0};
+    command_shorten(command, true, SIZE_MAX, &whole);
+    command_shorten(command, true, strlen(command) / 2, &start);
+    REQUIRE(is_safe_text(buffer_text(&whole), whole.length));
+    REQUIRE(memmem(buffer_text(&whole), whole.length, parts.script.start, parts.script.length));
+    REQUIRE(text_starts_with(buffer_text(&whole), buffer_text(&start)));
+    buffer_free(&whole);
+    buffer_free(&start);
+}
+
 static void check_cleaning(const char *bytes, size_t length)
 {
     char *clean = text_cleaned(bytes, length);
@@ -38,6 +57,7 @@ static void check_cleaning(const char *bytes, size_t length)
     REQUIRE(strcmp(again, clean) == 0);
     REQUIRE(text_width(clean) >= 0 && (size_t)text_width(clean) <= clean_length);
     REQUIRE(text_contains(clean, clean));
+    check_shortening(clean);
     free(again);
     free(clean);
 }

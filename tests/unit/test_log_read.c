@@ -51,7 +51,7 @@ static void every_key_survives_a_round_trip(void **state)
     assert_int_equal(snapshot->processes.items->uva.bytes, 31 * GIB);
     assert_string_equal(snapshot->processes.items->container->pod_namespace, "ml");
     const View view = {.filter.all = true};
-    RowList rows = view_rows(&view, snapshot, NULL, ENDED_NONE);
+    RowList rows = view_rows(&view, snapshot, NULL, ENDED_NONE, NULL);
     Buffer written = {0};
     format_json(&(Report){snapshot, &rows, &view, NULL}, &written);
     json_t *expected = json_loads(text.bytes, 0, NULL);
@@ -145,6 +145,68 @@ static void logs_with_odd_values_print_in_every_format(void **state)
     assert_true(samples > 1000);
 }
 
+static void activity_and_the_jobs_launcher_are_read(void **state)
+{
+    (void)state;
+    Buffer text = full_sample();
+    const Snapshot *snapshot = sample_in(text.bytes);
+    const Process *process = snapshot->processes.items;
+    assert_true(process->gpu_percent == 37 && process->idle_seconds == 12.5);
+    assert_string_equal(process->job_name, "torchrun");
+    assert_string_equal(process->job_command, "/env/bin/python -u /env/bin/torchrun train.py");
+    snapshot_release(snapshot);
+    buffer_free(&text);
+}
+
+static void in_an_older_log_activity_and_the_jobs_launcher_are_unknown(void **state)
+{
+    (void)state;
+    const Snapshot *snapshot =
+        sample_in(WITH_PROCESS("\"pid\":7,\"kind\":\"compute\",\"job\":\"python3 7\""));
+    const Process *process = snapshot->processes.items;
+    assert_true(isnan(process->gpu_percent) && isnan(process->idle_seconds));
+    assert_false(process_is_idle(process));
+    assert_null(process->job_name);
+    assert_null(process->job_command);
+    snapshot_release(snapshot);
+}
+
+static void a_log_with_short_commands_has_no_arguments_of_the_launcher_either(void **state)
+{
+    (void)state;
+    Buffer text = full_sample();
+    const Snapshot *snapshot = sample_in(text.bytes);
+    const View view = {.short_command = true};
+    RowList rows = view_rows(&view, snapshot, NULL, ENDED_NONE, NULL);
+    Buffer written = {0};
+    format_json(&(Report){snapshot, &rows, &view, NULL}, &written);
+    assert_non_null(strstr(written.bytes, "\"job_command\":\"torchrun\""));
+    assert_null(strstr(written.bytes, "/env/bin"));
+    buffer_free(&written);
+    row_list_free(&rows);
+    snapshot_release(snapshot);
+    buffer_free(&text);
+}
+
+static void a_job_with_a_blank_command_and_a_memory_limit_has_a_heading(void **state)
+{
+    (void)state;
+    const Snapshot *snapshot =
+        sample_in(WITH_PROCESS("\"pid\":7,\"kind\":\"compute\",\"job\":\"python3 7\",\"command\":\" \","
+                               "\"container\":{\"id\":\"ab12\",\"limit_bytes\":1024}"));
+    View view = view_default();
+    view.group_by = GROUP_JOB;
+    History *history = history_new(true);
+    RowList rows = view_rows(&view, snapshot, history, ENDED_NONE, NULL);
+    Buffer written = {0};
+    format_text(&(Report){snapshot, &rows, &view, NULL}, 200, false, &written);
+    assert_non_null(strstr(written.bytes, "python3 7"));
+    history_free(history);
+    buffer_free(&written);
+    row_list_free(&rows);
+    snapshot_release(snapshot);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -153,6 +215,10 @@ int main(void)
         cmocka_unit_test(a_bad_line_is_refused_with_its_cause),
         cmocka_unit_test(a_line_cut_anywhere_is_no_sample_and_spares_the_next),
         cmocka_unit_test(logs_with_odd_values_print_in_every_format),
+        cmocka_unit_test(activity_and_the_jobs_launcher_are_read),
+        cmocka_unit_test(in_an_older_log_activity_and_the_jobs_launcher_are_unknown),
+        cmocka_unit_test(a_log_with_short_commands_has_no_arguments_of_the_launcher_either),
+        cmocka_unit_test(a_job_with_a_blank_command_and_a_memory_limit_has_a_heading),
     };
     return cmocka_run_group_tests(tests, set_up_text, NULL);
 }
