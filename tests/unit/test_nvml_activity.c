@@ -269,6 +269,26 @@ static void an_absurd_percentage_or_count_is_unknown(void **state)
     assert_activity("?, ?, ?");
 }
 
+static void a_gpu_that_has_settled_is_asked_after_ten_seconds_or_after_five_if_its_load_moves(void **state)
+{
+    (void)state;
+    add_process(200);
+    assert_activity("0, 0");
+    assert_false(fake.cache.is_settled);
+    fake.device.utilization_percent += 15;
+    let_pass(5);
+    assert_activity("0, 0");
+    assert_true(fake.cache.is_settled);
+    add_sample(100, 60);
+    let_pass(10);
+    assert_activity("60 ran, 0");
+    fake.device.utilization_percent -= 16;
+    fake.sample_count = 0;
+    let_pass(5);
+    assert_activity("0, 0");
+    assert_false(fake.cache.is_settled);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -288,6 +308,7 @@ int main(void)
         NVML_TEST(an_mps_client_is_unknown_because_its_server_gets_the_credit),
         NVML_TEST(busy_pids_that_we_do_not_know_may_be_ours_in_another_namespace),
         NVML_TEST(an_absurd_percentage_or_count_is_unknown),
+        NVML_TEST(a_gpu_that_has_settled_is_asked_after_ten_seconds_or_after_five_if_its_load_moves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
