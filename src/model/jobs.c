@@ -61,9 +61,9 @@ static const Process *origin_of(const Snapshot *draft, const RuleInput *input, c
     return process;
 }
 
-static bool has_ancestor(const ProcessReading *reading, int32_t pid)
+static bool includes_pid(Ancestors ancestors, int32_t pid)
 {
-    FOR_EACH (ancestor, reading->ancestors)
+    FOR_EACH (ancestor, ancestors)
         if (ancestor->pid == pid)
             return true;
     return false;
@@ -77,7 +77,7 @@ static bool keeps_its_job(const Process *process, const ProcessReading *reading,
     if (process_is_dead(process) || reading->exiting)
         return true;
     int32_t launcher = before->remembered.launcher_pid;
-    return launcher != 0 && !has_ancestor(reading, launcher);
+    return launcher != 0 && !includes_pid(reading->ancestors, launcher);
 }
 
 static void set_launchers(Arena *arena, Process *process, Ancestors launchers)
@@ -97,10 +97,15 @@ static void find_own_job(Snapshot *draft, const RuleInput *input, Process *proce
     // A holder's parent is only whoever adopted it.
     bool may_have_launcher = process->kind != KIND_HOLDER && !is_graphics_only(input, process);
     size_t count = may_have_launcher ? launchers_count(reading) : 0;
+    const Process *before = rule_input_last_row(input, process);
+    bool keeps_job = keeps_its_job(process, reading, before);
+    // Whoever has adopted the job since is not its launcher.
+    while (keeps_job && count > 0 &&
+           !includes_pid(before->launchers, reading->ancestors.items[count - 1].pid))
+        count--;
     set_launchers(arena, process, (Ancestors){reading->ancestors.items, count});
 
-    const Process *before = rule_input_last_row(input, process);
-    if (keeps_its_job(process, reading, before)) {
+    if (keeps_job) {
         process->job = arena_string(arena, before->job);
         process->job_name = arena_string(arena, before->job_name);
         process->job_command = arena_string(arena, before->job_command);

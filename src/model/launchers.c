@@ -67,14 +67,21 @@ static bool has_plain_title(const Ancestor *child, const Ancestor *parent)
     return !strpbrk(child->command, " /") && !is_python(child) && is_python(parent);
 }
 
+// Such a child's command says nothing of its program. Its parent may also be a service manager that has
+// adopted it, or a server such as Ray's raylet, and those are not written in Python.
+static bool is_helper_of_python(const Ancestor *child, const Ancestor *parent)
+{
+    if (!is_python(parent) && !command_is_title(parent->command))
+        return false;
+    return command_is_title(child->command) || command_is_python_child(child->command) ||
+           has_plain_title(child, parent);
+}
+
 static bool is_same_program(const Ancestor *child, const Ancestor *parent)
 {
-    // Ray's workers are titled too, but one raylet serves the jobs of a whole cluster.
-    if (is_shell(parent) || text_equal(parent->name, "raylet"))
+    if (is_shell(parent))
         return false;
-    if (command_is_title(child->command) || has_plain_title(child, parent))
-        return true;
-    if (command_is_python_child(child->command) || text_equal(child->command, parent->command))
+    if (is_helper_of_python(child, parent) || text_equal(child->command, parent->command))
         return true;
     // A script that starts its other ranks itself, as one that uses Lightning does.
     CommandParts own = command_parts(child->command);
