@@ -95,7 +95,10 @@ static void judge_listed_process(Process *process, const RuleInput *input)
         note_work(watch, threads->until);
     watch->is_started = true;
     watch->sampled_at = now;
-    watch->needs_threads = !is_working && activity.percent == 0;
+    // The threads are still watched while the driver is silent, so that a hang need not restart the idle
+    // time.
+    bool gpu_is_quiet = process->gpu.stale ? watch->needs_threads : activity.percent == 0;
+    watch->needs_threads = !is_working && gpu_is_quiet;
 
     process->gpu_percent = activity.percent;
     if (isnan(activity.percent))
