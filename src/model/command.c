@@ -7,9 +7,15 @@
 #include <fnmatch.h>
 #include <string.h>
 
-// Each may be followed by a version, as in python3.12.
-static const char *const INTERPRETERS[] = {"python", "pypy", "julia", "node", "Rscript",
-                                           "perl",   "ruby", "bash",  "sh",   "zsh"};
+typedef struct {
+    const char *name;               // it may be followed by a version, as in python3.12
+    const char *options_with_value; // the letters of those that take the next word
+} Interpreter;
+
+static const Interpreter INTERPRETERS[] = {
+    {"python", "WX"}, {"pypy", "WX"}, {"julia", "tpJ"}, {"node", "r"}, {"Rscript", ""},
+    {"perl", "I"},    {"ruby", "Ir"}, {"bash", "oO"},   {"sh", "o"},   {"zsh", "o"},
+};
 
 enum { LONGEST_MATCHED_WORD = 128 };
 // An argument that is a path with this many slashes is cut to its last part.
@@ -52,14 +58,15 @@ static Word without_folder(Word path)
     return (Word){slash + 1, (size_t)(path.start + path.length - (slash + 1))};
 }
 
-static bool is_interpreter(Word program)
+// NULL if the program is none.
+static const Interpreter *interpreter_of(Word program)
 {
     while (program.length > 0 && strchr("0123456789.", program.start[program.length - 1]))
         program.length--;
     for (size_t i = 0; i < COUNT_OF(INTERPRETERS); i++)
-        if (word_is(program, INTERPRETERS[i]))
-            return true;
-    return false;
+        if (word_is(program, INTERPRETERS[i].name))
+            return &INTERPRETERS[i];
+    return NULL;
 }
 
 // Whether the word is a run of short options, such as -u or -um, that ends with one of these letters.
@@ -73,17 +80,22 @@ static bool ends_with_option(Word word, const char *letters)
 }
 
 // Looks through an interpreter's own options for what it runs.
-static void find_script(CommandParts *parts)
+static void find_script(const Interpreter *interpreter, CommandParts *parts)
 {
     const char *rest = parts->rest;
     bool is_module = false;
     Word word = take_word(&rest);
     while (word.length > 0 && *word.start == '-' && !is_module) {
+        if (word_matches(word, "-m?*")) {
+            word = (Word){word.start + strlen("-m"), word.length - strlen("-m")};
+            is_module = true;
+            break;
+        }
         bool runs_inline_code = ends_with_option(word, "ce") || word_is(word, "-");
         if (runs_inline_code)
             return;
         is_module = ends_with_option(word, "m");
-        if (ends_with_option(word, "WX"))
+        if (ends_with_option(word, interpreter->options_with_value))
             take_word(&rest);
         word = take_word(&rest);
     }
@@ -100,10 +112,11 @@ CommandParts command_parts(const char *command)
     CommandParts parts = {.rest = command};
     Word first = take_word(&parts.rest);
     // A title or a kernel thread's name may have a slash in it too.
-    bool is_path = *first.start == '/' || *first.start == '.' || is_interpreter(without_folder(first));
+    const Interpreter *interpreter = interpreter_of(without_folder(first));
+    bool is_path = *first.start == '/' || *first.start == '.' || interpreter;
     parts.program = parts.script = is_path ? without_folder(first) : first;
-    if (is_interpreter(parts.program))
-        find_script(&parts);
+    if (interpreter)
+        find_script(interpreter, &parts);
     return parts;
 }
 
