@@ -92,18 +92,28 @@ static bool descends_from(const RowNode *node, const RowNode *ancestor)
     return false;
 }
 
-// NULL if the node's parent is not among the nodes.
-static RowNode *find_parent(RowNodeList nodes_by_pid, const RowNode *node)
+// NULL if no node has the PID.
+static RowNode *parent_with_pid(RowNodeList nodes_by_pid, const RowNode *node, int32_t pid)
 {
-    // A holder goes under the dead process whose memory it keeps, not under the process that has adopted it.
-    const Process *process = node->row.process;
-    int32_t pid = process->holds_for.count == 1 ? process->holds_for.items[0] : process->ppid;
     RowNode **found =
         bsearch(&pid, nodes_by_pid.items, nodes_by_pid.count, ITEM_SIZE(nodes_by_pid), compare_pid_with_node);
     if (!found)
         return NULL;
     // Reused PIDs, or a damaged log, can make a process seem to be its own ancestor.
     return descends_from(*found, node) ? NULL : *found;
+}
+
+// NULL if the node's parent is not among the nodes.
+static RowNode *find_parent(RowNodeList nodes_by_pid, const RowNode *node)
+{
+    // A holder goes under a dead process whose memory it keeps, not under the process that has adopted it.
+    const Process *process = node->row.process;
+    FOR_EACH (dead_pid, process->holds_for) {
+        RowNode *parent = parent_with_pid(nodes_by_pid, node, *dead_pid);
+        if (parent)
+            return parent;
+    }
+    return parent_with_pid(nodes_by_pid, node, process->ppid);
 }
 
 static bool goes_under_parent(const RowNode *node, Nesting nesting)

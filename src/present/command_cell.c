@@ -77,7 +77,6 @@ static void draw_mark(Page *page, const Row *row, int room)
 // As in " (20) 42.0GiB idle  torchrun 4016".
 static void add_group_details(const Page *page, const Group *group, Buffer *details)
 {
-
     buffer_printf(details, " (%zu)", group->pids.count);
     if (group->idle_bytes > 0)
         buffer_printf(details, " %s idle", page_size(page, figure_of(group->idle_bytes)).text);
@@ -107,7 +106,7 @@ static void draw_group(Page *page, const Group *group, const CommandLook *look, 
     Figure used = container ? container->used : FIGURE_UNKNOWN;
     Figure limit = container ? container->limit : FIGURE_UNKNOWN;
     int name_room = end_column - page_column(page);
-    if (limit.known && text_width(name.bytes) + text_width(details.bytes) > name_room) {
+    if (limit.known && text_width(buffer_text(&name)) + text_width(details.bytes) > name_room) {
         buffer_truncate(&details, 0);
         buffer_printf(&details, " %s/%s", page_size(page, used).text, page_size(page, limit).text);
         name_room = MAX(name_room - (int)details.length, SHORTEST_GROUP_NAME);

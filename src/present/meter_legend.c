@@ -76,7 +76,7 @@ void owners_draw(Page *page, const Meter *meter, int width)
         detail++;
     if (owners_width(page, named, detail) > width)
         named.count = count_that_fit(named, width);
-    size_t unnamed = meter->owners.count - named.count;
+    size_t unnamed = named.count < meter->owners.count ? meter->user_count - named.count : 0;
     int name_width = widest_name(named, unnamed > 0 ? width - (int)strlen(" +9") : width);
 
     Buffer details = {0};

@@ -86,7 +86,7 @@ static void merge_smallest(Arena *arena, Owners *owners)
 }
 
 // `instance` is NO_ID for the whole GPU.
-static Owners find_owners(Builder *builder, const Gpu *gpu, int32_t instance)
+static void find_owners(Builder *builder, Meter *meter, const Gpu *gpu, int32_t instance)
 {
     Owners owners = {0};
     FOR_EACH (process, builder->snapshot->processes) {
@@ -97,12 +97,13 @@ static Owners find_owners(Builder *builder, const Gpu *gpu, int32_t instance)
                 add_share(builder, &owners, process, share->bytes);
     }
     ARRAY_SORT(owners, largest_first);
+    meter->user_count = owners.count;
     merge_smallest(&builder->list->arena, &owners);
     for (size_t i = 0; i < owners.count; i++) {
         owners.items[i].glyph = OWNER_SHAPES[i].used;
         owners.items[i].idle_glyph = OWNER_SHAPES[i].idle;
     }
-    return owners;
+    meter->owners = owners;
 }
 
 // Processes that share buffers can add up to more than is used, so a part gets no more than is left.
@@ -143,7 +144,7 @@ static void add_instance(Builder *builder, const Gpu *gpu, const MigInstance *in
     const char *label = arena_printf(&builder->list->arena, "%d/%d", gpu->index, instance->id);
     Meter *meter = add_meter(builder->list, label, instance->total, instance->used, instance->free);
     meter->model = mig_profile(instance);
-    meter->owners = find_owners(builder, gpu, instance->id);
+    find_owners(builder, meter, gpu, instance->id);
     fill_bar(meter, 0);
 }
 
@@ -175,7 +176,7 @@ static void add_gpu(Builder *builder, const Gpu *gpu)
         meter->model = arena_printf(arena, "shared %s", meter->model);
     meter->gpu = gpu;
     meter->message = message_in_place_of_bar(arena, gpu);
-    meter->owners = find_owners(builder, gpu, NO_ID);
+    find_owners(builder, meter, gpu, NO_ID);
     if (meter->owners.count == 0)
         meter->remark = remark_without_owners(gpu);
     fill_bar(meter, gpu->reserved.bytes + gpu->other_host.bytes);

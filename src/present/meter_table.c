@@ -6,6 +6,7 @@
 #include "gpumemtop/present/meter_legend.h"
 
 #include <math.h>
+#include <string.h>
 #include <sys/param.h>
 
 enum { BUSY_WIDTH = 5, TEMPERATURE_WIDTH = 6, POWER_WIDTH = 6, OWNERS_GAP = 2 };
@@ -15,7 +16,6 @@ enum {
     OWNERS_FROM_WIDTH = 60,
     SENSORS_FROM_WIDTH = 100,
     DEFAULT_WIDTH = 120, // for when nothing limits the lines
-
 };
 
 // A column with a width of 0 is left out.
@@ -46,7 +46,7 @@ static Layout lay_out(const Page *page, const MeterList *list)
 {
     int width = page->width == UNLIMITED_WIDTH ? DEFAULT_WIDTH : page->width;
     Layout layout = {.size_width = page_size_width(page) + 1};
-    int widest_model = 0;
+    int widest_model = (int)strlen("MODEL");
     FOR_EACH (meter, list->meters) {
         layout.label_width = MAX(layout.label_width, text_width(meter->label));
         widest_model = MAX(widest_model, text_width(text_or(meter->model, "")));

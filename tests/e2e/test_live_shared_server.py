@@ -25,7 +25,7 @@ def test_one_small_screen_says_whose_the_memory_is_what_they_run_and_what_is_idl
     text = screen.wait_for(
         row("GPU", "8 x H100 80GB HBM3", "USED", "FREE", "TOTAL", "BUSY", "OWNERS"),
         meter(0, "61.4GiB", "98%", "bob"), meter(4, "93%", "researcher02", "ana"),
-        meter(5, "96%", "ana", "researcher01"), meter(6, "20%", "chen"), meter(7, "0%", "nobody"),
+        meter(5, "96%", "ana", "researcher01"), meter(6, "20%", "chen"), meter(7, "0%", "free"),
         row("PID", "USER", "GPU%", "RSS", "VIRT", "UVA", "COMMAND"),
         row(rank.pid, "bob", "61.4GiB", 98, "pretrain.py", "+4"),
         row(own_rank.pid, "ana", "finetune.py", "+4"),
@@ -50,7 +50,7 @@ def test_one_small_screen_says_whose_the_memory_is_what_they_run_and_what_is_idl
 def test_groups_and_filters_tell_the_users_and_their_jobs_apart(world):
     server = shared_server(world)
     screen = view_as(world, "ana", "--group-by", "user")
-    screen.wait_for(meter(7, "nobody"), row("▸", "bob", "245.0GiB"), row("▸", "ana", "62.3GiB"),
+    screen.wait_for(meter(7, "free"), row("▸", "bob", "245.0GiB"), row("▸", "ana", "62.3GiB"),
                     row("▸", "chen", "47.9GiB"), row("▸", "61.6GiB", "researcher02"),
                     row("▸", "29.0GiB", "researcher01"))
     screen.keys("g", "g", "g")

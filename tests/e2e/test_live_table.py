@@ -90,7 +90,7 @@ def test_the_rows_can_be_sorted_by_every_column(bare_world):
 
 
 def test_the_sort_arrow_does_not_join_two_headings(bare_world):
-    process = logged_process(4100, GIB, gpu_percent=90, gpu_idle_seconds=0)
+    process = logged_process(4100, GIB, gpu_percent=0, gpu_idle_seconds=3600)
     log = bare_world.new_file(log_text(logged_sample(1, [process])))
     assert "GPU%▼ " in bare_world.tmux("replay", log, "-o", "gpu_util").wait_for("GPU%▼", "IDLE")
 
@@ -227,7 +227,7 @@ def test_a_jobs_heading_names_its_user_even_without_the_user_column(world):
 
 
 def test_a_long_command_scrolls(world):
-    world.gpu_job(argv=["python3", "x" * 24, "--the-end"])
+    world.gpu_job(argv=["python3", "x" * 30, "--the-end"])
     screen = live(world)
     assert "the-end" not in screen.wait_for("xxx…")
     screen.keys("Right", "Right")
@@ -260,7 +260,7 @@ def test_keys_switch_to_the_tree_and_to_each_grouping(world):
     screen.keys("F5")
     wait_pids(screen, [job.pid, other.pid, child.pid])
     screen.keys("g")
-    screen.wait_for("[by job]", "PSS", re.compile(rf"4.0GiB .* [\d.]+MiB .*python3 {job.pid} \(3\)"))
+    screen.wait_for("[by job]", "PSS", re.compile(rf"4.0GiB .* [\d.]+MiB .*train.py \(3\)"))
     screen.keys("g")
     screen.wait_for("[by user]", row("6.0GiB", "(4)"))
     screen.keys("g")
@@ -306,7 +306,7 @@ def test_an_ended_process_that_is_still_a_zombie_has_one_row(bare_world):
 
 
 def test_an_ended_row_says_so_at_80_columns_beside_a_working_process(bare_world):
-    working = logged_process(4200, GIB, gpu_percent=90, gpu_idle_seconds=0)
+    working = logged_process(4200, GIB, gpu_percent=0, gpu_idle_seconds=3600)
     log = log_text(logged_sample(1, [logged_process(4100, 7 * GIB), working]),
                    logged_sample(2, [working]) | {"ended": [4100]})
     screen = bare_world.tmux("replay", bare_world.new_file(log), "-d", 0.01)

@@ -149,7 +149,7 @@ static void processes_that_share_buffers_fill_no_more_of_the_bar_than_is_used(vo
     assert_bar(0, "■ 30.0GiB, ● 10.0GiB");
 }
 
-static void a_gpu_is_nobodys_only_if_that_is_known(void **state)
+static void a_gpu_is_called_free_only_if_that_is_known(void **state)
 {
     (void)state;
     set_gpu_count(4);
@@ -157,7 +157,7 @@ static void a_gpu_is_nobodys_only_if_that_is_known(void **state)
     machine.gpus[2].list = LIST_FAILS;
     list_pid(3, 100, GIB);
     take_sample();
-    assert_owners(0, "nobody");
+    assert_owners(0, "free");
     assert_owners(1, "?");
     assert_owners(2, "?");
     assert_owners(3, "(dead) 1.0GiB");
@@ -274,7 +274,7 @@ int main(void)
         MACHINE_TEST(beyond_four_owners_the_smallest_become_one),
         MACHINE_TEST(owners_that_have_no_room_for_a_name_are_all_counted),
         MACHINE_TEST(processes_that_share_buffers_fill_no_more_of_the_bar_than_is_used),
-        MACHINE_TEST(a_gpu_is_nobodys_only_if_that_is_known),
+        MACHINE_TEST(a_gpu_is_called_free_only_if_that_is_known),
         MACHINE_TEST(each_mig_instance_has_its_own_owners),
         MACHINE_TEST(at_80_columns_eight_gpus_have_a_heading_one_model_name_and_a_labelled_utilization),
         MACHINE_TEST(mixed_models_get_a_column_in_which_none_is_repeated),

@@ -23,7 +23,8 @@ typedef struct {
     const char *remark;  // shown in place of owners; may be NULL
     Figure total, used, free;
     Bar bar;
-    Owners owners;  // the largest first
+    Owners owners; // the largest first; the last one may stand for several users
+    size_t user_count;
     const Gpu *gpu; // NULL unless it is the meter of a whole GPU
 } Meter;
 

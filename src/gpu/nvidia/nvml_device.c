@@ -110,8 +110,8 @@ static bool is_same_state(ComputeOnly a, ComputeOnly b)
 }
 
 // On a server, the lists of graphics and MPS processes are empty, yet they take a quarter of the driver's
-// time. A new process in either would take memory. So while the compute list explains every change in the
-// used memory, they are read only now and then.
+// time. A new process in either would take memory. So while the same compute processes explain every change
+// in the used memory, they are read only now and then.
 static NvmlResult read_lists(const Nvml *nvml, NvmlGpu *gpu, const DeviceRecord *device, GpuReport *report)
 {
     size_t first = report->usages.count;
