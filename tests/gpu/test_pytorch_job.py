@@ -60,6 +60,7 @@ def test_the_live_view_groups_the_job(machine, evidence, job):
 
     terminal = machine.tmux("--group-by", "job", size=(160, 30))
     try:
+        terminal.wait_for(" workers")
         unfold_all(terminal)
         terminal.wait_until(shows_every_pss, "every process of the job with its PSS", timeout=15)
     finally:
