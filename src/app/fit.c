@@ -45,7 +45,7 @@ static int exit_status(const Fit *fit)
 static int print_result(const Options *options, const Fit *fit)
 {
     Arena arena = {0};
-    Remarks messages = fit_messages(&arena, fit, options->settings.view.units);
+    Remarks messages = fit_messages(&arena, fit, &options->settings.view);
     FOR_EACH (message, messages)
         report("%s", *message);
     arena_free(&arena);

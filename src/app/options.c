@@ -201,7 +201,7 @@ static const char *set_timeout(Options *options, const char *value)
 static const char *set_wait(Options *options, const char *value)
 {
     options->wait_seconds = INFINITY;
-    return value ? clock_parse_interval(value, SHORTEST_DELAY_SECONDS, &options->wait_seconds) : NULL;
+    return value ? clock_parse_duration(value, &options->wait_seconds) : NULL;
 }
 
 static const char *set_config(Options *options, const char *value)

@@ -90,29 +90,49 @@ ShortText clock_rough_duration_text(double seconds)
 }
 
 // The length of a unit of time in seconds, or 0 if there is no such unit.
-static double unit_seconds(const char *unit)
+static double unit_seconds(const char *unit, size_t length)
 {
     static const struct {
         const char *name;
         double seconds;
-    } UNITS[] = {{"", 1}, {"s", 1}, {"sec", 1}, {"ms", 0.001}, {"m", MINUTE}, {"min", MINUTE}, {"h", HOUR}};
+    } UNITS[] = {{"s", 1},        {"sec", 1},  {"ms", 0.001}, {"m", MINUTE},
+                 {"min", MINUTE}, {"h", HOUR}, {"d", DAY}};
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
-        if (strcasecmp(unit, UNITS[i].name) == 0)
+        if (strlen(UNITS[i].name) == length && strncasecmp(unit, UNITS[i].name, length) == 0)
             return UNITS[i].seconds;
     return 0;
 }
 
+const char *clock_parse_duration(const char *text, double *seconds)
+{
+    static const char EXPECTED[] = "expected seconds, such as 0.5, or a time such as 90s or 1h30m";
+    double total = 0;
+    const char *rest = text;
+    do {
+        char *end = NULL;
+        double number = strtod(rest, &end);
+        const char *unit = end + strspn(end, " ");
+        size_t length = strcspn(unit, " .0123456789");
+        bool is_bare_number = rest == text && !*unit;
+        double factor = is_bare_number ? 1 : unit_seconds(unit, length);
+        if (end == rest || factor == 0 || isnan(number) || number < 0)
+            return EXPECTED;
+        total += number * factor;
+        rest = unit + length + strspn(unit + length, " ");
+    } while (*rest);
+    *seconds = total;
+    return NULL;
+}
+
 const char *clock_parse_interval(const char *text, double minimum, double *seconds)
 {
-    char *end = NULL;
-    double number = strtod(text, &end);
-    double unit = unit_seconds(end + strspn(end, " "));
-    if (end == text || unit == 0)
-        return "expected seconds, such as 2 or 0.5";
-    double interval = number * unit;
+    double interval = 0;
+    const char *problem = clock_parse_duration(text, &interval);
+    if (problem)
+        return problem;
     if (interval > DAY)
         return "the longest interval is one day";
-    if (isnan(interval) || interval < minimum) {
+    if (interval < minimum) {
         if (minimum < SHORTEST_DELAY_SECONDS)
             return "the shortest interval is 0.001 seconds";
         return "the shortest interval is 0.01 seconds";

@@ -14,7 +14,9 @@ static void describe_error(Buffer *error, int32_t pid, int cause)
 {
     if (proc_error_is_denial(cause))
         buffer_printf(error,
-                      "no permission to read the memory map of process %d; only its owner and root can", pid);
+                      "no permission to read the memory map of process %d; only its owner and root can. "
+                      "For its command and GPU memory, run gpumemtop -p %d",
+                      pid, pid);
     else if (cause == ENOENT && proc_exists(pid))
         buffer_printf(error, "/proc hides process %d", pid);
     else if (cause == ENOENT || cause == ESRCH)

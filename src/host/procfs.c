@@ -17,8 +17,8 @@
 
 enum { MAX_DESCRIPTORS_SCANNED = 512, MAX_KEYED_FILE_BYTES = MIB };
 
-// The kernel's PF_KTHREAD, in the flags field of stat.
-enum { KERNEL_THREAD_FLAG = 0x00200000 };
+// The kernel's PF_FORKNOEXEC and PF_KTHREAD, in the flags field of stat.
+enum { FORK_WITHOUT_EXEC_FLAG = 0x00000040, KERNEL_THREAD_FLAG = 0x00200000 };
 
 // Fields of /proc/PID/stat, numbered as in proc(5).
 enum {
@@ -92,6 +92,7 @@ int proc_read_stat(int32_t pid, ProcStat *stat)
                        .ppid = (int32_t)fields[STAT_PPID],
                        .zombie = *state == 'Z' || *state == 'X',
                        .kernel_thread = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+                       .is_fork = fields[STAT_FLAGS] & FORK_WITHOUT_EXEC_FLAG,
                        .start_ticks = fields[STAT_START],
                        .virt_bytes = fields[STAT_VIRT],
                        .cpu_seconds = ticks_to_seconds(fields[STAT_UTIME] + fields[STAT_STIME])};

@@ -17,6 +17,9 @@ static const Interpreter INTERPRETERS[] = {
     {"perl", "I"},    {"ruby", "Ir"}, {"bash", "oO"},   {"sh", "o"},   {"zsh", "o"},
 };
 
+// Debuggers and profilers, which run a Python script in their own process.
+static const char *const WRAPPERS[] = {"debugpy", "pydevd.py", "pdb", "ipdb", "cProfile", "scalene"};
+
 enum { LONGEST_MATCHED_WORD = 128 };
 // An argument that is a path with this many slashes is cut to its last part.
 enum { SLASHES_IN_LONG_PATH = 3 };
@@ -107,6 +110,27 @@ static void find_script(const Interpreter *interpreter, CommandParts *parts)
     parts->rest = rest;
 }
 
+static bool is_wrapper(Word script)
+{
+    for (size_t i = 0; i < COUNT_OF(WRAPPERS); i++)
+        if (word_is(script, WRAPPERS[i]))
+            return true;
+    return false;
+}
+
+static void find_wrapped_script(CommandParts *parts)
+{
+    const char *rest = parts->rest;
+    for (Word word = take_word(&rest); word.length > 0; word = take_word(&rest)) {
+        if (!word_matches(without_folder(word), "*.py"))
+            continue;
+        parts->script = without_folder(word);
+        parts->is_module = false;
+        parts->rest = rest;
+        return;
+    }
+}
+
 CommandParts command_parts(const char *command)
 {
     CommandParts parts = {.rest = command};
@@ -117,6 +141,8 @@ CommandParts command_parts(const char *command)
     parts.program = parts.script = is_path ? without_folder(first) : first;
     if (interpreter)
         find_script(interpreter, &parts);
+    if (parts.has_script && is_wrapper(parts.script))
+        find_wrapped_script(&parts);
     return parts;
 }
 

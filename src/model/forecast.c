@@ -92,10 +92,11 @@ static Forecast forecast_gpu_memory(Arena *arena, const Snapshot *snapshot, Proc
             continue;
         const Gpu *gpu = snapshot_gpu(snapshot, share->index);
         forecast.growing_gpus |= gpus_that_it_may_fill(snapshot, *process) | UINT64_C(1) << gpu->index;
-        double seconds = seconds_to_fill(free_memory_of(gpu, share->instance),
-                                         rate_on(snapshot, forecast.processes, share));
+        double rate = rate_on(snapshot, forecast.processes, share);
+        double seconds = seconds_to_fill(free_memory_of(gpu, share->instance), rate);
         if (seconds < forecast.seconds) {
             forecast.seconds = seconds;
+            forecast.bytes_per_second_on_gpu = rate;
             forecast.gpu = gpu;
             forecast.instance = share->instance;
         }

@@ -24,7 +24,23 @@ static bool next_item(Item *item)
 
 static bool is_index(Item item)
 {
-    return item.length <= LONGEST_INDEX && strspn(item.text, "0123456789") == item.length;
+    return item.length > 0 && item.length <= LONGEST_INDEX && strspn(item.text, "0123456789") == item.length;
+}
+
+typedef struct {
+    long first, last;
+} Indices;
+
+// Reads an index, or a range such as 0-3. Returns false for anything else.
+static bool read_indices(Item item, Indices *indices)
+{
+    const char *dash = memchr(item.text, '-', item.length);
+    Item first = {item.text, dash ? (size_t)(dash - item.text) : item.length};
+    Item last = dash ? (Item){dash + 1, item.length - first.length - 1} : first;
+    if (!is_index(first) || !is_index(last))
+        return false;
+    *indices = (Indices){strtol(first.text, NULL, 10), strtol(last.text, NULL, 10)};
+    return indices->first <= indices->last;
 }
 
 static bool has_uuid_prefix(const char *text)
@@ -46,8 +62,9 @@ bool uuid_matches(const char *uuid, const char *typed, size_t length)
 // With NO_ID for the instance, any of the GPU's instances will do.
 static bool item_names(Item item, const Gpu *gpu, int32_t instance_id)
 {
-    if (is_index(item))
-        return strtol(item.text, NULL, 10) == gpu->index;
+    Indices indices;
+    if (read_indices(item, &indices))
+        return indices.first <= gpu->index && gpu->index <= indices.last;
     FOR_EACH (instance, gpu->instances) {
         bool is_wanted = instance_id == NO_ID || instance_id == instance->id;
         if (is_wanted && uuid_matches(instance->uuid, item.text, item.length))
@@ -75,7 +92,7 @@ bool gpu_list_is_valid(const char *list)
 {
     size_t count = 0;
     for (Item item = {list, 0}; next_item(&item); count++)
-        if (!is_index(item) && !is_uuid(item))
+        if (!read_indices(item, &(Indices){0}) && !is_uuid(item))
             return false;
     return count > 0;
 }

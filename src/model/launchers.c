@@ -61,26 +61,22 @@ static bool is_python(const Ancestor *process)
     return word_matches(command_parts(process->command).program, "python*");
 }
 
-// With setproctitle, a Python child can take any name. A single word that is no path is most likely one.
-static bool has_plain_title(const Ancestor *child, const Ancestor *parent)
-{
-    return !strpbrk(child->command, " /") && !is_python(child) && is_python(parent);
-}
-
 // Such a child's command says nothing of its program. Its parent may also be a service manager that has
 // adopted it, or a server such as Ray's raylet, and those are not written in Python.
 static bool is_helper_of_python(const Ancestor *child, const Ancestor *parent)
 {
     if (!is_python(parent) && !command_is_title(parent->command))
         return false;
-    return command_is_title(child->command) || command_is_python_child(child->command) ||
-           has_plain_title(child, parent);
+    return command_is_title(child->command) || command_is_python_child(child->command);
 }
 
-static bool is_same_program(const Ancestor *child, const Ancestor *parent)
+static bool is_same_program(const Ancestor *child, bool child_is_fork, const Ancestor *parent)
 {
     if (is_shell(parent))
         return false;
+    // With setproctitle, a fork can take any name.
+    if (child_is_fork && is_python(parent) && !is_python(child))
+        return true;
     if (is_helper_of_python(child, parent) || text_equal(child->command, parent->command))
         return true;
     // A script that starts its other ranks itself, as one that uses Lightning does.
@@ -100,7 +96,8 @@ size_t launchers_count(const ProcessReading *process)
             break;
         // A launcher may start each rank through a shell script, so we look past shells for one.
         bool is_direct_parent = count == i;
-        if (is_launcher(parent) || (is_direct_parent && is_same_program(child, parent)))
+        bool child_is_fork = child == &self && process->is_fork;
+        if (is_launcher(parent) || (is_direct_parent && is_same_program(child, child_is_fork, parent)))
             count = i + 1;
         else if (!is_shell(parent))
             break;

@@ -25,13 +25,29 @@ static Note *add_note(const Finder *finder, NoteKind kind, NoteLevel level)
     return note;
 }
 
+// Of a process that died before we started, the job is unknown. Without a holder, nothing tells it from
+// others.
+static bool is_nameless(const Snapshot *snapshot, const Process *process)
+{
+    if (!process_is_dead(process) || process->start_ms != NO_ID)
+        return false;
+    FOR_EACH (holder, snapshot->processes)
+        if (pid_list_has(holder->holds_for, process->pid))
+            return false;
+    return true;
+}
+
+static bool share_a_cause(const Snapshot *snapshot, const Process *a, const Process *b)
+{
+    return (a->job && text_equal(a->job, b->job)) || (is_nameless(snapshot, a) && is_nameless(snapshot, b));
+}
+
 // The processes of one job tend to have the same trouble, for the same cause, and then they share one note.
 static Note *add_to_note_of_job(const Finder *finder, NoteKind kind, NoteLevel level, const Process *process)
 {
     Note *note = NULL;
     FOR_EACH (earlier, finder->list->notes)
-        if (earlier->kind == kind && process->job &&
-            text_equal(earlier->processes.items[0]->job, process->job))
+        if (earlier->kind == kind && share_a_cause(finder->snapshot, earlier->processes.items[0], process))
             note = earlier;
     if (!note)
         note = add_note(finder, kind, level);

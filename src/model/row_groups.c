@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LONGEST_SCRIPT_BYTES = 40 };
+enum { LONGEST_HEADING_BYTES = 200 };
 
 static const char *group_name(Arena *arena, GroupBy group_by, const Process *process)
 {
@@ -83,26 +83,50 @@ static void set_activity(Group *group, RowNodeList members)
         group->total.idle_seconds = shortest_idle;
 }
 
-// A job runs what its process with the most GPU memory runs.
-static const char *script_of_job(Arena *arena, RowNodeList members)
+static const Row *with_most_gpu_memory(RowNodeList members)
 {
     const Row *largest = &members.items[0]->row;
     FOR_EACH (member, members)
         if ((*member)->row.process->gpu.bytes > largest->process->gpu.bytes)
             largest = &(*member)->row;
-    const Process *process = largest->process;
-    if (largest->short_command || !process_is_known_by_launcher(process))
-        return process_script(arena, process, largest->short_command);
+    return largest;
+}
 
-    // Such as "vllm serve MODEL": only its arguments tell one server from another.
+static void set_script_and_arguments(Arena *arena, Group *group, const Row *row)
+{
+    const Process *process = row->process;
+    group->script = process_script(arena, process, row->short_command);
+    group->arguments = "";
+    if (row->short_command || !process->command)
+        return;
+
+    bool by_launcher = process_is_known_by_launcher(process);
     Buffer command = {0};
-    command_shorten(process->job_command, false, LONGEST_SCRIPT_BYTES, &command);
-    const char *options = strstr(buffer_text(&command), " -");
-    if (options)
-        buffer_truncate(&command, (size_t)(options - command.bytes));
-    const char *script = arena_string(arena, buffer_text(&command));
+    command_shorten(by_launcher ? process->job_command : process->command, false, LONGEST_HEADING_BYTES,
+                    &command);
+    const char *text = buffer_text(&command);
+    // As in "vllm serve MODEL": what comes before a server's options is part of its name.
+    const char *arguments = text_or(strstr(text, by_launcher ? " -" : " "), text + command.length);
+    group->script = arena_printf(arena, "%.*s", (int)(arguments - text), text);
+    group->arguments = arena_string(arena, arguments);
     buffer_free(&command);
-    return script;
+}
+
+static void set_state(Group *group, RowNodeList members)
+{
+    size_t dead_count = 0;
+    size_t living_count = 0;
+    FOR_EACH (member, members) {
+        const Row *row = &(*member)->row;
+        if (row->ended || !process_is_listed(row->process))
+            continue;
+        if (process_is_dead(row->process))
+            dead_count++;
+        else
+            living_count++;
+    }
+    group->is_dead = dead_count > 0 && living_count == 0;
+    group->has_ended = group->pids.count == 0;
 }
 
 static void add_to_group(Arena *arena, Group *group, const Process *process)
@@ -134,10 +158,11 @@ static const Group *new_group(Arena *arena, GroupBy group_by, RowNodeList member
     set_common_user(total, members);
     set_activity(group, members);
     if (group_by == GROUP_JOB && group->name)
-        group->script = script_of_job(arena, members);
+        set_script_and_arguments(arena, group, with_most_gpu_memory(members));
     FOR_EACH (member, members)
         if (!(*member)->row.ended)
             add_to_group(arena, group, (*member)->row.process);
+    set_state(group, members);
     return group;
 }
 
@@ -150,8 +175,8 @@ static RowNode *new_heading(Arena *arena, const View *view, RowNodeList members)
                .history = first->row.history,
                .heads = group};
     RowNode *heading = row_node_new(arena, view, row);
-    // If the sort column has no total, the group sorts as its first member does.
-    if (heading->sort_key.state == CELL_BLANK)
+    // Without a total, the group sorts as its first member does.
+    if (heading->sort_key.state == CELL_BLANK || group->has_ended)
         heading->sort_key = first->sort_key;
     return heading;
 }

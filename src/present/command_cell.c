@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SHORTEST_GROUP_NAME = 4 };
+enum { SHORTEST_GROUP_NAME = 4, LEAST_ROOM_FOR_ARGUMENTS = 8 };
 
 // With less than this after a process's title, its launcher's command is shown in place of the title.
 enum { LEAST_ROOM_AFTER_TITLE = 24 };
@@ -74,7 +74,7 @@ static void draw_mark(Page *page, const Row *row, int room)
     buffer_free(&mark);
 }
 
-// As in " (20) 42.0GiB idle  torchrun 4016".
+// As in " (20) 42.0GiB idle".
 static void add_group_details(const Page *page, const Group *group, Buffer *details)
 {
     buffer_printf(details, " (%zu)", group->pids.count);
@@ -87,12 +87,29 @@ static void add_group_details(const Page *page, const Group *group, Buffer *deta
     if (container && container->limit.known)
         buffer_printf(details, " %s %s", container->used.known ? "of" : "limit",
                       page_size(page, container->limit).text);
-    if (group->script)
-        buffer_printf(details, "  %s", group->name);
+}
+
+static int job_name_width(const Group *group)
+{
+    return (int)strlen("  ") + text_width(group->name);
+}
+
+// Only the arguments tell the runs of a sweep apart. But a scheduler's name for the job is worth more.
+static void draw_job_arguments(Page *page, const Group *group, const char *details, int end_column)
+{
+    int room = end_column - page_column(page) - text_width(details);
+    if (group->total.container)
+        room -= job_name_width(group);
+    if (room >= LEAST_ROOM_FOR_ARGUMENTS)
+        page_put_within(page, STYLE_PLAIN, group->arguments, room);
 }
 
 static void draw_group(Page *page, const Group *group, const CommandLook *look, int end_column)
 {
+    if (group->has_ended)
+        page_put(page, STYLE_DIM, "[ended] ");
+    else if (group->is_dead)
+        page_put(page, STYLE_BAD, "[gone] ");
     Buffer name = {0};
     if (group->script && group->total.user && !look->user_is_shown)
         buffer_printf(&name, "%s's ", group->total.user);
@@ -112,8 +129,12 @@ static void draw_group(Page *page, const Group *group, const CommandLook *look, 
         name_room = MAX(name_room - (int)details.length, SHORTEST_GROUP_NAME);
     }
     page_put_within(page, STYLE_BOLD, buffer_text(&name), name_room);
+    if (group->script)
+        draw_job_arguments(page, group, details.bytes, end_column);
     page_put_within(page, nears_limit(used, limit) ? STYLE_BAD : STYLE_DIM, details.bytes,
                     end_column - page_column(page));
+    if (group->script && page_column(page) + job_name_width(group) <= end_column)
+        page_printf(page, STYLE_DIM, "  %s", group->name);
     buffer_free(&name);
     buffer_free(&details);
 }

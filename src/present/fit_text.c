@@ -2,6 +2,7 @@
 #include "gpumemtop/present/fit_text.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/activity.h"
 
 enum { MOST_PROCESSES_NAMED = 3 };
 // With less than this to spare, a CUDA context may not fit beside the job's own memory.
@@ -11,6 +12,7 @@ typedef struct {
     Arena *arena;
     const Fit *fit;
     Units units;
+    bool short_command;
     Remarks messages;
 } Writer;
 
@@ -47,7 +49,8 @@ static void add_use(const Writer *writer, const PlaceUse *use, Buffer *text)
     const Process *process = use->process;
     buffer_printf(text, "%s by PID %d", size(writer, use->bytes).text, process->pid);
     if (process->state == STATE_ALIVE) {
-        buffer_printf(text, " (%s, %s%s)", text_or(process->user, "?"), text_or(process->name, "?"),
+        const char *script = process_script(writer->arena, process, writer->short_command);
+        buffer_printf(text, " (%s, %s%s)", text_or(process->user, "?"), text_or(script, "?"),
                       process_is_idle(process) ? ", idle" : "");
         return;
     }
@@ -123,6 +126,8 @@ static void say_what_is_not_idle(Writer *writer, const Place *best)
         buffer_printf(&text, " MIG %d", best->instance);
     buffer_printf(&text, " has room, but %s",
                   best->activity == PLACE_BUSY ? "is in use" : "we can't tell whether it is in use");
+    if (best->activity == PLACE_QUIET)
+        buffer_printf(&text, " (that takes at least %.0f seconds of watching)", SHORTEST_IDLE_SECONDS);
     add_message(writer, arena_string(writer->arena, text.bytes));
     buffer_free(&text);
 }
@@ -144,7 +149,7 @@ static void say_why_it_does_not_fit(Writer *writer)
         if (gpu->state != GPU_OK)
             add_message(writer, arena_printf(writer->arena, "GPU %d is left out (%s): %s", gpu->index,
                                              GPU_STATES.items[gpu->state], text_or(gpu->message, "?")));
-    if (fit->suitable_count == fit->places.count) {
+    if (fit->places.count < fit->request.gpu_count) {
         say_too_few_gpus(writer);
         return;
     }
@@ -167,9 +172,9 @@ static void warn_if_tight(Writer *writer)
                                          size(writer, spare_bytes).text));
 }
 
-Remarks fit_messages(Arena *arena, const Fit *fit, Units units)
+Remarks fit_messages(Arena *arena, const Fit *fit, const View *view)
 {
-    Writer writer = {.arena = arena, .fit = fit, .units = units};
+    Writer writer = {.arena = arena, .fit = fit, .units = view->units, .short_command = view->short_command};
     if (fit->no_figures_reason) {
         add_message(&writer, fit->no_figures_reason);
         return writer.messages;

@@ -197,15 +197,20 @@ static void add_growing_gpu(const Writer *writer)
                   clock_rough_duration_text(gpu->seconds_to_full).text);
 }
 
+static void add_gpu_that_fills(const Writer *writer, const Forecast *forecast)
+{
+    buffer_printf(writer->text, "GPU %d", forecast->gpu->index);
+    if (forecast->instance != NO_ID)
+        buffer_printf(writer->text, " MIG %d", forecast->instance);
+}
+
 static void add_shortage(const Writer *writer, const Forecast *forecast)
 {
     const Container *container = writer->note->container;
     Buffer *text = writer->text;
     switch (forecast->shortage) {
     case SHORT_OF_GPU:
-        buffer_printf(text, "GPU %d", forecast->gpu->index);
-        if (forecast->instance != NO_ID)
-            buffer_printf(text, " MIG %d", forecast->instance);
+        add_gpu_that_fills(writer, forecast);
         buffer_add(text, " will be full");
         break;
     case SHORT_OF_CONTAINER:
@@ -234,8 +239,15 @@ static void add_growing_job(const Writer *writer)
         buffer_printf(text, " (PID %d)", processes.items[0]->pid);
     else
         buffer_printf(text, " (%zu %s)", processes.count, is_on_gpu ? "ranks" : "processes");
-    buffer_printf(text, " is growing by %s: ", rate_text(forecast->bytes_per_second).text);
-    add_shortage(writer, forecast);
+    // The rate must be the one that the time comes from.
+    if (is_on_gpu && forecast->bytes_per_second_on_gpu < forecast->bytes_per_second) {
+        buffer_printf(text, " is growing by %s on ", rate_text(forecast->bytes_per_second_on_gpu).text);
+        add_gpu_that_fills(writer, forecast);
+        buffer_add(text, ", which will be full");
+    } else {
+        buffer_printf(text, " is growing by %s: ", rate_text(forecast->bytes_per_second).text);
+        add_shortage(writer, forecast);
+    }
     buffer_printf(text, " in %s.", clock_rough_duration_text(forecast->seconds).text);
 }
 

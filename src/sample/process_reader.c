@@ -269,6 +269,7 @@ static ProcessReading describe(ProcessReader *reader, Arena *arena, const Proces
     reading.user = user_names_get(&reader->users, entry->uid);
     reading.state = entry->stat.zombie ? STATE_ZOMBIE : STATE_ALIVE;
     reading.exiting = process_entry_is_exiting(entry);
+    reading.is_fork = entry->stat.is_fork;
     reading.rss = entry->rss;
     reading.virt = entry->virt;
     reading.cpu_seconds = entry->cpu_seconds;

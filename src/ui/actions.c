@@ -122,8 +122,7 @@ void action_ask_time(Session *session)
 
 static void sort_by(Session *session, const Column *column)
 {
-    session->settings.view.sort = column;
-    session->settings.view.reverse = false;
+    rows_sort_by(session, column, false);
 }
 
 void action_sort_by_gpu_memory(Session *session)
@@ -186,8 +185,8 @@ void action_sort_by_next_column(Session *session)
 
 void action_reverse_order(Session *session)
 {
-    View *view = &session->settings.view;
-    view->reverse = !view->reverse;
+    const View *view = &session->settings.view;
+    rows_sort_by(session, view->sort, !view->reverse);
 }
 
 void action_toggle_all(Session *session)
@@ -200,6 +199,8 @@ void action_toggle_tree(Session *session)
 {
     View *view = &session->settings.view;
     view->tree = !view->tree;
+    if (view->tree && !view->filter.all)
+        session_say(session, STYLE_DIM, "Tree on. Press a to add the parents that use no GPU.");
 }
 
 void action_toggle_plots(Session *session)
@@ -211,6 +212,7 @@ void action_toggle_short_command(Session *session)
 {
     View *view = &session->settings.view;
     view->short_command = !view->short_command;
+    session->command_scroll = 0;
 }
 
 void action_toggle_whole_commands(Session *session)

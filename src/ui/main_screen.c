@@ -131,9 +131,8 @@ static void sort_by_heading(Session *session, int x)
     const Column *column = column_at(&session->table, x);
     if (!column)
         return;
-    View *view = &session->settings.view;
-    view->reverse = column == view->sort ? !view->reverse : false;
-    view->sort = column;
+    const View *view = &session->settings.view;
+    rows_sort_by(session, column, column == view->sort && !view->reverse);
     session_settings_changed(session);
 }
 

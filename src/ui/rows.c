@@ -83,6 +83,16 @@ void rows_select_at_cursor(Session *session)
     remember_selection(session);
 }
 
+void rows_sort_by(Session *session, const Column *column, bool reverse)
+{
+    session->settings.view.sort = column;
+    session->settings.view.reverse = reverse;
+    if (session->selection.made_by_user)
+        return;
+    session->selection.row = (RowId){0};
+    session->table_cursor.position = 0;
+}
+
 bool rows_move_selection(Session *session, Input input)
 {
     if (!cursor_move(&session->table_cursor, input))

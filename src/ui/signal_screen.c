@@ -142,8 +142,11 @@ static void draw_other_choice(Page *page, const SignalQuestion *question)
     if (question->whole_jobs.count == question->chosen.count)
         return;
     if (question->to_whole_jobs) {
-        page_printf(page, STYLE_DIM, "Press j to leave out the %zu that you did not choose.",
-                    question->whole_jobs.count - question->chosen.count);
+        size_t added = question->whole_jobs.count - question->chosen.count;
+        if (added == count_launchers(&question->whole_jobs))
+            page_printf(page, STYLE_DIM, "Press j to leave out the launcher%s.", added == 1 ? "" : "s");
+        else
+            page_printf(page, STYLE_DIM, "Press j to leave out the %zu that you did not choose.", added);
         return;
     }
     if (count_launchers(&question->whole_jobs) > 0)
@@ -176,6 +179,8 @@ static void draw_target(Page *page, const Target *target, const Session *session
     page_put(page, STYLE_PLAIN, " ");
     if (target->is_launcher)
         page_put(page, STYLE_WARN, "[launcher] ");
+    else if (process->kind == KIND_WORKER)
+        page_put(page, STYLE_DIM, "[worker] ");
     const Row row = {.process = process, .short_command = session->settings.view.short_command};
     command_cell_draw(page, &row, &(CommandLook){.form = COMMANDS_SHORTENED},
                       page->width - page_column(page));

@@ -41,6 +41,10 @@ def test_one_small_screen_says_whose_the_memory_is_what_they_run_and_what_is_idl
     text = screen.wait_for(row("IDLE▼", "RSS", "VIRT", "UVA"), re.compile(rf"{notebooks[0]} .* >\d+[sm] "))
     assert table(text).count(" >") == len(notebooks)
     assert [label for label in range(8) if "□" in bar(text, label)] == [6]
+    screen.keys("Enter")
+    screen.wait_for(f"PID {notebooks[0]}  chen")
+    screen.keys("Escape")
+    screen.wait_for("IDLE▼")
     screen.keys("n")
     assert "COMMAND" not in screen.wait_for(ROOT_HINT, "Esc back")
     screen.keys("Escape")
@@ -54,7 +58,7 @@ def test_groups_and_filters_tell_the_users_and_their_jobs_apart(world):
                     row("▸", "chen", "47.9GiB"), row("▸", "61.6GiB", "researcher02"),
                     row("▸", "29.0GiB", "researcher01"))
     screen.keys("g", "g", "g")
-    screen.wait_for("[by job]", row("▸", "bob", "0-3", "245.0GiB", "pretrain.py"),
+    screen.wait_for("[by job]", row("▸", "bob", "0-3", "245.0GiB", "pretrain.py --lr"),
                     row("▸", "ana", "4,5", "62.3GiB", "finetune.py"),
                     *(re.compile(rf"▸ +chen .* {size} .* ipykernel") for size in ("42.0GiB", "5.1GiB")))
 

@@ -148,6 +148,7 @@ FakeProcess *fork_process(int32_t parent, int32_t pid)
 {
     FakeProcess *child = add_process(*fake_process(parent), parent, pid);
     child->reading.signs.managed_bytes = 0;
+    child->reading.is_fork = true;
     return child;
 }
 
@@ -162,6 +163,7 @@ void exec_program(int32_t pid, const char *name)
 {
     ProcessReading *reading = &fake_process(pid)->reading;
     reading->name = reading->command = name;
+    reading->is_fork = false;
     drop_mappings(reading);
 }
 

@@ -60,7 +60,9 @@ static void an_interval_is_seconds_unless_it_has_a_unit(void **state)
     static const struct {
         const char *text;
         long ms;
-    } CASES[] = {{"2", 2000}, {"0.01", 10}, {"10ms", 10}, {".5 s", 500}, {"2MIN", 120000}, {"24h", 86400000}};
+    } CASES[] = {{"2", 2000},      {"0.01", 10},       {"10ms", 10},
+                 {".5 s", 500},    {"2MIN", 120000},   {"24h", 86400000},
+                 {"1d", 86400000}, {"1h30m", 5400000}, {"1 min 5 s", 65000}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         double seconds = 0;
         assert_null(clock_parse_interval(CASES[i].text, SHORTEST_DELAY_SECONDS, &seconds));
@@ -72,9 +74,10 @@ static void a_bad_interval_is_refused_with_its_cause(void **state)
 {
     (void)state;
     static const char *const CASES[][2] = {
-        {"", "expected seconds"}, {"1,5", "expected seconds"}, {"2d", "expected seconds"},
-        {"0", "shortest"},        {"-1", "shortest"},          {"9ms", "shortest"},
-        {"nan", "shortest"},      {"inf", "longest"},          {"25h", "longest"}};
+        {"", "expected seconds"},     {"1,5", "expected seconds"}, {"2w", "expected seconds"},
+        {"1h30", "expected seconds"}, {"2d", "longest"},           {"0", "shortest"},
+        {"-1", "expected seconds"},   {"9ms", "shortest"},         {"nan", "expected seconds"},
+        {"inf", "longest"},           {"25h", "longest"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         const char *problem = clock_parse_interval(CASES[i][0], SHORTEST_DELAY_SECONDS, &(double){0});
         if (!problem || !strstr(problem, CASES[i][1]))

@@ -50,6 +50,16 @@ static void the_interpreters_own_options_are_left_out(void **state)
     assert_short("python -Wonce train.py", "python train.py");
 }
 
+static void a_debugger_gives_way_to_the_script_that_it_runs(void **state)
+{
+    (void)state;
+    assert_short("/env/bin/python /ext/launcher/../../debugpy --connect 127.0.0.1:5678 /src/train.py --lr 1",
+                 "python train.py --lr 1");
+    assert_short("python -m pdb train.py", "python train.py");
+    assert_unchanged("python -m pdb -m package.train");
+    assert_unchanged("python sweep.py train.py");
+}
+
 static void a_module_keeps_its_option(void **state)
 {
     (void)state;
@@ -164,6 +174,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_folders_of_the_interpreter_and_the_script_are_left_out),
         cmocka_unit_test(the_interpreters_own_options_are_left_out),
+        cmocka_unit_test(a_debugger_gives_way_to_the_script_that_it_runs),
         cmocka_unit_test(a_module_keeps_its_option),
         cmocka_unit_test(a_module_may_be_attached_to_its_option),
         cmocka_unit_test(the_value_of_an_option_is_not_taken_for_the_script),

@@ -142,6 +142,8 @@ static void a_gpu_goes_by_its_index_or_by_the_start_of_its_uuid(void **state)
     sample_two_users();
     assert_shows("200", .gpus = "1");
     assert_shows("100 200", .gpus = "1,0");
+    assert_shows("100 200", .gpus = "0-1");
+    assert_shows("200", .gpus = "1-3");
     assert_shows("100", .gpus = "GPU-00000000-cafe");
     assert_shows_gpus("1", .gpus = "gpu-1111");
     assert_shows_gpus("1", .gpus = "11111111-CAFE");
@@ -170,6 +172,8 @@ static void a_list_of_gpus_has_only_indices_and_uuids(void **state)
     assert_false(gpu_list_is_valid(" ,"));
     assert_false(gpu_list_is_valid("0,first"));
     assert_false(gpu_list_is_valid("-1"));
+    assert_false(gpu_list_is_valid("1-"));
+    assert_false(gpu_list_is_valid("3-1"));
     assert_false(gpu_list_is_valid("GPU-"));
     assert_false(gpu_list_is_valid("12345"));
     assert_false(gpu_list_is_valid("1111111x"));

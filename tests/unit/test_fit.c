@@ -53,7 +53,7 @@ static Description describe_answer(FitRequest request)
     fit_text(&fit, &printed);
     Description text = {0};
     description_add(&text, "", "%s", buffer_text(&printed));
-    Remarks messages = fit_messages(&fit.arena, &fit, UNITS_AUTO);
+    Remarks messages = fit_messages(&fit.arena, &fit, &(View){0});
     FOR_EACH (message, messages)
         description_add(&text, "", "%s\n", *message);
     buffer_free(&printed);

@@ -64,7 +64,7 @@ static void a_job_that_leaks_on_two_gpus_and_the_host_gets_one_note(void **state
     start_two_ranks();
     grow(64 * MIB, MIB, STEPS);
     assert_one_note_with("ana's finetune.py (2 ranks) is growing");
-    assert_one_note_with("128MiB/s: GPU 1 will be full in 4m.");
+    assert_one_note_with("64MiB/s on GPU 1, which will be full in 4m.");
 }
 
 static void a_rate_in_a_sentence_has_no_plus_sign(void **state)

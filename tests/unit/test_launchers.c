@@ -64,7 +64,12 @@ static void a_retitled_child_is_in_its_parents_job(void **state)
 {
     (void)state;
     assert_true(are_one_job("vllm", VLLM, "VLLM::EngineCore"));
-    assert_true(are_one_job("python", "python train.py", "trainer_rank"));
+
+    start_command(INIT_PID, 200, "python", "python train.py");
+    fork_process(200, 201)->reading.command = "ana rank 0";
+    use_gpu(201, 0, GIB);
+    take_sample();
+    assert_job(201, "python 200");
 }
 
 static void notebook_servers_editors_and_sweeps_start_separate_jobs(void **state)
@@ -77,6 +82,8 @@ static void notebook_servers_editors_and_sweeps_start_separate_jobs(void **state
     assert_false(are_one_job("wandb", "/env/bin/python /env/bin/wandb agent x", "python train.py"));
     assert_false(are_one_job("bash", "bash sweep.sh", "python train.py"));
     assert_false(are_one_job("python", "python sweep.py", "./solver"));
+    assert_false(are_one_job("python", "python sweep.py", "gpu_burn"));
+    assert_false(are_one_job("jupyter-lab", JUPYTER, "retitled_kernel"));
     assert_false(are_one_job("raylet", "/env/ray/raylet --port 1", "ray::Trainer"));
 }
 

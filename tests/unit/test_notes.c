@@ -208,11 +208,23 @@ static void a_dead_process_is_named_with_its_holders(void **state)
 static void the_dead_process_with_the_most_memory_comes_first(void **state)
 {
     (void)state;
-    list_pid(0, 300, GIB);
+    start_gpu_job(300, 0, GIB);
+    start_gpu_job(200, 0, 2 * GIB);
+    start_gpu_job(100, 0, GIB);
+    take_sample();
+    for (int32_t pid = 100; pid <= 300; pid += 100)
+        kill_process(pid);
+    take_sample();
+    assert_notes("dead 200 2.0GiB; dead 100 1.0GiB; dead 300 1.0GiB");
+}
+
+static void processes_that_died_before_we_started_share_a_note_if_they_have_no_holder(void **state)
+{
+    (void)state;
     list_pid(0, 200, 2 * GIB);
     list_pid(0, 100, GIB);
     take_sample();
-    assert_notes("dead 200 2.0GiB; dead 100 1.0GiB; dead 300 1.0GiB");
+    assert_notes("dead 200 100 3.0GiB");
     assert_true(sentences_have(machine.sample, "no holder was found"));
 }
 
@@ -572,6 +584,7 @@ int main(void)
         MACHINE_TEST(a_filter_for_a_gpu_that_does_not_exist_gets_a_note),
         MACHINE_TEST(a_dead_process_is_named_with_its_holders),
         MACHINE_TEST(the_dead_process_with_the_most_memory_comes_first),
+        MACHINE_TEST(processes_that_died_before_we_started_share_a_note_if_they_have_no_holder),
         MACHINE_TEST(uncertain_holders_are_only_candidates),
         MACHINE_TEST(nothing_is_certain_about_a_death_during_a_hang),
         MACHINE_TEST(in_a_container_a_pid_that_was_never_seen_may_be_outside_it),

@@ -352,6 +352,21 @@ static void an_ended_process_adds_nothing_to_its_group(void **state)
     row_list_free(&list);
 }
 
+static void a_group_that_has_ended_keeps_its_place(void **state)
+{
+    (void)state;
+    start_gpu_job(100, 0, GIB);
+    start_gpu_job(200, 0, 2 * GIB);
+    take_sample();
+    end_job(200);
+    take_sample();
+    RowList list = rows_of(grouped_by(GROUP_JOB));
+    assert_true(list.rows.items[0].heads->has_ended);
+    assert_int_equal(list.rows.items[1].process->pid, 200);
+    assert_false(list.rows.items[2].heads->has_ended);
+    row_list_free(&list);
+}
+
 static void a_view_needs_what_it_shows_sorts_by_or_totals(void **state)
 {
     (void)state;
@@ -387,6 +402,7 @@ int main(void)
         MACHINE_TEST(an_ended_row_follows_the_filter),
         MACHINE_TEST(an_ended_process_that_is_shown_as_a_zombie_has_no_second_row),
         MACHINE_TEST(an_ended_process_adds_nothing_to_its_group),
+        MACHINE_TEST(a_group_that_has_ended_keeps_its_place),
         MACHINE_TEST(a_view_needs_what_it_shows_sorts_by_or_totals),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -30,7 +30,9 @@ ShortText clock_duration_text(double seconds);
 
 // In one unit, rounded down: 42s, 3m, 47h, 3d
 ShortText clock_rough_duration_text(double seconds);
-// Parses a number of seconds, or a number with the unit ms, s, m or h. `minimum` is SHORTEST_DELAY_SECONDS or
-// 0.001. Returns NULL, or a message that says what is wrong with the text.
+// Parses a number of seconds, or numbers with the units ms, s, m, h and d, as in 1h30m. Returns NULL, or a
+// message that says what is wrong with the text.
+const char *clock_parse_duration(const char *text, double *seconds);
+// The same, from `minimum` to one day. `minimum` is SHORTEST_DELAY_SECONDS or 0.001.
 const char *clock_parse_interval(const char *text, double minimum, double *seconds);
 #define SHORTEST_DELAY_SECONDS 0.01

@@ -18,6 +18,7 @@ typedef struct {
     ProcId id;
     int32_t ppid;
     bool zombie, kernel_thread;
+    bool is_fork;         // it has not called exec since it was forked
     uint64_t start_ticks; // since the machine booted
     uint64_t virt_bytes;  // 0 once its first thread has exited
     double cpu_seconds;

@@ -17,8 +17,9 @@ typedef struct {
     // The job's processes whose GPU memory grows, for SHORT_OF_GPU; otherwise those whose RSS does.
     // The fastest comes first.
     ProcessRefs processes;
-    double bytes_per_second; // of them together
-    uint64_t growing_gpus;   // a bit for the index of each GPU on which the job grows
+    double bytes_per_second;        // of them together
+    double bytes_per_second_on_gpu; // their part of that on `gpu`
+    uint64_t growing_gpus;          // a bit for the index of each GPU on which the job grows
 } Forecast;
 
 typedef SPAN(Forecast) Forecasts;

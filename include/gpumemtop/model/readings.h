@@ -28,6 +28,7 @@ typedef struct {
     int64_t start_ms, uid;
     ProcessState state; // alive, zombie or hidden
     bool exiting;       // it has given up its memory, but is not a zombie yet
+    bool is_fork;       // it has not called exec since it was forked
     const char *user, *name, *command;
     const Container *container;
     Figure rss, pss, swap, virt, virt_limit, uva, pinned;

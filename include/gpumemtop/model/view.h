@@ -21,7 +21,9 @@ typedef struct {
 struct Group {
     const char *name; // NULL for the group of the processes that have no job, user or container
     PidList pids;
-    const char *script; // of a job: what it runs
+    const char *script, *arguments; // of a job: what it runs. The arguments are empty, or start with a space
+    bool has_ended;                 // all of its processes have
+    bool is_dead;                   // it has GPU memory, but only that of dead processes
     uint64_t idle_bytes;
     // The sums of GPU memory, PSS and CPU; RSS is not summed, because forks share most of theirs. It has the
     // highest GPU utilization, the shortest idle time, and the user if the members have only one.

@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/buffer.h"
 #include "gpumemtop/model/fit.h"
+#include "gpumemtop/model/view.h"
 
 typedef SPAN(const char *) Remarks;
 
@@ -10,4 +11,4 @@ typedef SPAN(const char *) Remarks;
 // fit.
 void fit_text(const Fit *fit, Buffer *out);
 // The messages for standard error: why the job does not fit, and what to beware of.
-Remarks fit_messages(Arena *arena, const Fit *fit, Units units);
+Remarks fit_messages(Arena *arena, const Fit *fit, const View *view);

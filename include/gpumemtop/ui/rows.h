@@ -11,5 +11,7 @@ void rows_fit_window(Session *session, size_t window, int first_y);
 const Row *rows_selected(const Session *session);
 // Makes the row under the cursor the user's choice, which the selection follows from then on.
 void rows_select_at_cursor(Session *session);
+// Sorts the table. Unless the user has chosen a row, the new first row is selected.
+void rows_sort_by(Session *session, const Column *column, bool reverse);
 // Moves the selection. Returns false if the input is neither a movement key nor a click on a row.
 bool rows_move_selection(Session *session, Input input);
