@@ -24,7 +24,8 @@ typedef struct {
 
 static FakeNvml fake;
 
-static NvmlResult give_samples(NvmlDevice device, NvmlProcessSample *samples, unsigned *count, uint64_t since)
+static NvmlResult give_samples(NvmlDevice device, NvmlProcessSample *samples, unsigned *count,
+                               unsigned long long since)
 {
     (void)device;
     fake.calls++;
