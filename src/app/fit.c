@@ -109,12 +109,13 @@ static int search_until_answered(const Options *options, const FitRequest *reque
                                     .last = !options->idle_only && options->wait_seconds == 0};
     Sampler *sampler = sampler_new();
     int status = NO_ID;
-    for (double tick = search.started_at; status == NO_ID;
-         tick = clock_next_tick(tick, SAMPLE_DELAY_SECONDS)) {
+    double tick = search.started_at;
+    while (status == NO_ID) {
         sampler_wait(sampler, &sampling, tick, -1);
         const Snapshot *snapshot = sampler_take(sampler, &sampling);
         status = try_sample(&search, snapshot);
         snapshot_release(snapshot);
+        tick = clock_next_tick(tick, SAMPLE_DELAY_SECONDS);
     }
     sampler_free(sampler);
     return status;

@@ -260,7 +260,7 @@ def test_keys_switch_to_the_tree_and_to_each_grouping(world):
     screen.keys("F5")
     wait_pids(screen, [job.pid, other.pid, child.pid])
     screen.keys("g")
-    screen.wait_for("[by job]", "PSS", re.compile(rf"4.0GiB .* [\d.]+MiB .*train.py \(3\)"))
+    screen.wait_for("[by job]", "PSS", re.compile(r"4.0GiB .* [\d.]+MiB .*train.py \(3\)"))
     screen.keys("g")
     screen.wait_for("[by user]", row("6.0GiB", "(4)"))
     screen.keys("g")
