@@ -181,7 +181,7 @@ Forecasts forecasts_find(Arena *arena, const Snapshot *snapshot)
         if (forecast.seconds > FORECAST_HORIZON_SECONDS)
             continue;
         // Other jobs may be filling the same GPU.
-        if (forecast.shortage == SHORT_OF_GPU && forecast.instance == NO_ID)
+        if (forecast.gpu && forecast.instance == NO_ID)
             forecast.seconds = fmin(forecast.seconds, forecast.gpu->seconds_to_full);
         SPAN_APPEND(arena, forecasts, forecast);
     }

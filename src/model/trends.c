@@ -37,7 +37,8 @@ Trends *trends_new(void)
 static void watch_reset(GrowthWatch *watch)
 {
     free(watch->detector);
-    *watch = (GrowthWatch){0};
+    watch->detector = NULL;
+    watch->first = FIGURE_UNKNOWN;
 }
 
 static GrowthRate watch_add(GrowthWatch *watch, Figure figure, double seconds)

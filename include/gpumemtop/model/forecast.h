@@ -12,7 +12,7 @@ typedef enum { SHORT_OF_GPU, SHORT_OF_CONTAINER, SHORT_OF_OWN_CGROUP, SHORT_OF_H
 typedef struct {
     Shortage shortage; // of all that the job is using up, what ends first
     double seconds;
-    const Gpu *gpu;   // for SHORT_OF_GPU
+    const Gpu *gpu;   // for SHORT_OF_GPU, or else NULL
     int32_t instance; // of that GPU, or NO_ID
     // The job's processes whose GPU memory grows, for SHORT_OF_GPU; otherwise those whose RSS does.
     // The fastest comes first.
