@@ -69,14 +69,13 @@ static int by_labels(const void *a, const void *b)
 
 static void add_workload(WorkloadList *workloads, Workload workload)
 {
-    FOR_EACH (known, *workloads) {
-        if (text_equal(known->labels, workload.labels)) {
-            merge(known, &workload);
-            free(workload.labels);
-            return;
-        }
+    IndexRange found = ARRAY_FIND(*workloads, &workload, by_labels);
+    if (found.count == 0) {
+        *ARRAY_INSERT(*workloads, found.first) = workload;
+        return;
     }
-    *ARRAY_PUSH(*workloads) = workload;
+    merge(&workloads->items[found.first], &workload);
+    free(workload.labels);
 }
 
 // The labels name a whole GPU. So all of a process's memory on that GPU counts, even if the filter shows only
@@ -93,7 +92,6 @@ static WorkloadList find_workloads(const Report *report)
                 add_workload(&workloads, workload_of(gpu, row->process, share->bytes));
         }
     }
-    ARRAY_SORT(workloads, by_labels);
     return workloads;
 }
 

@@ -64,8 +64,10 @@ void *array_open_gap(void *items, size_t count, size_t item_size, size_t positio
     ((void)ARRAY_PUSH(array),                                                                                \
      (__typeof__((array).items))array_open_gap((array).items, (array).count, ITEM_SIZE(array), position))
 
+// The empty case is spelled out for the static analyzer, which does not always follow array_find's loops.
 #define ARRAY_FIND(array, key, compare)                                                                      \
-    array_find((array).items, (array).count, ITEM_SIZE(array), key, compare)
+    ((array).count == 0 ? (IndexRange){0}                                                                    \
+                        : array_find((array).items, (array).count, ITEM_SIZE(array), key, compare))
 
 #define ARRAY_SORT(array, compare) array_sort((array).items, (array).count, ITEM_SIZE(array), compare)
 
