@@ -7,7 +7,10 @@ PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
 PROGRAM := $(BUILD)/gpumemtop
-SOURCES := $(sort $(wildcard src/*/*.c src/*/*/*.c))
+# The library that `run --trace` loads into a job. The program holds a copy of it.
+TRACER := $(BUILD)/libgpumemtop-tracer.so
+TRACER_SOURCES := $(sort $(wildcard src/trace/*.c))
+SOURCES := $(filter-out $(TRACER_SOURCES),$(sort $(wildcard src/*/*.c src/*/*/*.c)))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 # Everything but main, for the unit tests and the fuzzers.
 ARCHIVE := $(BUILD)/libgpumemtop.a
@@ -25,7 +28,8 @@ FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),, \
 	$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
 HARDENING := $(FORTIFY) -fstack-protector-strong -fstack-clash-protection -fPIE
 
-ALL_CPPFLAGS = -Iinclude -D_GNU_SOURCE -DGPUMEMTOP_VERSION='"$(VERSION)"' $(LIBRARY_CFLAGS) $(CPPFLAGS)
+ALL_CPPFLAGS = -Iinclude -D_GNU_SOURCE -DGPUMEMTOP_VERSION='"$(VERSION)"' -DTRACER_PATH='"$(TRACER)"' \
+	$(LIBRARY_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING) $(CFLAGS)
 ALL_LDFLAGS = -pie -Wl,-z,relro,-z,now,--as-needed $(LDFLAGS)
 ALL_LDLIBS = $(LIBRARY_LIBS) -ldl -lm $(LDLIBS)
@@ -41,6 +45,18 @@ $(PROGRAM): $(OBJECTS)
 $(ARCHIVE): $(filter-out %/main.o,$(OBJECTS))
 	$(RM) $@
 	$(AR) rcs $@ $^
+
+# A job has no sanitizer's or profiler's run-time library for it.
+$(TRACER): $(TRACER_SOURCES) $(wildcard include/gpumemtop/trace/*.h include/gpumemtop/gpu/*.h \
+		include/gpumemtop/gpu/nvidia/cu*_abi.h) Makefile | $(filter deps,$(MAKECMDGOALS))
+	@mkdir -p $(@D)
+	$(CC) -Iinclude -D_GNU_SOURCE $(CPPFLAGS) $(filter-out -fPIE -fsanitize% --coverage,$(ALL_CFLAGS)) -fPIC \
+		-fvisibility=hidden -shared -s -Wl,-z,relro,-z,now,-z,nodelete,-z,defs,--as-needed \
+		$(filter-out -fsanitize% --coverage,$(LDFLAGS)) -o $@ $(TRACER_SOURCES) -ldl
+
+# Link-time optimisation loses the symbols of an asm statement.
+$(BUILD)/src/host/tracer_image.o: private ALL_CFLAGS += -fno-lto
+$(BUILD)/src/host/tracer_image.o: $(TRACER)
 
 # With `make -j deps run`, nothing may compile before the packages are there.
 $(BUILD)/%.o: %.c Makefile | $(filter deps,$(MAKECMDGOALS))

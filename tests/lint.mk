@@ -1,5 +1,5 @@
 # Formatting, the linters, and clang's static analyzer.
-C_FILES := $(SOURCES) $(sort $(wildcard tests/*/*.c tests/*/*/*.c packaging/*/*.c))
+C_FILES := $(SOURCES) $(TRACER_SOURCES) $(sort $(wildcard tests/*/*.c tests/*/*/*.c packaging/*/*.c))
 C_HEADERS := $(wildcard include/gpumemtop/*/*.h include/gpumemtop/*/*/*.h src/*/*.h src/*/*/*.h \
 	tests/*/*.h tests/*/*/*.h)
 SHELL_FILES := $(wildcard .ci/* packaging/*.sh packaging/*/*.sh packaging/*/*.bash tests/*.sh tests/*/*.sh)

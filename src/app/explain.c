@@ -1,4 +1,4 @@
-// The command `explain`: what a process's VIRT and RSS are made of.
+// The command `explain`: what a process's VIRT and RSS are made of, and its GPU memory if it is traced.
 #include "gpumemtop/app/commands.h"
 
 #include "gpumemtop/app/output.h"
@@ -9,6 +9,7 @@
 #include "gpumemtop/host/origin_reader.h"
 #include "gpumemtop/present/explain.h"
 #include "gpumemtop/sample/sampler.h"
+#include "gpumemtop/source/trace_reads.h"
 
 static bool read_pid(char **operands, int32_t *pid)
 {
@@ -42,16 +43,19 @@ static void write_result(const Options *options, const Explanation *explanation,
     const Process *process = snapshot_process(snapshot, pid);
     const Process unknown = process_blank(pid);
     Origin *origin = origin_read(pid, NO_ID);
+    LiveTrace *trace = trace_read(origin, pid);
     const ExplainReport result = {.explanation = explanation,
                                   .identity = {.snapshot = snapshot,
                                                .process = process ? process : &unknown,
                                                .origin = origin,
                                                .short_command = options->settings.view.short_command},
+                                  .trace = trace,
                                   .all_mappings = options->settings.view.filter.all};
     if (options->format == FORMAT_JSON)
         format_explain_json(&result, out);
     else
         write_text(options, &result, out);
+    live_trace_free(trace);
     origin_free(origin);
     snapshot_release(snapshot);
 }

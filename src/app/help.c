@@ -15,8 +15,7 @@ static const char USAGE[] =
     "       gpumemtop -b [OPTIONS]              print samples, for logs and scripts\n"
     "       gpumemtop explain PID               show what makes up its VIRT and RSS\n"
     "       gpumemtop fit [--count N] SIZE      find a GPU that has SIZE free\n"
-    "       gpumemtop probe                     show the free memory that CUDA sees,\n"
-    "                                           and the size of a CUDA context\n"
+    "       gpumemtop probe                     show CUDA's free memory and context\n"
     "       gpumemtop run [OPTIONS] -- COMMAND  run it, and report its peak memory\n"
     "       gpumemtop replay FILE|-             view a JSON log, or print it with -b\n";
 
@@ -43,7 +42,8 @@ static const char *description_of(const Option *option, Command command)
     if (option == option_named("output"))
         return "append the output to FILE";
     if (option == option_named("all"))
-        return "show every mapping";
+        return command == COMMAND_RUN ? "with --trace: show every process and site"
+                                      : "show every mapping and site";
     if (option == option_named("poll"))
         return "time between readings of GPU memory (default 0.01)";
     return option->help;

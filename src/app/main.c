@@ -6,6 +6,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/gpu/nvidia/cuda_helper.h"
 #include "gpumemtop/gpu/vendor.h"
+#include "gpumemtop/host/addr2line.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -21,6 +22,7 @@ static int run_helper(const char *title)
         int (*main)(void);
     } HELPERS[] = {{VENDOR_HELPER_ROLE, vendor_helper_main},
                    {CUDA_HELPER_ROLE, cuda_helper_main},
+                   {ADDR2LINE_HELPER_ROLE, addr2line_helper_main},
                    {SIGNAL_WITNESS_ROLE, signal_witness_main}};
     for (size_t i = 0; i < COUNT_OF(HELPERS); i++) {
         if (text_starts_with(title, HELPERS[i].role)) {

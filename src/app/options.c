@@ -218,6 +218,23 @@ static const char *set_wait(Options *options, const char *value)
     return value ? clock_parse_duration(value, &options->wait_seconds) : NULL;
 }
 
+static const char *read_limit(const char *value, Figure *limit)
+{
+    *limit = figure_of(0);
+    // Zero needs no unit.
+    return strcmp(value, "0") == 0 ? NULL : size_parse(value, &limit->bytes);
+}
+
+static const char *set_max_gpu(Options *options, const char *value)
+{
+    return read_limit(value, &options->max_gpu);
+}
+
+static const char *set_max_unfreed(Options *options, const char *value)
+{
+    return read_limit(value, &options->max_unfreed);
+}
+
 static const char *set_config(Options *options, const char *value)
 {
     options->config = arena_string(&options->arena, value);
@@ -300,7 +317,7 @@ static const Option TABLE[] = {
     {"gpu", 'i', "LIST", "consider only these GPUs, given by index or UUID",
      VIEWS | FIT | PROBE, SETTING, .apply = add_gpus},
     {"all", 'a', NULL, "show every process, not only those that use a GPU",
-     VIEWS | EXPLAIN, SAVED_SETTING, FLAG(settings.view.filter.all)},
+     VIEWS | EXPLAIN | RUN, SAVED_SETTING, FLAG(settings.view.filter.all)},
     {"columns", 0, "LIST", "show these columns; +LIST adds them to the defaults",
      VIEWS, SAVED_SETTING, .apply = set_columns, .save = save_columns},
     {"tree", 't', NULL, "show each child under its parent",
@@ -324,6 +341,12 @@ static const Option TABLE[] = {
      FIT, NOT_A_SETTING, FLAG(print_indices)},
     {"wait", 0, "TIME", "for fit: wait until it fits, or for at most TIME",
      FIT, NOT_A_SETTING, .apply = set_wait, .value_is_optional = true},
+    {"trace", 0, NULL, "for run: show what is inside the command's GPU memory",
+     RUN, NOT_A_SETTING, FLAG(trace)},
+    {"max-gpu", 0, "SIZE", "for run: exit 123 if its GPU memory exceeds SIZE",
+     RUN, NOT_A_SETTING, .apply = set_max_gpu},
+    {"max-unfreed", 0, "SIZE", "for run: trace; exit 123 if over SIZE is never freed",
+     RUN, NOT_A_SETTING, .apply = set_max_unfreed},
     {"timeout", 0, "SECONDS", "how long to wait for a slow driver (default 60)",
      ALL & ~REPLAY, SETTING, .apply = set_timeout},
     {"readonly", 0, NULL, "do not allow sending signals from the live view",

@@ -56,6 +56,8 @@ static void fill_defaults(Options *options, bool locale_is_utf8)
     if (no_color && *no_color)
         settings->no_color = true;
 
+    if (options->max_unfreed.known)
+        options->trace = true;
     if (options->timeout_seconds == 0)
         options->timeout_seconds = DEFAULT_TIMEOUT_SECONDS;
 

@@ -3,10 +3,12 @@
 
 #include "gpumemtop/app/output.h"
 #include "gpumemtop/app/signal_relay.h"
+#include "gpumemtop/app/trace_poster.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/format/command_json.h"
+#include "gpumemtop/present/limit_text.h"
 #include "gpumemtop/present/run_text.h"
 #include "gpumemtop/sample/run_meter.h"
 
@@ -31,6 +33,8 @@ typedef struct {
     Output output;
     SignalRelay relay;
     RunMeter *meter;
+    TraceMeter *trace; // NULL without --trace
+    TracePoster poster;
     pid_t command;
     double started_at;
     RunResult result;
@@ -90,7 +94,23 @@ static void send_report(Run *run, const Buffer *text)
         output_write(&(Output){.fd = STDERR_FILENO, .name = "stderr"}, text);
 }
 
-static void write_report(Run *run, RunPeaks peaks)
+// With --output, a CI log would otherwise show a failure without a reason.
+static bool check_limits(const Run *run, const RunResult *result, Arena *arena)
+{
+    bool all_hold = true;
+    for (RunLimitKind kind = 0; kind < RUN_LIMIT_COUNT; kind++) {
+        if (!run_limit_fails(&result->limits[kind]))
+            continue;
+        all_hold = false;
+        if (run->options->output && result->exit_status == STATUS_OK)
+            report("--%s %s", RUN_LIMIT_NAMES[kind],
+                   limit_verdict(arena, kind, &result->limits[kind], run->options->settings.view.units));
+    }
+    return all_hold;
+}
+
+// Returns whether the limits hold.
+static bool write_report(Run *run, RunPeaks peaks)
 {
     peaks.rss_peak_bytes = MAX(peaks.rss_peak_bytes, run->kernel_rss_peak_bytes);
     peaks.rss_sum_peak_bytes = MAX(peaks.rss_sum_peak_bytes, peaks.rss_peak_bytes);
@@ -98,15 +118,24 @@ static void write_report(Run *run, RunPeaks peaks)
     RunResult result = run->result;
     result.command = command_text(&arena, run->options);
     result.peaks = peaks;
+    RunTrace trace = {0};
+    if (run->trace) {
+        trace = trace_meter_result(run->trace, &arena);
+        result.trace = &trace;
+    }
+    run_limits_measure(result.limits, &peaks, result.trace);
 
+    const View *view = &run->options->settings.view;
     Buffer text = {0};
     if (run->options->format == FORMAT_JSON)
-        format_run_json(&result, &text);
+        format_run_json(&result, view->short_command, &text);
     else
-        run_text(&result, run->options->settings.view.units, &text);
+        run_text(&result, view->units, view->filter.all, &text);
     send_report(run, &text);
+    bool limits_hold = check_limits(run, &result, &arena);
     buffer_free(&text);
     arena_free(&arena);
+    return limits_hold;
 }
 
 static void record_exit(RunResult *result, int wait_status)
@@ -159,20 +188,35 @@ static bool start_command(Run *run)
         report("cannot start '%s': %s", command[0], strerror(errno));
         return false;
     }
-    run->meter = run_meter_new(run->result.poll_seconds, run->options->timeout_seconds);
+    if (run->options->trace)
+        run->trace = trace_meter_new();
+    run->meter = run_meter_new(run->result.poll_seconds, run->options->timeout_seconds, run->trace);
     sigprocmask(SIG_BLOCK, &run->relay.signals, &inherited.mask);
     run->started_at = clock_now();
     run->command = fork();
+    if (run->command == 0 && run->trace)
+        trace_meter_export(run->trace);
     if (run->command == 0)
         exec_command(command, &inherited);
     if (run->command < 0) {
         report("cannot start '%s': %s", command[0], strerror(errno));
         run_meter_finish(run->meter);
+        trace_meter_free(run->trace);
         return false;
     }
     release_input_and_output();
     run_meter_start(run->meter, run->command);
     return true;
+}
+
+static void start_poster(Run *run)
+{
+    const Options *options = run->options;
+    bool json_goes_to_stderr = options->format == FORMAT_JSON && !options->output;
+    run->poster = (TracePoster){.meter = run->trace,
+                                .hide_folders = options->settings.view.short_command,
+                                .may_warn = !json_goes_to_stderr};
+    trace_poster_start(&run->poster);
 }
 
 int command_run(const Options *options)
@@ -184,16 +228,26 @@ int command_run(const Options *options)
     double poll_seconds = options->poll_seconds > 0 ? options->poll_seconds : DEFAULT_POLL_SECONDS;
     Run run = {.options = options,
                .result = {.exit_status = NO_ID, .signal = NO_ID, .poll_seconds = poll_seconds}};
+    run.result.limits[LIMIT_GPU].most = options->max_gpu;
+    run.result.limits[LIMIT_UNFREED].most = options->max_unfreed;
     if (!output_open(&run.output, options, STDERR_FILENO))
         return STATUS_RUN_FAILED;
     if (!start_command(&run))
         return STATUS_RUN_FAILED;
+    if (run.trace)
+        start_poster(&run);
     wait_for_command(&run);
 
-    write_report(&run, run_meter_finish(run.meter));
+    RunPeaks peaks = run_meter_finish(run.meter);
+    if (run.trace)
+        trace_poster_stop(&run.poster);
+    bool limits_hold = write_report(&run, peaks);
+    trace_meter_free(run.trace);
     output_close(&run.output);
     signal_relay_close(&run.relay);
     if (run.result.signal != NO_ID)
         return command_end_by_signal(run.result.signal);
+    if (run.result.exit_status == STATUS_OK && !limits_hold)
+        return STATUS_OVER_LIMIT;
     return run.result.exit_status;
 }

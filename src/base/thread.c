@@ -4,7 +4,6 @@
 #include "gpumemtop/base/report.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +12,10 @@
 // The default is 8 MiB. With many threads, that could exceed the address-space limit that a scheduler sets.
 enum { STACK_BYTES = 1 << 20 };
 
-bool thread_start(void *(*run)(void *), void *argument)
+bool thread_start_joinable(void *(*run)(void *), void *argument, pthread_t *thread)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, STACK_BYTES);
     // The new thread inherits our signal mask, so that is changed for as long as the thread is being made.
     sigset_t blocked;
@@ -29,12 +27,20 @@ bool thread_start(void *(*run)(void *), void *argument)
     sigdelset(&blocked, SIGFPE);
     sigdelset(&blocked, SIGILL);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    pthread_t thread;
-    int error = pthread_create(&thread, &attributes, run, argument);
+    int error = pthread_create(thread, &attributes, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     errno = error;
     return error == 0;
+}
+
+bool thread_start(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    if (!thread_start_joinable(run, argument, &thread))
+        return false;
+    pthread_detach(thread);
+    return true;
 }
 
 int wakeup_new(void)

@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/json.h"
+#include "gpumemtop/log/split_json.h"
 
 #include <inttypes.h>
 
@@ -73,6 +74,8 @@ void format_explain_json(const ExplainReport *report, Buffer *out)
     const Process *process = identity->process;
     bool shows_folder = identity->origin && !identity->short_command;
     size_t most_items = report->all_mappings ? SIZE_MAX : MOST_ITEMS_BY_DEFAULT;
+    const LiveTrace *trace = report->trace;
+    bool has_splits = trace && trace->splits.count > 0;
     json_t *parts = json_array();
     for (size_t kind = 0; kind < PART_COUNT; kind++)
         json_array_append_new(parts, json_of_part(&explanation->parts[kind], &PARTS[kind], most_items));
@@ -100,6 +103,9 @@ void format_explain_json(const ExplainReport *report, Buffer *out)
         {"cgroup_used_bytes", json_of_figure(explanation->cgroup_used)},
         {"verdict", json_of_summary(explanation)},
         {"parts", parts},
+        {"trace", has_splits ? json_of_splits(trace->splits, identity->short_command) : json_null()},
+        {"trace_time", has_splits ? json_string(clock_iso_text(trace->time_ms).text) : json_null()},
+        {"trace_problem", json_of_text(trace ? trace->problem : NULL)},
     };
     json_write_line(json_of_members(members, COUNT_OF(members)), out);
 }

@@ -2,7 +2,10 @@
 #include "gpumemtop/format/command_json.h"
 
 #include "gpumemtop/base/json.h"
+#include "gpumemtop/log/split_json.h"
+#include "gpumemtop/present/limit_text.h"
 #include "gpumemtop/present/run_text.h"
+#include "gpumemtop/present/run_trace_text.h"
 
 #include <math.h>
 
@@ -29,10 +32,29 @@ static json_t *json_of_leftovers(Arena *arena, const RunLeftovers *leftovers)
     return processes;
 }
 
-void format_run_json(const RunResult *result, Buffer *out)
+static json_t *json_of_limits(const RunResult *result)
+{
+    json_t *limits = json_array();
+    for (size_t kind = 0; kind < RUN_LIMIT_COUNT; kind++) {
+        const RunLimit *limit = &result->limits[kind];
+        if (!limit->most.known)
+            continue;
+        const JsonMember members[] = {
+            {"name", json_string(RUN_LIMIT_NAMES[kind])},
+            {"limit_bytes", json_of_figure(limit->most)},
+            {"measured_bytes", json_of_figure(limit->measured)},
+            {"met", json_boolean(!run_limit_fails(limit))},
+        };
+        json_array_append_new(limits, json_of_members(members, COUNT_OF(members)));
+    }
+    return limits;
+}
+
+void format_run_json(const RunResult *result, bool hide_folders, Buffer *out)
 {
     Arena arena = {0};
     const RunPeaks *peaks = &result->peaks;
+    bool has_splits = result->trace && result->trace->splits.count > 0;
     json_t *gpus = json_array();
     FOR_EACH (gpu, peaks->gpus)
         json_array_append_new(gpus, json_of_gpu(&arena, gpu));
@@ -51,6 +73,10 @@ void format_run_json(const RunResult *result, Buffer *out)
         {"longest_gap_seconds", json_of_real(peaks->gpu_samples > 0 ? peaks->longest_gap_seconds : NAN)},
         {"still_running", json_of_leftovers(&arena, &peaks->leftovers)},
         {"warning", json_of_text(run_warning(&arena, result))},
+        {"limits", json_of_limits(result)},
+        {"unfreed_bytes", json_of_figure(result->limits[LIMIT_UNFREED].measured)},
+        {"trace_summary", json_of_text(run_trace_summary(&arena, result, UNITS_AUTO))},
+        {"trace", has_splits ? json_of_splits(result->trace->splits, hide_folders) : json_null()},
     };
     json_write_line(json_of_members(members, COUNT_OF(members)), out);
     arena_free(&arena);

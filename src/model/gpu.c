@@ -69,3 +69,15 @@ bool gpu_id_equal(const GpuId *a, const GpuId *b)
 {
     return strcmp(a->text, b->text) == 0;
 }
+
+ShortText gpu_uuid_text(const uint8_t uuid[GPU_UUID_BYTES])
+{
+    ShortText result = {""};
+    for (size_t i = 0; i < GPU_UUID_BYTES; i++) {
+        bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
+        size_t length = strlen(result.text);
+        snprintf(result.text + length, sizeof result.text - length, "%s%02x", starts_group ? "-" : "",
+                 uuid[i]);
+    }
+    return result;
+}

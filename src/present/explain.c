@@ -4,6 +4,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/model/limit.h"
 #include "gpumemtop/present/bar.h"
+#include "gpumemtop/present/live_trace_text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -246,10 +247,14 @@ void explain_draw_total(Page *page, const Explanation *explanation)
 void explain_draw_report(Page *page, const ExplainReport *report)
 {
     const Explanation *explanation = report->explanation;
+    live_trace_draw_summary(page, report->trace);
     explain_draw_summary(page, explanation);
     page_line(page);
     identity_draw(page, &report->identity);
+    if (process_is_listed(report->identity.process))
+        live_trace_draw_advice(page, report->trace);
     page_line(page);
+    live_trace_draw_splits(page, report->trace, explanation->time_ms, report->all_mappings);
     explain_draw_headings(page);
     for (PartKind kind = 0; kind < PART_COUNT; kind++) {
         explain_draw_part(page, explanation, kind, "  ");

@@ -3,6 +3,9 @@
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/present/limit_text.h"
+#include "gpumemtop/present/run_trace_text.h"
+#include "gpumemtop/present/untraced_text.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -56,11 +59,13 @@ static const char *leftover_warning(Arena *arena, const RunLeftovers *leftovers)
 
 const char *run_warning(Arena *arena, const RunResult *result)
 {
-    const char *of_gpu = gpu_warning(arena, result);
-    const char *of_leftovers = leftover_warning(arena, &result->peaks.leftovers);
-    if (of_gpu && of_leftovers)
-        return arena_printf(arena, "%s; also, %s", of_gpu, of_leftovers);
-    return text_or(of_gpu, of_leftovers);
+    const char *warnings[] = {result->trace ? untraced_warning(arena, result->trace) : NULL,
+                              gpu_warning(arena, result), leftover_warning(arena, &result->peaks.leftovers)};
+    const char *joined = NULL;
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (warnings[i])
+            joined = joined ? arena_printf(arena, "%s; also, %s", joined, warnings[i]) : warnings[i];
+    return joined;
 }
 
 static void add_exit_status(const RunResult *result, Buffer *out)
@@ -107,17 +112,26 @@ static void add_sampling(const RunResult *result, Buffer *out)
     buffer_printf(out, "; RSS every %s\n", clock_duration_text(RUN_RSS_POLL_SECONDS).text);
 }
 
-void run_text(const RunResult *result, Units units, Buffer *out)
+void run_text(const RunResult *result, Units units, bool all, Buffer *out)
 {
     Arena arena = {0};
+    const char *summary = run_trace_summary(&arena, result, units);
+    if (summary)
+        buffer_printf(out, "%s\n\n", summary);
     buffer_printf(out, "gpumemtop run: %s\n", result->command);
     add_exit_status(result, out);
     buffer_printf(out, "  elapsed            %s\n", clock_duration_text(result->seconds).text);
     add_gpu_peaks(&arena, &result->peaks, units, out);
     add_rss_peaks(&result->peaks, units, out);
     add_sampling(result, out);
+    for (RunLimitKind kind = 0; kind < RUN_LIMIT_COUNT; kind++)
+        if (result->limits[kind].most.known)
+            buffer_printf(out, "  --%-16s %s\n", RUN_LIMIT_NAMES[kind],
+                          limit_verdict(&arena, kind, &result->limits[kind], units));
     const char *warning = run_warning(&arena, result);
     if (warning)
         buffer_printf(out, "  warning: %s\n", warning);
+    if (result->trace)
+        run_trace_details(result->trace, units, all, out);
     arena_free(&arena);
 }

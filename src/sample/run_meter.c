@@ -31,6 +31,7 @@ struct RunMeter {
     bool has_thread;
     int stop, stopped;    // wake-ups to and from the thread
     pthread_mutex_t lock; // guards the rest
+    TraceMeter *trace;    // NULL without --trace, and after run_meter_finish
     Rules rules;
     RunPeaks peaks; // all but the figures that the rules keep
     double last_answer_at;
@@ -89,6 +90,8 @@ static void take_answer(void *argument, const GpuReport *answer)
         // No sample follows that would want the peaks of single processes.
         peaks_start_interval(&meter->rules.peaks);
         check_gpus(meter, command);
+        if (meter->trace)
+            trace_meter_take_answer(meter->trace, answer, command);
         double now = clock_now();
         meter->peaks.gpu_samples++;
         meter->peaks.longest_gap_seconds =
@@ -96,6 +99,15 @@ static void take_answer(void *argument, const GpuReport *answer)
         meter->last_answer_at = now;
     }
     pthread_mutex_unlock(&meter->lock);
+}
+
+static void ask_driver(RunMeter *meter)
+{
+    pthread_mutex_lock(&meter->lock);
+    if (meter->trace && !meter->driver.awaiting_answer)
+        trace_meter_note_question(meter->trace);
+    pthread_mutex_unlock(&meter->lock);
+    driver_link_ask(&meter->driver, ASK_MEMORY);
 }
 
 static void wait_for_answer(RunMeter *meter, double seconds)
@@ -144,7 +156,7 @@ static void *measure(void *argument)
         // Take a late answer now, while its processes can still be traced to the command.
         driver_link_wait(&meter->driver, 0);
         if (clock_now() >= gpus_due) {
-            driver_link_ask(&meter->driver, ASK_MEMORY);
+            ask_driver(meter);
             wait_for_answer(meter, DRIVER_WAIT_SECONDS);
             gpus_due = clock_next_tick(gpus_due, meter->poll_seconds);
         }
@@ -166,10 +178,11 @@ static void *measure(void *argument)
     process_table_park_thread();
 }
 
-RunMeter *run_meter_new(double poll_seconds, double start_seconds)
+RunMeter *run_meter_new(double poll_seconds, double start_seconds, TraceMeter *trace)
 {
     RunMeter *meter = alloc_zeroed(1, sizeof *meter);
     meter->poll_seconds = poll_seconds;
+    meter->trace = trace;
     meter->host = host_read_pid_namespace();
     meter->stop = wakeup_new();
     meter->stopped = wakeup_new();
@@ -223,8 +236,12 @@ RunPeaks run_meter_finish(RunMeter *meter)
         meter->has_thread && !clock_wait_readable(meter->stopped, clock_now() + STOP_WAIT_SECONDS);
     RunPeaks peaks = run_meter_peaks(meter);
     // A thread that is stuck in a read still uses the meter.
-    if (is_stuck)
+    if (is_stuck) {
+        pthread_mutex_lock(&meter->lock);
+        meter->trace = NULL;
+        pthread_mutex_unlock(&meter->lock);
         return peaks;
+    }
     command_tree_free(&meter->tree);
     rules_free(&meter->rules);
     close(meter->stop);

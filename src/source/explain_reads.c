@@ -5,6 +5,7 @@
 #include "gpumemtop/base/thread.h"
 #include "gpumemtop/host/explain_reader.h"
 #include "gpumemtop/host/origin_reader.h"
+#include "gpumemtop/source/trace_reads.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,7 @@ static void *run_read(void *argument)
     read->explanation =
         explain_read(read->process.pid, read->process.start_ms, &read->progress, &read->error);
     read->origin = origin_read(read->process.pid, read->process.start_ms);
+    read->trace = trace_read(read->origin, read->process.pid);
     // From here on, the slot may be given to another read.
     read->running = false;
     wakeup_send(source->mailbox.wakeup);
@@ -26,6 +28,7 @@ static void free_results(ExplainRead *read)
 {
     explanation_free(read->explanation);
     origin_free(read->origin);
+    live_trace_free(read->trace);
     buffer_free(&read->error);
 }
 
@@ -84,6 +87,8 @@ ExplainStatus explain_reads_status(ExplainReads *reads)
         snprintf(status.error, sizeof status.error, "%s", buffer_text(&read->error));
         status.explanation = read->explanation;
         status.origin = read->origin;
+        status.trace = read->trace;
+        read->trace = NULL;
         read->explanation = NULL;
         read->origin = NULL;
     }

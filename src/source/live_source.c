@@ -7,6 +7,7 @@
 #include "gpumemtop/host/process_table.h"
 #include "gpumemtop/sample/sampler.h"
 #include "gpumemtop/source/explain_reads.h"
+#include "gpumemtop/source/trace_reads.h"
 
 #include <errno.h>
 #include <math.h>
@@ -23,6 +24,7 @@ typedef struct {
     PidList pids; // of --pid, in our own arena because the thread may outlive the owner's list
     double start_seconds;
     ExplainReads explain_reads;
+    TraceReads trace_reads;
     int sampler_freed;    // a wakeup
     pthread_mutex_t lock; // guards `request`
     SampleRequest request;
@@ -112,6 +114,11 @@ static ExplainStatus explain_status(Source *source)
     return explain_reads_status(&live_of(source)->explain_reads);
 }
 
+static LiveTrace *trace_next(Source *source, const Process *process)
+{
+    return trace_reads_next(&live_of(source)->trace_reads, source, process);
+}
+
 // Gives the thread a moment to end the driver's helper process, because the program may be about to exit.
 static void on_close(Source *source)
 {
@@ -123,6 +130,7 @@ static void destroy(Source *source)
 {
     LiveSource *live = live_of(source);
     explain_reads_free(&live->explain_reads);
+    trace_reads_free(&live->trace_reads);
     arena_free(&live->arena);
     close(live->sampler_freed);
     pthread_mutex_destroy(&live->lock);
@@ -134,6 +142,7 @@ static const SourceOps LIVE_OPS = {
     .explain_start = explain_start,
     .explain_cancel = explain_cancel,
     .explain_status = explain_status,
+    .trace_next = trace_next,
     .signal = process_signal,
     .on_close = on_close,
     .destroy = destroy,

@@ -4,6 +4,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/present/bar.h"
 #include "gpumemtop/present/explain.h"
+#include "gpumemtop/present/live_trace_text.h"
 #include "gpumemtop/present/plot.h"
 #include "gpumemtop/ui/rows.h"
 #include "gpumemtop/ui/title_line.h"
@@ -26,6 +27,7 @@ void explain_state_free(ExplainState *state)
     snapshot_release(state->snapshot);
     explanation_free(state->explanation);
     origin_free(state->origin);
+    live_trace_free(state->trace);
     *state = (ExplainState){0};
 }
 
@@ -82,6 +84,33 @@ static void follow_process(Session *session)
     }
 }
 
+// A process that has ended keeps its last split.
+static void take_trace(ExplainState *state, LiveTrace *trace)
+{
+    bool would_lose_split =
+        trace && state->trace && state->trace->splits.count > 0 && trace->splits.count == 0;
+    bool is_older = trace && state->trace && trace->time_ms != 0 && trace->time_ms < state->trace->time_ms;
+    if (!trace || would_lose_split || is_older) {
+        live_trace_free(trace);
+        return;
+    }
+    live_trace_free(state->trace);
+    state->trace = trace;
+}
+
+// Unlike the memory map, the trace can be read without stalling the process, so it is kept up to date.
+static void follow_trace(Session *session)
+{
+    ExplainState *state = &session->explain;
+    if (state->trace && !state->is_missing)
+        take_trace(state, session->source->ops->trace_next(session->source, state->process));
+}
+
+static bool has_split(const ExplainState *state)
+{
+    return state->trace && state->trace->splits.count > 0;
+}
+
 // Takes the progress or the result of the read that is under way.
 static void follow_read(Session *session)
 {
@@ -99,6 +128,8 @@ static void follow_read(Session *session)
         state->origin = state->status.origin;
         state->status.origin = NULL;
     }
+    take_trace(state, state->status.trace);
+    state->status.trace = NULL;
 }
 
 static void draw_progress(Page *page, const ExplainState *state)
@@ -168,12 +199,24 @@ static void draw_header(Session *session, size_t height)
         page_line(page);
         page_wrap(page, STYLE_WARN, 0, state->status.error);
     }
+    // The split then comes first, and all that follows it scrolls.
+    if (has_split(state))
+        return;
     draw_summary(page, state);
     if (!state->explanation)
         return;
     if (height >= MIN_HEIGHT_FOR_BLANK_LINE)
         page_line(page);
     explain_draw_headings(page);
+}
+
+static void draw_split(const ExplainState *state, Page *list)
+{
+    live_trace_draw_summary(list, state->trace);
+    live_trace_draw_splits(list, state->trace, clock_calendar_ms(), false);
+    draw_summary(list, state);
+    if (state->explanation)
+        explain_draw_headings(list);
 }
 
 static const char *marker_of_part(const Page *page, const Part *part, bool is_open)
@@ -204,6 +247,8 @@ static void draw_parts(Session *session, Page *list, bool with_empty_parts)
     // The cursor goes on into the plots, to scroll to them, but the highlight stops at the total.
     size_t highlighted = MIN(session->screen_cursor.position, list->line_count - 1);
     list->storage.items[highlighted].selected = true;
+    if (process_is_listed(state->process))
+        live_trace_draw_advice(list, state->trace);
 }
 
 // If `lines_left` is too few for the plots, they are drawn anyway, and the user scrolls to them.
@@ -231,8 +276,11 @@ static void draw(Session *session, size_t height)
 {
     follow_process(session);
     follow_read(session);
+    follow_trace(session);
     draw_header(session, height);
     Page list = screen_scratch_page(session);
+    if (has_split(&session->explain))
+        draw_split(&session->explain, &list);
     if (session->explain.explanation)
         draw_parts(session, &list, height >= MIN_HEIGHT_FOR_EVERYTHING);
     if (!session->settings.no_plots)

@@ -36,6 +36,8 @@ typedef struct {
         bool gpus, users;
     } started_lists;
     bool idle_only, print_indices;
+    bool trace;
+    Figure max_gpu, max_unfreed; // unknown if not given
     Format format;
     CsvTable table;
     uint64_t iterations, count, width;

@@ -117,6 +117,10 @@ typedef struct {
     char text[GPU_NAME_BYTES];
 } GpuId;
 
+enum { GPU_UUID_BYTES = 16 };
+// In the usual groups of digits, without "GPU-" before them.
+ShortText gpu_uuid_text(const uint8_t uuid[GPU_UUID_BYTES]);
+
 // `uuid` may be NULL or empty.
 GpuId gpu_id_from(const char *uuid, int32_t index);
 GpuId gpu_id(const Gpu *gpu);

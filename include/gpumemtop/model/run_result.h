@@ -1,7 +1,7 @@
 // All that the report of `run` says about its command.
 #pragma once
 
-#include "gpumemtop/model/run_peaks.h"
+#include "gpumemtop/model/run_limits.h"
 
 typedef struct {
     const char *command; // its command line, cleaned
@@ -12,4 +12,6 @@ typedef struct {
     double seconds;
     double poll_seconds; // the chosen interval between readings of GPU memory
     RunPeaks peaks;
+    const RunTrace *trace; // NULL without --trace
+    RunLimit limits[RUN_LIMIT_COUNT];
 } RunResult;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/live_trace.h"
 #include "gpumemtop/model/process.h"
 #include "gpumemtop/present/identity.h"
 #include "gpumemtop/present/page.h"
@@ -9,7 +10,8 @@
 typedef struct {
     const Explanation *explanation;
     Identity identity;
-    bool all_mappings; // otherwise, only the largest are listed
+    const LiveTrace *trace; // NULL if it does not run under --trace
+    bool all_mappings;      // and all sites; otherwise, only the largest are listed
 } ExplainReport;
 
 // The whole output of the command. The screen is put together from the pieces below.

@@ -4,6 +4,7 @@
 #include "gpumemtop/base/buffer.h"
 #include "gpumemtop/model/run_result.h"
 
-void run_text(const RunResult *result, Units units, Buffer *out);
-// Why the GPU peak is unknown or may be too low; NULL if there is no reason to doubt it.
+// With `all`, no list of the trace is cut short.
+void run_text(const RunResult *result, Units units, bool all, Buffer *out);
+// Why the GPU peak or the trace is unknown or incomplete; NULL if there is no reason to doubt it.
 const char *run_warning(Arena *arena, const RunResult *result);

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "gpumemtop/model/run_peaks.h"
+#include "gpumemtop/sample/trace_meter.h"
 
 typedef struct RunMeter RunMeter;
 
-// Call it before the command is forked.
-RunMeter *run_meter_new(double poll_seconds, double start_seconds);
+// Call it before the command is forked. `trace`, unless it is NULL, gets every answer of the driver.
+RunMeter *run_meter_new(double poll_seconds, double start_seconds, TraceMeter *trace);
 void run_meter_start(RunMeter *meter, int32_t command_pid);
 // The peaks so far.
 RunPeaks run_meter_peaks(RunMeter *meter);

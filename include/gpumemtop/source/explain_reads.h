@@ -15,6 +15,7 @@ typedef struct {
     atomic_bool running; // while it is, the results below belong to the read's thread
     Explanation *explanation;
     Origin *origin;
+    LiveTrace *trace;
     Buffer error;
 } ExplainRead;
 

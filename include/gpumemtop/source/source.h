@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/live_trace.h"
 #include "gpumemtop/model/origin.h"
 #include "gpumemtop/model/view.h"
 #include "gpumemtop/source/mailbox.h"
@@ -13,9 +14,10 @@ typedef struct Source Source;
 typedef struct {
     bool reading;
     uint64_t bytes_covered; // how much of VIRT has been read so far
-    // These two are handed over only once, and the caller frees them. Either may come without the other.
+    // These three are handed over only once, and the caller frees them. Any may come without the others.
     Explanation *explanation;
     Origin *origin;
+    LiveTrace *trace;
     char error[256];
 } ExplainStatus;
 
@@ -25,10 +27,12 @@ typedef struct {
     void (*configure)(Source *source, const View *view, double delay_seconds);
 
     // Only this machine has these. `explain_start` starts a read of a process's memory map, and cancels the
-    // previous read. `signal` returns NULL, or why the signal was not sent.
+    // previous read. `trace_next` is as trace_reads_next. `signal` returns NULL, or why the signal was not
+    // sent.
     void (*explain_start)(Source *source, const Process *process);
     void (*explain_cancel)(Source *source);
     ExplainStatus (*explain_status)(Source *source);
+    LiveTrace *(*trace_next)(Source *source, const Process *process);
     const char *(*signal)(int32_t pid, int64_t start_ms, int signal_number);
 
     // Only a log has these.

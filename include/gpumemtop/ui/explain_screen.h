@@ -12,6 +12,7 @@ typedef struct {
     ExplainStatus status;     // of the newest read of its memory map
     Explanation *explanation; // from the newest read that succeeded; NULL before that
     Origin *origin;           // likewise
+    LiveTrace *trace;         // NULL unless it runs under `run --trace`
     bool part_is_open[PART_COUNT];
     size_t part_line[PART_COUNT]; // where each part starts in the list as last drawn; SIZE_MAX if left out
 } ExplainState;

@@ -48,17 +48,6 @@ static CudaStart start_cuda(void)
 }
 
 // In the usual form, with groups of 8, 4, 4, 4 and 12 digits.
-static void format_uuid(const CudaUuid *uuid, char text[GPU_NAME_BYTES])
-{
-    size_t length = 0;
-    for (size_t i = 0; i < sizeof uuid->bytes; i++) {
-        bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
-        if (starts_group)
-            text[length++] = '-';
-        length += (size_t)snprintf(text + length, GPU_NAME_BYTES - length, "%02x", uuid->bytes[i]);
-    }
-}
-
 static void read_identity(int device, CudaDevice *record)
 {
     if (CALL(name, record->name, (int)sizeof record->name - 1, device) != CUDA_OK)
@@ -68,7 +57,7 @@ static void read_identity(int device, CudaDevice *record)
     if (result != CUDA_OK)
         result = CALL(uuid, &uuid, device);
     if (result == CUDA_OK)
-        format_uuid(&uuid, record->uuid);
+        snprintf(record->uuid, sizeof record->uuid, "%s", gpu_uuid_text(uuid.bytes).text);
 }
 
 static void read_memory(CudaContext context, CudaDevice *record)

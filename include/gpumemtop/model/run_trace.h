@@ -1,0 +1,38 @@
+// What `run --trace` has found out about all the processes of its command. Its text is clean.
+#pragma once
+
+#include "gpumemtop/model/gpu_split.h"
+
+typedef enum {
+    UNTRACED_NOT_LOADED, // the driver lists it, but the tracer did not start in it
+    UNTRACED_DRIVER_TOO_OLD,
+    UNTRACED_CUPTI_MISSING,
+    UNTRACED_CUPTI_IN_USE,
+    UNTRACED_CUPTI_REFUSED,
+    UNTRACED_CUPTI_SILENT, // it accepted the tracer, but reported no context
+    UNTRACED_OVERFLOWED,   // traced, but not all of its blocks
+} UntracedCause;
+
+typedef struct {
+    int32_t pid;
+    UntracedCause cause;
+    uint32_t cupti_status;
+    uint32_t driver_version; // such as 13000 for CUDA 13.0
+} Untraced;
+
+typedef struct {
+    const char *refusal; // why tracing was not even tried; or NULL
+    // For each process and GPU: its peak, then its exit, or the present if it is still running.
+    GpuSplits splits;
+    SPAN(Untraced) untraced;
+    bool lacks_addr2line; // it was needed, and could not be run
+} RunTrace;
+
+// What all the processes left allocated. Unknown unless there was one, and each was traced to its end.
+Figure run_trace_unfreed(const RunTrace *trace);
+// The highest peak of one process on one GPU, as far as its parts are known.
+uint64_t run_trace_highest_peak(const RunTrace *trace);
+// The peak that the report leads with: of a process that ran out of memory, or else the highest. Or NULL.
+const GpuSplit *run_trace_main_peak(const RunTrace *trace);
+// Orders peaks in that way, for qsort over pointers to them.
+int run_trace_compare_peaks(const void *a, const void *b);

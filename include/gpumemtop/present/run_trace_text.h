@@ -1,0 +1,10 @@
+// The parts of `run`'s report that come from the trace.
+#pragma once
+
+#include "gpumemtop/base/buffer.h"
+#include "gpumemtop/model/run_result.h"
+
+// The one sentence that the report leads with. NULL if nothing was traced.
+const char *run_trace_summary(Arena *arena, const RunResult *result, Units units);
+// The peak, the unfreed blocks and the failures of each process; with `all`, none is cut short.
+void run_trace_details(const RunTrace *trace, Units units, bool all, Buffer *out);

@@ -1,0 +1,183 @@
+// Writes splits as JSON. split_read.c reads the same keys.
+#include "gpumemtop/log/split_json.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
+
+static json_t *json_of_place(const CodePlace *place, bool hide_folders)
+{
+    const JsonMember members[] = {
+        {"function", json_of_text(place->function)},
+        {"file", json_of_text(place->path ? text_base_name(place->path) : NULL)},
+        {"line", place->line > 0 ? json_integer(place->line) : json_null()},
+        {"path", json_of_text(hide_folders ? NULL : place->path)},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+static void add_members(json_t *object, const JsonMember *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+}
+
+static json_t *json_of_site(const CallSite *site, bool hide_folders)
+{
+    json_t *object = json_of_place(site->code.count > 0 ? site->code.items : &(CodePlace){0}, hide_folders);
+    json_t *callers = json_array();
+    for (size_t i = 1; i < site->code.count; i++)
+        json_array_append_new(callers, json_of_place(&site->code.items[i], hide_folders));
+    const JsonMember members[] = {
+        {"callers", callers},
+        {"python", site->python.path ? json_of_place(&site->python, hide_folders) : json_null()},
+        {"owner", json_of_text(site->owner)},
+        {"library", json_of_text(site->library)},
+    };
+    add_members(object, members, COUNT_OF(members));
+    return object;
+}
+
+static json_t *json_of_sites(const Holdings *holdings, Moment moment, bool hide_folders)
+{
+    json_t *sites = json_array();
+    FOR_EACH (share, holdings->sites) {
+        json_t *object = json_of_site(&share->site, hide_folders);
+        const JsonMember members[] = {
+            {"bytes", json_of_bytes(share->bytes)},
+            {"blocks", json_of_bytes(share->blocks)},
+            {"growth_bytes_per_second", moment == MOMENT_NOW ? json_of_real(share->growth) : json_null()},
+        };
+        add_members(object, members, COUNT_OF(members));
+        json_array_append_new(sites, object);
+    }
+    return sites;
+}
+
+static json_t *json_of_owners(const Holdings *holdings)
+{
+    json_t *owners = json_array();
+    FOR_EACH (owner, holdings->owners) {
+        const JsonMember members[] = {
+            {"library", json_of_text(owner->library)},
+            {"name", json_of_text(owner->name)},
+            {"bytes", json_of_bytes(owner->bytes)},
+            {"blocks", json_of_bytes(owner->blocks)},
+        };
+        json_array_append_new(owners, json_of_members(members, COUNT_OF(members)));
+    }
+    return owners;
+}
+
+static json_t *json_of_holdings(const GpuSplit *split, HoldingsKind kind, bool hide_folders)
+{
+    const Holdings *holdings = &split->holdings[kind];
+    if (kind == HOLDINGS_RESET && split->moment != MOMENT_EXIT)
+        return json_null();
+    const JsonMember members[] = {
+        {"bytes", json_of_bytes(holdings->bytes)},
+        {"owners", json_of_owners(holdings)},
+        {"sites", json_of_sites(holdings, split->moment, hide_folders)},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+static json_t *json_of_neighbors(const Failure *failure)
+{
+    if (!failure->neighbors_known)
+        return json_null();
+    json_t *neighbors = json_array();
+    FOR_EACH (neighbor, failure->neighbors) {
+        const JsonMember members[] = {
+            {"pid", json_integer(neighbor->pid)},
+            {"user", json_of_text(neighbor->user)},
+            {"name", json_of_text(neighbor->name)},
+            {"gpu_bytes", json_of_figure(neighbor->bytes)},
+        };
+        json_array_append_new(neighbors, json_of_members(members, COUNT_OF(members)));
+    }
+    return neighbors;
+}
+
+static json_t *json_of_failures(const GpuSplit *split, bool hide_folders)
+{
+    json_t *failures = json_array();
+    FOR_EACH (failure, split->failures) {
+        const JsonMember members[] = {
+            {"time", json_string(clock_iso_text(failure->time_ms).text)},
+            {"requested_bytes", json_of_figure(failure->requested)},
+            {"free_bytes", json_of_figure(failure->free)},
+            {"gpu_bytes", json_of_figure(failure->held)},
+            {"call", json_of_text(failure->call)},
+            {"pinned", json_boolean(failure->is_of_host)},
+            {"attempts", json_of_bytes(failure->attempts)},
+            {"recovered", json_boolean(failure->has_recovered)},
+            {"site", json_of_site(&failure->site, hide_folders)},
+            {"others", json_of_neighbors(failure)},
+        };
+        json_array_append_new(failures, json_of_members(members, COUNT_OF(members)));
+    }
+    return failures;
+}
+
+static json_t *json_of_parts(const GpuSplit *split)
+{
+    json_t *parts = json_array();
+    for (size_t part = 0; part < SPLIT_PART_COUNT; part++) {
+        const JsonMember members[] = {
+            {"name", json_string(SPLIT_PARTS.items[part])},
+            {"bytes", json_of_figure(split->parts[part])},
+        };
+        json_array_append_new(parts, json_of_members(members, COUNT_OF(members)));
+    }
+    return parts;
+}
+
+static json_t *json_of_split(const GpuSplit *split, bool hide_folders)
+{
+    const JsonMember not_counted[] = {
+        {"arrays", json_of_bytes(split->array_count)},
+        {"imports", json_of_bytes(split->import_count)},
+    };
+    const JsonMember members[] = {
+        {"pid", json_integer(split->pid)},
+        {"name", json_of_text(split->name)},
+        {"gpu", json_of_id(split->gpu_index)},
+        {"moment", json_string(MOMENTS.items[split->moment])},
+        {"gpu_bytes", json_of_figure(split_total(split))},
+        {"estimated", json_boolean(split->is_estimate)},
+        {"parts", json_of_parts(split)},
+        {"owners", json_of_owners(&split->holdings[HOLDINGS_DEVICE])},
+        {"sites", json_of_sites(&split->holdings[HOLDINGS_DEVICE], split->moment, hide_folders)},
+        {"managed", json_of_holdings(split, HOLDINGS_MANAGED, hide_folders)},
+        {"pinned", json_of_holdings(split, HOLDINGS_PINNED, hide_folders)},
+        {"reset", json_of_holdings(split, HOLDINGS_RESET, hide_folders)},
+        {"not_counted", json_of_members(not_counted, COUNT_OF(not_counted))},
+        {"failures", json_of_failures(split, hide_folders)},
+        {"failure_count", json_of_bytes(split->failure_count)},
+    };
+    return json_of_members(members, COUNT_OF(members));
+}
+
+json_t *json_of_splits(GpuSplits splits, bool hide_folders)
+{
+    json_t *array = json_array();
+    FOR_EACH (split, splits)
+        json_array_append_new(array, json_of_split(split, hide_folders));
+    return array;
+}
+
+void board_write(GpuSplits splits, BoardProblems problems, int64_t time_ms, bool hide_folders, Buffer *out)
+{
+    json_t *problem_list = json_array();
+    FOR_EACH (problem, problems) {
+        const JsonMember members[] = {{"pid", json_of_id(problem->pid)},
+                                      {"text", json_string(problem->text)}};
+        json_array_append_new(problem_list, json_of_members(members, COUNT_OF(members)));
+    }
+    const JsonMember members[] = {
+        {"time", json_string(clock_iso_text(time_ms).text)},
+        {"trace", json_of_splits(splits, hide_folders)},
+        {"problems", problem_list},
+    };
+    json_write_line(json_of_members(members, COUNT_OF(members)), out);
+}

@@ -1,0 +1,48 @@
+// Figures over all the traced processes of a command.
+#include "gpumemtop/model/run_trace.h"
+
+#include <sys/param.h>
+
+Figure run_trace_unfreed(const RunTrace *trace)
+{
+    if (trace->splits.count == 0 || trace->untraced.count > 0)
+        return FIGURE_UNKNOWN;
+    uint64_t bytes = 0;
+    FOR_EACH (split, trace->splits) {
+        if (split->moment == MOMENT_NOW)
+            return FIGURE_UNKNOWN;
+        if (split->moment == MOMENT_EXIT)
+            bytes += split_unfreed_bytes(split);
+    }
+    return figure_of(bytes);
+}
+
+uint64_t run_trace_highest_peak(const RunTrace *trace)
+{
+    uint64_t highest = 0;
+    FOR_EACH (split, trace->splits)
+        highest = MAX(highest, split_known_bytes(split));
+    return highest;
+}
+
+int run_trace_compare_peaks(const void *a, const void *b)
+{
+    const GpuSplit *first = *(const GpuSplit *const *)a;
+    const GpuSplit *second = *(const GpuSplit *const *)b;
+    bool first_failed = split_last_failure(first) != NULL;
+    bool second_failed = split_last_failure(second) != NULL;
+    if (first_failed != second_failed)
+        return first_failed ? -1 : 1;
+    if (split_known_bytes(first) != split_known_bytes(second))
+        return COMPARE(split_known_bytes(second), split_known_bytes(first));
+    return COMPARE(first, second);
+}
+
+const GpuSplit *run_trace_main_peak(const RunTrace *trace)
+{
+    const GpuSplit *main_peak = NULL;
+    FOR_EACH (split, trace->splits)
+        if (split->moment == MOMENT_PEAK && (!main_peak || run_trace_compare_peaks(&split, &main_peak) < 0))
+            main_peak = split;
+    return main_peak;
+}

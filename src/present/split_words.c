@@ -1,0 +1,148 @@
+// Puts sites, splits and failures into words.
+#include "gpumemtop/present/split_words.h"
+
+#include "gpumemtop/base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+// A sentence names the largest few of the things that take at least a twentieth.
+enum { MOST_THINGS_NAMED = 4, SMALLEST_SHARE_NAMED = 20 };
+
+static void add_place(const CodePlace *place, bool with_function, Buffer *out)
+{
+    if (!place->path) {
+        buffer_printf(out, "%s()", text_or(place->function, "?"));
+        return;
+    }
+    buffer_printf(out, "%s:%" PRIu32, text_base_name(place->path), place->line);
+    if (with_function && place->function && !text_equal(place->function, "<module>"))
+        buffer_printf(out, " in %s", place->function);
+}
+
+bool split_words_site(const CallSite *site, bool with_callers, Buffer *out)
+{
+    size_t places = with_callers ? site->code.count : MIN(site->code.count, 1);
+    for (size_t i = 0; i < places; i++) {
+        buffer_add(out, i > 0 ? ", from " : "");
+        add_place(&site->code.items[i], i == 0, out);
+    }
+    if (site->python.path) {
+        buffer_add(out, places > 0 ? ", near " : "near ");
+        add_place(&site->python, true, out);
+    }
+    return places > 0 || site->python.path;
+}
+
+void split_words_where(const CallSite *site, Buffer *out)
+{
+    if (site->code.count > 0)
+        buffer_add(out, site->code.items[0].path ? " at " : " in ");
+    else if (site->python.path)
+        buffer_add(out, " ");
+    split_words_site(site, false, out);
+}
+
+void split_words_process(const GpuSplit *split, Buffer *out)
+{
+    buffer_printf(out, "PID %d", split->pid);
+    if (split->name)
+        buffer_printf(out, " (%s)", split->name);
+}
+
+ShortText split_words_gpu(const GpuSplit *split)
+{
+    ShortText words = {"a GPU"};
+    if (split->gpu_index != NO_ID)
+        snprintf(words.text, sizeof words.text, "GPU %d", split->gpu_index);
+    return words;
+}
+
+typedef struct {
+    const char *name;
+    uint64_t bytes;
+} Thing;
+
+static int largest_first(const void *a, const void *b)
+{
+    return COMPARE(((const Thing *)b)->bytes, ((const Thing *)a)->bytes);
+}
+
+void split_words_makeup(const GpuSplit *split, Units units, Buffer *out)
+{
+    static const char *const PART_NAMES[SPLIT_PART_COUNT] = {[SPLIT_PADDING] = "padding",
+                                                             [SPLIT_POOL_IDLE] = "idle memory in pools",
+                                                             [SPLIT_STACKS] = "thread stacks",
+                                                             [SPLIT_CONTEXT] = "CUDA's context and kernels"};
+    uint64_t total = split_known_bytes(split);
+    ARRAY(Thing) things = {0};
+    FOR_EACH (owner, split->holdings[HOLDINGS_DEVICE].owners)
+        *ARRAY_PUSH(things) = (Thing){owner->name, owner->bytes};
+    for (size_t part = SPLIT_PADDING; part < SPLIT_PART_COUNT; part++)
+        *ARRAY_PUSH(things) = (Thing){PART_NAMES[part], split->parts[part].bytes};
+    ARRAY_SORT(things, largest_first);
+
+    size_t count = 0;
+    uint64_t named_bytes = 0;
+    while (count < MIN(things.count, MOST_THINGS_NAMED) &&
+           things.items[count].bytes > total / SMALLEST_SHARE_NAMED)
+        named_bytes += things.items[count++].bytes;
+
+    const char *bound = split->is_estimate ? "about " : "";
+    if (!split->parts[SPLIT_CONTEXT].known)
+        bound = "at least ";
+    buffer_printf(out, "%s%s of %s", bound, size_text(total, units).text, split_words_gpu(split).text);
+    for (size_t i = 0; i < count; i++) {
+        const char *before = i + 1 < count ? ", " : " and ";
+        if (i == 0)
+            before = named_bytes == total ? ": " : ", including ";
+        buffer_printf(out, "%s%s for %s", before, size_text(things.items[i].bytes, units).text,
+                      things.items[i].name);
+    }
+    ARRAY_FREE(things);
+}
+
+static void add_request(const GpuSplit *split, const Failure *failure, Units units, Buffer *out)
+{
+    const char *asker = failure->site.owner;
+    if (text_equal(asker, OWNER_PROGRAM) || text_equal(asker, OWNER_UNKNOWN))
+        asker = "it";
+    ShortText size = figure_text(failure->requested, units);
+    if (failure->is_of_host)
+        buffer_printf(out, "%s asked for %s of pinned host memory", asker, size.text);
+    else if (failure->requested.known)
+        buffer_printf(out, "%s asked %s for %s", asker, split_words_gpu(split).text, size.text);
+    else
+        buffer_printf(out, "%s called %s on %s", asker, text_or(failure->call, "the driver"),
+                      split_words_gpu(split).text);
+    split_words_where(&failure->site, out);
+    if (failure->free.known)
+        buffer_printf(out, " when %s was free", size_text(failure->free.bytes, units).text);
+}
+
+static void add_neighbors(const Failure *failure, size_t most, Units units, Buffer *out)
+{
+    if (!failure->neighbors_known)
+        buffer_add(out, ", and who else was on the GPU is unknown");
+    else if (failure->neighbors.count == 0)
+        buffer_add(out, ", and the driver listed no other process");
+    size_t count = MIN(failure->neighbors.count, most);
+    for (size_t i = 0; i < count; i++) {
+        const Neighbor *neighbor = &failure->neighbors.items[i];
+        buffer_printf(out, "%sPID %d", i + 1 < count ? ", " : ", and ", neighbor->pid);
+        if (neighbor->name)
+            buffer_printf(out, " (%s, of %s)", neighbor->name, text_or(neighbor->user, "?"));
+        buffer_printf(out, " held %s", figure_text(neighbor->bytes, units).text);
+    }
+}
+
+void split_words_failure(const GpuSplit *split, const Failure *failure, size_t most_neighbors, Units units,
+                         Buffer *out)
+{
+    add_request(split, failure, units, out);
+    if (failure->is_of_host)
+        return;
+    buffer_printf(out, "; the process held %s", figure_text(failure->held, units).text);
+    add_neighbors(failure, most_neighbors, units, out);
+}
