@@ -37,6 +37,7 @@ need pkg-config command -v "$PKG_CONFIG"
 need libncurses-dev "$PKG_CONFIG" --exists ncursesw
 need libproc2-dev "$PKG_CONFIG" --exists libproc2
 need libjansson-dev "$PKG_CONFIG" --exists jansson
+need binutils command -v addr2line
 need libcmocka-dev "$PKG_CONFIG" --exists cmocka
 need python3-pytest "$PYTHON" -c 'import pytest'
 need python3-pytest-xdist "$PYTHON" -c 'import xdist'

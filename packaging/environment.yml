@@ -6,6 +6,7 @@ channels:
 dependencies:
   - gcc_linux-64
   - sysroot_linux-64=2.28
+  - binutils # addr2line, for the lines of `run --trace`
   - make
   - pkg-config
   - jansson

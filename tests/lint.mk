@@ -26,7 +26,7 @@ lint-scripts:
 	$(PYTHON) -m flake8 --max-line-length 110 tests
 	cd tests && $(PYTHON) -m mypy --strict --cache-dir $(abspath $(BUILD))/mypy \
 		-p support -p bench -p soak -p pictures -m gpu.record_demo -m gpu.pmon \
-		-m gpu.jobs.train -m gpu.jobs.serve -m gpu.jobs.activity -m gpu.jobs.notebook
+		-m gpu.jobs.train -m gpu.jobs.serve -m gpu.jobs.activity -m gpu.jobs.notebook -m gpu.jobs.cases
 
 lint-manual:
 	mandoc -Tlint -Wwarning man/gpumemtop.1

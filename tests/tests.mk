@@ -16,7 +16,8 @@ RUN_UNIT_TEST = GPUMEMTOP_CAPTURES=$(abspath $(CAPTURES)) $(TEST_RUNNER) $<
 
 STANDIN := $(BUILD)/tests/standin
 NVML_VARIANTS := $(basename $(notdir $(wildcard tests/standin/exports/*.map)))
-TEST_PROGRAMS := $(NVML_VARIANTS:%=$(STANDIN)/%/libnvidia-ml.so.1) $(STANDIN)/libcuda.so.1 $(STANDIN)/job
+TEST_PROGRAMS := $(NVML_VARIANTS:%=$(STANDIN)/%/libnvidia-ml.so.1) $(STANDIN)/libcuda.so.1 $(STANDIN)/job \
+	$(addprefix $(STANDIN)/traced/,libcuda.so.1 libcupti.so.13 program)
 # Not CFLAGS: a sanitizer would add its own reservations to the address space that the tests measure.
 STANDIN_CC = $(CC) -std=c11 -D_GNU_SOURCE -O2 -g -pthread -fPIC $(WARNINGS) $(filter -Werror%,$(CFLAGS))
 
@@ -44,6 +45,9 @@ test-programs: $(TEST_PROGRAMS) $(CAPTURES)
 
 $(BUILD)/tests/unit/%.o: ALL_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags cmocka))
 
+# The program has the tracer only as a library, which is built without sanitizers.
+$(BUILD)/tests/unit/test_trace_ledger: $(addprefix $(BUILD)/src/trace/,failures.o ledger.o ranges.o sites.o tallies.o)
+
 $(UNIT_TESTS): %: %.o $(UNIT_HELPERS) $(ARCHIVE)
 	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs cmocka) $(ALL_LDLIBS)
 
@@ -52,7 +56,7 @@ $(CAPTURES): tests/data/captures.tar.xz | $(filter deps,$(MAKECMDGOALS))
 	tar -xf $< -C $(@D) --no-same-owner --touch
 	@touch $@
 
-$(TEST_PROGRAMS): $(wildcard tests/standin/*.h) tests/tests.mk | $(filter deps,$(MAKECMDGOALS))
+$(TEST_PROGRAMS): $(wildcard tests/standin/*.h tests/standin/traced/*.h) tests/tests.mk | $(filter deps,$(MAKECMDGOALS))
 
 $(STANDIN)/%/libnvidia-ml.so.1: tests/standin/exports/%.map $(addprefix tests/standin/,nvml.c driver.c scenario.c)
 	@mkdir -p $(@D)
@@ -66,5 +70,17 @@ $(STANDIN)/job: $(addprefix tests/standin/,job.c footprint.c)
 	@mkdir -p $(@D)
 	$(STANDIN_CC) -o $@ $(filter %.c,$^)
 
--include $(UNIT_TESTS:=.d) $(UNIT_HELPERS:.o=.d)
+$(STANDIN)/traced/libcuda.so.1: $(addprefix tests/standin/,traced/cuda.c traced/memory.c driver.c scenario.c \
+		footprint.c)
+	@mkdir -p $(@D)
+	$(STANDIN_CC) -Iinclude -shared -Wl,-soname,$(@F),-Bsymbolic -o $@ $(filter %.c,$^) -ldl
+
+$(STANDIN)/traced/libcupti.so.13: tests/standin/traced/cupti.c $(STANDIN)/traced/libcuda.so.1
+	$(STANDIN_CC) -Iinclude -shared -Wl,-soname,$(@F) -o $@ $< $(@D)/libcuda.so.1
+
+# Its own libcuda must win over the one in LD_LIBRARY_PATH.
+$(STANDIN)/traced/program: tests/standin/traced/program.c $(STANDIN)/traced/libcuda.so.1
+	$(STANDIN_CC) -Iinclude -Wl,--disable-new-dtags,-rpath,'$$ORIGIN' -o $@ $< $(@D)/libcuda.so.1
+
+-include $(TRACER_SOURCES:%.c=$(BUILD)/%.d) $(UNIT_TESTS:=.d) $(UNIT_HELPERS:.o=.d)
 -include tests/*/*.mk

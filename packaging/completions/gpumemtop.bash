@@ -18,6 +18,7 @@ _gpumemtop_takes_value() {
     case $1 in
     --format | --table | --group-by | --units | --sort | --columns | --pid | --user | --output | --config) ;;
     --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
+    --max-gpu | --max-unfreed) ;;
     *) [[ $1 =~ ^-[brat]*[ndopuFiw]$ ]] ;;
     esac
 }

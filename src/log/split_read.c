@@ -56,7 +56,7 @@ static CodePlace read_place(Arena *arena, const json_t *object)
 
 static CallSite read_site(Arena *arena, const json_t *object)
 {
-    CallSite site = {.owner = text_or(text_at(arena, object, "owner"), OWNER_UNKNOWN),
+    CallSite site = {.owner = text_or(text_at(arena, object, "owner"), SITE_OWNER_UNKNOWN),
                      .library = text_at(arena, object, "library"),
                      .python = read_place(arena, json_object_get(object, "python"))};
     CodePlace place = read_place(arena, object);

@@ -4,13 +4,16 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 
+#include <string.h>
+
 static json_t *json_of_place(const CodePlace *place, bool hide_folders)
 {
+    bool shows_folder = !hide_folders && place->path && strchr(place->path, '/');
     const JsonMember members[] = {
         {"function", json_of_text(place->function)},
         {"file", json_of_text(place->path ? text_base_name(place->path) : NULL)},
         {"line", place->line > 0 ? json_integer(place->line) : json_null()},
-        {"path", json_of_text(hide_folders ? NULL : place->path)},
+        {"path", json_of_text(shows_folder ? place->path : NULL)},
     };
     return json_of_members(members, COUNT_OF(members));
 }

@@ -6,9 +6,9 @@
 #include <ctype.h>
 #include <string.h>
 
-const char OWNER_PROGRAM[] = "your program";
-const char OWNER_UNKNOWN[] = "unknown";
-const char OWNER_GRAPHS[] = "CUDA graphs";
+const char SITE_OWNER_PROGRAM[] = "your program";
+const char SITE_OWNER_UNKNOWN[] = "unknown";
+const char SITE_OWNER_GRAPHS[] = "CUDA graphs";
 static const char OWNER_PYTORCH_CACHE[] = "PyTorch's cache";
 static const char OWNER_PYTORCH[] = "PyTorch";
 static const char OWNER_XLA[] = "XLA";
@@ -116,7 +116,7 @@ static const char *owner_of(Arena *arena, const Frame *frame)
 {
     Role role = role_of(frame);
     if (role == ROLE_INTERPRETER || frame->is_program)
-        return OWNER_PROGRAM;
+        return SITE_OWNER_PROGRAM;
     if (role == ROLE_KNOWN)
         return known_owner(frame->module_path);
     const char *package = strstr(frame->module_path, PYTHON_PACKAGES);
@@ -167,7 +167,7 @@ CallSite call_site_of(Arena *arena, Frames frames)
 {
     const Frame *owning = owning_frame(frames);
     if (!owning)
-        return (CallSite){.owner = OWNER_UNKNOWN};
+        return (CallSite){.owner = SITE_OWNER_UNKNOWN};
     CallSite site = {.owner = owner_of(arena, owning),
                      .library = text_base_name(owning->module_path),
                      .code = pick_places(arena, frames, is_users_line)};
@@ -193,13 +193,13 @@ bool call_site_equal(const CallSite *a, const CallSite *b)
 
 bool call_site_is_users_own(const CallSite *site)
 {
-    return !call_site_is_cache(site) && (site->code.count > 0 || text_equal(site->owner, OWNER_PROGRAM));
+    return !call_site_is_cache(site) && (site->code.count > 0 || text_equal(site->owner, SITE_OWNER_PROGRAM));
 }
 
 bool call_site_is_cache(const CallSite *site)
 {
     static const char *const CACHES[] = {OWNER_PYTORCH_CACHE, OWNER_PYTORCH,    OWNER_XLA,
-                                         OWNER_CUPY,          OWNER_TENSORFLOW, OWNER_GRAPHS};
+                                         OWNER_CUPY,          OWNER_TENSORFLOW, SITE_OWNER_GRAPHS};
     for (size_t i = 0; i < COUNT_OF(CACHES); i++)
         if (text_equal(site->owner, CACHES[i]))
             return true;

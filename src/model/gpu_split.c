@@ -77,7 +77,7 @@ uint64_t split_unfreed_bytes(const GpuSplit *split)
     uint64_t bytes = split->holdings[HOLDINGS_DEVICE].bytes + split->holdings[HOLDINGS_MANAGED].bytes;
     // The driver keeps that for the next graph, whatever the program frees.
     FOR_EACH (owner, split->holdings[HOLDINGS_DEVICE].owners)
-        if (text_equal(owner->name, OWNER_GRAPHS))
+        if (text_equal(owner->name, SITE_OWNER_GRAPHS))
             bytes -= owner->bytes;
     return bytes;
 }

@@ -4,7 +4,7 @@
 void named_sites_add(NamedSites *sites, const TraceSite *traced, CallSite site)
 {
     if (traced->memory == TRACE_GRAPHS)
-        site = (CallSite){.owner = OWNER_GRAPHS};
+        site = (CallSite){.owner = SITE_OWNER_GRAPHS};
     size_t index = 0;
     for (; index < sites->distinct.count; index++) {
         const NamedSite *named = &sites->distinct.items[index];

@@ -90,6 +90,14 @@ static void add_gpu_peaks(Arena *arena, const RunPeaks *peaks, Units units, Buff
                       text_or(arena_cleaned(arena, gpu->name), "?"));
 }
 
+static void add_traced_peak(const RunResult *result, Units units, Buffer *out)
+{
+    uint64_t bytes = result->trace ? run_trace_highest_peak(result->trace) : 0;
+    if (bytes > result->peaks.gpu_peak.bytes)
+        buffer_printf(out, "  peak, as traced    %s in one process, which the driver's readings missed\n",
+                      size_text(bytes, units).text);
+}
+
 static void add_rss_peaks(const RunPeaks *peaks, Units units, Buffer *out)
 {
     buffer_printf(out, "  peak RSS           %s in the largest process\n",
@@ -122,6 +130,7 @@ void run_text(const RunResult *result, Units units, bool all, Buffer *out)
     add_exit_status(result, out);
     buffer_printf(out, "  elapsed            %s\n", clock_duration_text(result->seconds).text);
     add_gpu_peaks(&arena, &result->peaks, units, out);
+    add_traced_peak(result, units, out);
     add_rss_peaks(&result->peaks, units, out);
     add_sampling(result, out);
     for (RunLimitKind kind = 0; kind < RUN_LIMIT_COUNT; kind++)

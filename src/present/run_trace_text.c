@@ -51,21 +51,23 @@ static void add_leak_clause(const OwnLeaks *leaks, Units units, Buffer *text)
     buffer_printf(text, "; your code never freed %s", size_text(leaks->bytes, units).text);
     if (!has_place(&leaks->largest->site))
         return;
-    if (leaks->largest->bytes < leaks->bytes)
-        buffer_printf(text, ", %s of it", size_text(leaks->largest->bytes, units).text);
+    uint64_t largest_bytes = leaks->largest->bytes;
+    if (largest_bytes == leaks->bytes)
+        buffer_add(text, ", allocated");
+    else if (largest_bytes > leaks->bytes / 2)
+        buffer_add(text, ", most of it allocated");
     else
-        buffer_add(text, ",");
-    buffer_add(text, " allocated");
+        buffer_printf(text, ", %s of it allocated", size_text(largest_bytes, units).text);
     split_words_where(&leaks->largest->site, text);
 }
 
-static void add_largest_site_clause(const GpuSplit *peak, Units units, Buffer *text)
+static void add_largest_site_clause(const GpuSplit *peak, Buffer *text)
 {
     const Holdings *device = &peak->holdings[HOLDINGS_DEVICE];
     const SiteShare *largest = device->sites.items;
     if (device->sites.count == 0 || !has_place(&largest->site) || largest->bytes <= device->bytes / 2)
         return;
-    buffer_printf(text, "; %s was allocated", size_text(largest->bytes, units).text);
+    buffer_add(text, "; most of what it allocated was asked for");
     split_words_where(&largest->site, text);
 }
 
@@ -80,7 +82,7 @@ static void add_peak_sentence(const RunResult *result, const GpuSplit *peak, Uni
     if (leaks.largest && result->exit_status == 0)
         add_leak_clause(&leaks, units, text);
     else
-        add_largest_site_clause(peak, units, text);
+        add_largest_site_clause(peak, text);
     if (peak->failures.count > 0)
         buffer_add(text, "; it ran out of memory and went on");
 }

@@ -98,7 +98,7 @@ static void draw_total(Page *page, const GpuSplit *split)
 {
     const char *meaning = "the driver's figure for the process";
     if (split->is_estimate)
-        meaning = "with the context of another moment";
+        meaning = "an estimate, as the driver was not read just then";
     if (!split->parts[SPLIT_CONTEXT].known)
         meaning = "the driver gave no figure to match";
     start_row(page, STYLE_BOLD, split_total(split), 0, 0);

@@ -83,11 +83,18 @@ void split_words_makeup(const GpuSplit *split, Units units, Buffer *out)
         *ARRAY_PUSH(things) = (Thing){PART_NAMES[part], split->parts[part].bytes};
     ARRAY_SORT(things, largest_first);
 
+    // People want to compare the whole with what they asked for, so the largest owner is always named.
+    const Holdings *device = &split->holdings[HOLDINGS_DEVICE];
+    const char *largest_owner = device->owners.count > 0 ? device->owners.items[0].name : NULL;
     size_t count = 0;
     uint64_t named_bytes = 0;
-    while (count < MIN(things.count, MOST_THINGS_NAMED) &&
-           things.items[count].bytes > total / SMALLEST_SHARE_NAMED)
-        named_bytes += things.items[count++].bytes;
+    FOR_EACH (thing, things) {
+        bool is_large = count < MOST_THINGS_NAMED && thing->bytes > total / SMALLEST_SHARE_NAMED;
+        if (!is_large && thing->name != largest_owner)
+            continue;
+        named_bytes += thing->bytes;
+        things.items[count++] = *thing;
+    }
 
     const char *bound = split->is_estimate ? "about " : "";
     if (!split->parts[SPLIT_CONTEXT].known)
@@ -106,7 +113,7 @@ void split_words_makeup(const GpuSplit *split, Units units, Buffer *out)
 static void add_request(const GpuSplit *split, const Failure *failure, Units units, Buffer *out)
 {
     const char *asker = failure->site.owner;
-    if (text_equal(asker, OWNER_PROGRAM) || text_equal(asker, OWNER_UNKNOWN))
+    if (text_equal(asker, SITE_OWNER_PROGRAM) || text_equal(asker, SITE_OWNER_UNKNOWN))
         asker = "it";
     ShortText size = figure_text(failure->requested, units);
     if (failure->is_of_host)

@@ -96,7 +96,7 @@ void site_namer_catch_up(SiteNamer *namer, const TraceCopy *copy)
     read_stacks(namer, copy->head.stack_count);
     for (size_t index = namer->sites.of_site.count; index < copy->sites.count; index++) {
         const TraceSite *traced = &copy->sites.items[index];
-        CallSite site = {.owner = OWNER_UNKNOWN};
+        CallSite site = {.owner = SITE_OWNER_UNKNOWN};
         if (traced->stack < namer->stacks.count)
             site = namer->stacks.items[traced->stack];
         if (traced->line < namer->lines.count)

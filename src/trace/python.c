@@ -19,13 +19,13 @@ static struct {
     // Whichever thread has the GIL runs this one, before any can go on. NULL unless the version is known.
     int (*call_on_any_thread)(void *interpreter, PendingCall call, void *argument, int flags);
     void *(*main_interpreter)(void);
+    int (*set_exception)(unsigned long thread, void *exception); // returns whether Python knows the thread
 } python;
 
 static Ledger *_Atomic ledger; // NULL without Python
 static atomic_bool is_asked;
 // The thread that last allocated from the user's code. Only the callback changes it.
 static uint64_t last_caller;
-static pthread_key_t thread_end;
 
 // The function is not public. It has this form in these versions, and with the GIL the frames stand still.
 static bool can_call_on_any_thread(const char *version)
@@ -36,23 +36,16 @@ static bool can_call_on_any_thread(const char *version)
     return minor >= 12 && minor <= 14;
 }
 
-// Otherwise it would later pass for a thread without Python.
-static void give_up_on_thread(void *unused)
-{
-    (void)unused;
-    if (ledger)
-        ledger_give_line(ledger, pthread_self(), NULL);
-}
-
 void python_start(Ledger *started)
 {
     symbol_find(RTLD_DEFAULT, "Py_IsInitialized", &python.is_initialized);
     symbol_find(RTLD_DEFAULT, "Py_GetVersion", &python.version);
     symbol_find(RTLD_DEFAULT, "Py_AddPendingCall", &python.call_on_main_thread);
     symbol_find(RTLD_DEFAULT, "PyInterpreterState_Main", &python.main_interpreter);
-    if (!python.is_initialized || !python.version || !python.call_on_main_thread || !python_frames_load())
-        return;
-    if (pthread_key_create(&thread_end, give_up_on_thread) != 0)
+    symbol_find(RTLD_DEFAULT, "PyThreadState_SetAsyncExc", &python.set_exception);
+    bool has_calls =
+        python.is_initialized && python.version && python.call_on_main_thread && python.set_exception;
+    if (!has_calls || !python_frames_load())
         return;
     if (python.main_interpreter && can_call_on_any_thread(python.version()))
         symbol_find(RTLD_DEFAULT, "_PyEval_AddPendingCall", &python.call_on_any_thread);
@@ -73,17 +66,20 @@ static bool is_running(void)
 
 uint64_t python_thread(void)
 {
-    if (!is_running())
-        return 0;
-    pthread_setspecific(thread_end, &thread_end);
-    return pthread_self();
+    return is_running() ? pthread_self() : 0;
+}
+
+// For a thread that has no frames. If only the main thread calls us, it may also be one that has ended since.
+static bool is_helper_thread(uint64_t thread)
+{
+    return python.call_on_any_thread || python.set_exception(thread, NULL) > 0;
 }
 
 static bool find_line(uint64_t thread, bool has_failed, TraceLine *line)
 {
     // A thread without Python, such as autograd's, works for the one that last called it.
     PythonFinding finding = python_frames_of_thread(thread, line);
-    if (finding == PYTHON_NO_LINE && thread != last_caller) {
+    if (finding == PYTHON_NO_LINE && thread != last_caller && is_helper_thread(thread)) {
         thread = last_caller;
         finding = python_frames_of_thread(thread, line);
     }

@@ -1,4 +1,4 @@
-# Checks our declarations of NVML and CUDA against the CUDA Toolkit's headers.
+# Checks our declarations of NVML, CUDA and CUPTI against the CUDA Toolkit's headers.
 # Without a toolkit: make check-abi CUDA_INCLUDE="$(tests/abi/install-headers.sh DIR)"
 CUDA_INCLUDE ?= /usr/local/cuda/include
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs nvml.h and cuda.h from conda-forge into DIR, and prints the folder that holds them.
+# Installs nvml.h, cuda.h and cupti.h from conda-forge into DIR, and prints the folder that holds them.
 set -eu
 
 if [ $# -ne 1 ]; then
@@ -9,5 +9,5 @@ fi
 
 prefix=$(realpath -m "$1")
 micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-    cuda-nvml-dev cuda-cudart-dev >&2
+    cuda-nvml-dev cuda-cudart-dev cuda-cupti-dev cuda-crt >&2
 dirname "$prefix"/targets/*/include/nvml.h

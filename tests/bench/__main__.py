@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 from gpu.machine import describe_gpu, find_gpu
 from support.common import GIB, PRODUCT, Unavailable
 
-from . import crowd_rows, gpu_rows, harm_rows, screen_rows, server_rows
+from . import crowd_rows, gpu_rows, harm_rows, screen_rows, server_rows, trace_rows
 from .settings import Settings
 from .verdicts import Verdict
 
@@ -25,6 +25,9 @@ GPU_ROWS: dict[str, Row] = {
     "report": gpu_rows.report,
     "training": gpu_rows.training,
     "training-run": gpu_rows.training_under_run,
+    "trace-training": trace_rows.training,
+    "trace-async": trace_rows.training_with_async_allocator,
+    "trace-launches": trace_rows.launches,
 }
 STANDIN_ROWS: dict[str, Row] = {
     "idle": crowd_rows.idle,

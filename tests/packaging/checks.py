@@ -6,8 +6,9 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from support.common import GIB, ROOT
-from support.process import by_pid
+from support.common import GIB, MIB, ROOT
+from support.process import by_pid, parse_json
+from support.trace import install
 from support.world import World
 
 COMMAND_TIMEOUT_SECONDS = 900
@@ -55,7 +56,7 @@ def enter_root(world: World, root: Path) -> list[str | Path]:
 
 
 def assert_does_the_main_job(world: World, program: str | Path, *arguments: str | Path) -> None:
-    """Batch mode and the live view, beside a GPU job and its worker."""
+    """Batch mode and the live view, beside a GPU job and its worker; then a traced command."""
     job = world.gpu_job(3 * GIB)
     worker = job.fork()
 
@@ -75,3 +76,7 @@ def assert_does_the_main_job(world: World, program: str | Path, *arguments: str 
     screen.wait_for("H100", re.compile(rf"{job.pid} .*3\.0+GiB.*train\.py"))
     assert screen.quit() == 0
     screen.assert_restored()
+
+    result = world.run(*arguments, "run", "--trace", "--format", "json", "--", install(world), program=program)
+    report = parse_json(result.stderr_bytes)
+    assert (result.status, report["unfreed_bytes"]) == (0, 104 * MIB), report

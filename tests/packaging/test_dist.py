@@ -8,6 +8,7 @@ import pytest
 from checks import (JOBS, assert_does_the_main_job, assert_hardened, enter_root, files_under,
                     needed_libraries, run)
 from support.common import NOBODY
+from support.trace import install
 
 GLIBC_LIBRARIES = {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0", "librt.so.1"}
 DOCUMENTS = "share/doc/gpumemtop"
@@ -41,7 +42,9 @@ def old_root(build, unpacked, conda, world, tmp_path):
     shutil.copy(unpacked / "bin/gpumemtop", root)
     # The stand-in driver has to be built for that glibc too.
     driver = "build/tests/standin/current/libnvidia-ml.so.1"
-    conda.make(driver)
+    traced = "build/tests/standin/traced"
+    conda.make(driver, f"{traced}/libcupti.so.13", f"{traced}/program")
+    install(world, conda.source / traced)
     shutil.copy(conda.source / driver, world.folder / "lib")
     return root
 
@@ -51,13 +54,17 @@ def add_terminfo(root, folder):
     shutil.copy("/lib/terminfo/t/tmux-256color", root / folder / "t")
 
 
-def test_the_binary_needs_only_glibc_2_28(unpacked):
-    binary = unpacked / "bin/gpumemtop"
+def assert_needs_only_glibc_2_28(binary):
     assert "libc.so.6" in needed_libraries(binary) and needed_libraries(binary) <= GLIBC_LIBRARIES
     versions = re.findall(r"Name: (\S+)", run("readelf", "--version-info", binary))
     assert max(tuple(map(int, name.removeprefix("GLIBC_").split("."))) for name in versions) <= (2, 28)
     assert not re.search("RPATH|RUNPATH", run("readelf", "--dynamic", binary))
-    assert_hardened(binary)
+
+
+def test_the_binary_and_its_tracer_need_only_glibc_2_28(unpacked, build):
+    assert_needs_only_glibc_2_28(unpacked / "bin/gpumemtop")
+    assert_needs_only_glibc_2_28(build / "dist/libgpumemtop-tracer.so")
+    assert_hardened(unpacked / "bin/gpumemtop")
 
 
 @pytest.mark.parametrize("terminfo", ["lib/terminfo", "usr/share/terminfo", "etc/terminfo"],

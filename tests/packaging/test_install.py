@@ -45,7 +45,7 @@ def test_the_callers_flags_are_added_to_the_hardening(clone):
     assert f"Build ID: {BUILD_ID}" in run("readelf", "--notes", binary)
     units = run("readelf", "--debug-dump=info", "--dwarf-depth=1", binary)
     command_lines = re.findall(r"DW_AT_producer.*", units)
-    assert len(command_lines) == len(list(clone.glob("src/**/*.c")))
+    assert len(command_lines) == len({*clone.glob("src/**/*.c")} - {*clone.glob("src/trace/*.c")})
     wanted = {"-fno-ident", "-O1", "-fstack-protector-strong", "-fstack-clash-protection"}
     for line in command_lines:
         assert wanted <= set(line.split())

@@ -2,10 +2,7 @@
 #include "driver.h"
 #include "footprint.h"
 
-#include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -18,7 +15,7 @@ enum {
     INVALID_DEVICE = 101,
     INVALID_CONTEXT = 201,
 };
-enum { UUID_BYTES = 16, ALLOCATION_PINNED = 1, LOCATION_DEVICE = 1 };
+enum { ALLOCATION_PINNED = 1, LOCATION_DEVICE = 1 };
 
 struct context {
     int ordinal;
@@ -112,15 +109,7 @@ static int give_uuid(const char *name, unsigned char *bytes, int device)
     struct answer answer = device_call(name, device);
     if (answer.code)
         return answer.code;
-    memset(bytes, 0, UUID_BYTES);
-    size_t digits = 0;
-    for (const char *next = answer.device.uuid; *next && digits / 2 < UUID_BYTES; next++) {
-        if (!isxdigit((unsigned char)*next))
-            continue;
-        unsigned long digit = strtoul((char[]){*next, '\0'}, NULL, 16);
-        bytes[digits / 2] |= (unsigned char)(digits % 2 ? digit : digit << 4);
-        digits++;
-    }
+    driver_parse_uuid(answer.device.uuid, bytes);
     return SUCCESS;
 }
 

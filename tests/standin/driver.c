@@ -1,6 +1,7 @@
 /* Answers the stand-in libraries' calls from the scenario, and applies its rules to them. */
 #include "driver.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -15,10 +16,17 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { MAX_HOLDINGS = 256, UUID_BYTES = 16 };
+
 /* In a file, so that the test can read it and a restarted caller goes on counting. */
 struct shared_state {
     _Atomic uint64_t hits[MAX_RULES];
     _Atomic pid_t context_owners[MAX_GPUS];
+    struct holding {
+        _Atomic pid_t pid;
+        _Atomic int gpu;
+        _Atomic uint64_t bytes;
+    } holdings[MAX_HOLDINGS];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -106,12 +114,25 @@ static unsigned context_owner(int gpu)
     return owner && getpgid(owner) >= 0 ? (unsigned)owner : 0;
 }
 
+static uint64_t bytes_held(const struct holding *holding, int gpu)
+{
+    return holding->bytes && holding->gpu == gpu && getpgid(holding->pid) >= 0 ? holding->bytes : 0;
+}
+
+static uint64_t all_bytes_held(int gpu)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < MAX_HOLDINGS && shared->holdings[i].pid; i++)
+        bytes += bytes_held(&shared->holdings[i], gpu);
+    return bytes;
+}
+
 static void find_device(struct place place, struct answer *answer)
 {
     for (size_t i = 0; i < scenario.device_count; i++) {
         if (!covers(scenario.devices[i].place, place))
             continue;
-        uint64_t extra = spike_bytes(place, 0);
+        uint64_t extra = spike_bytes(place, 0) + all_bytes_held(place.gpu);
         if (context_owner(place.gpu))
             extra += scenario.settings.context_bytes;
         answer->device_found = true;
@@ -249,6 +270,12 @@ unsigned driver_each_process(struct place place, enum list list, process_visitor
     if (owner)
         visit(&(struct process){place, list, owner, UINT_MAX, scenario.settings.context_bytes, 0}, count++,
               context);
+    for (size_t i = 0; list == LIST_COMPUTE && i < MAX_HOLDINGS && shared->holdings[i].pid; i++) {
+        uint64_t bytes = bytes_held(&shared->holdings[i], place.gpu);
+        if (bytes)
+            visit(&(struct process){place, list, (unsigned)shared->holdings[i].pid, UINT_MAX, bytes, 0},
+                  count++, context);
+    }
     pthread_mutex_unlock(&lock);
     return count;
 }
@@ -267,4 +294,31 @@ struct place driver_cuda_device(int ordinal)
 void driver_set_context(int gpu, bool held)
 {
     shared->context_owners[gpu] = held ? getpid() : 0;
+}
+
+void driver_set_held(int gpu, uint64_t bytes)
+{
+    pid_t self = getpid();
+    for (struct holding *holding = shared->holdings; holding < shared->holdings + MAX_HOLDINGS; holding++) {
+        if (atomic_compare_exchange_strong(&holding->pid, &(pid_t){0}, self))
+            holding->gpu = gpu;
+        if (holding->pid == self && holding->gpu == gpu) {
+            holding->bytes = bytes;
+            return;
+        }
+    }
+    standin_abort("too many processes for", scenario_path());
+}
+
+void driver_parse_uuid(const char *text, unsigned char *bytes)
+{
+    memset(bytes, 0, UUID_BYTES);
+    size_t digits = 0;
+    for (const char *next = text; *next && digits / 2 < UUID_BYTES; next++) {
+        if (!isxdigit((unsigned char)*next))
+            continue;
+        unsigned long digit = strtoul((char[]){*next, '\0'}, NULL, 16);
+        bytes[digits / 2] |= (unsigned char)(digits % 2 ? digit : digit << 4);
+        digits++;
+    }
 }

@@ -28,5 +28,10 @@ struct place driver_cuda_device(int ordinal);
 
 /* NVML shows a context's memory to every process, until the context is released or its owner ends. */
 void driver_set_context(int gpu, bool held);
+/* The same for any number of processes, each with a size of its own. */
+void driver_set_held(int gpu, uint64_t bytes);
+
+/* Gives the 16 bytes that CUDA has for a UUID. */
+void driver_parse_uuid(const char *text, unsigned char *bytes);
 
 #endif

@@ -36,7 +36,7 @@ PROCESS_UTILIZATION = "nvmlDeviceGetProcessUtilization"
 _ANY, _NONE = -2, -1
 _LISTS = ("compute", "graphics", "mps", "busy")
 _ACTIONS = ("fail", "hang", "stall", "delay", "crash", "spike", "outgrow", "fill", "miscount", "burn")
-_STATE_BYTES = 1024 * 8 + 256 * 4
+_STATE_BYTES = 1024 * 8 + 256 * 4 + 256 * 16
 _NO_INSTANCE = 0xFFFFFFFF
 
 ListName = Literal["compute", "graphics", "mps"]

@@ -14,6 +14,8 @@ void check_mappings(const char *bytes, size_t length);
 void check_cgroup(const char *bytes, size_t length);
 // As a size, an interval, a time, as text to clean and as a command line to shorten.
 void check_size(const char *bytes, size_t length);
+// As the board of `run --trace`, for PID 1.
+void check_board(const char *bytes, size_t length);
 // Returns how many lines were samples.
 size_t check_log(const char *bytes, size_t length);
 

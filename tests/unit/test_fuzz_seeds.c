@@ -79,6 +79,12 @@ static void damaged_logs_are_refused_or_read_back(void **state)
     run_seeds("tests/fuzz/seeds/log/*", check_any_log);
 }
 
+static void damaged_boards_are_refused_or_add_up(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/board/*", check_board);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -86,6 +92,7 @@ int main(void)
         cmocka_unit_test(damaged_cgroup_files_give_a_whole_path_or_none),
         cmocka_unit_test(damaged_sizes_and_times_are_refused_or_read_back),
         cmocka_unit_test(damaged_logs_are_refused_or_read_back),
+        cmocka_unit_test(damaged_boards_are_refused_or_add_up),
     };
     return cmocka_run_group_tests(tests, set_up_text, NULL);
 }

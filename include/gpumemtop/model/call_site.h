@@ -19,7 +19,7 @@ typedef struct {
     CodePlace python;    // without a path if there is none
 } CallSite;
 
-extern const char OWNER_PROGRAM[], OWNER_UNKNOWN[], OWNER_GRAPHS[];
+extern const char SITE_OWNER_PROGRAM[], SITE_OWNER_UNKNOWN[], SITE_OWNER_GRAPHS[];
 
 // One return address of a stack.
 typedef struct {

@@ -1,0 +1,3 @@
+#include "fuzzer.h"
+
+FUZZ_WITH(check_board)

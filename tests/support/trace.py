@@ -1,0 +1,60 @@
+"""Sets up the stand-ins of standin/traced, and reads the key `trace` of a report."""
+
+import shutil
+from pathlib import Path
+
+from .common import ROOT, STANDIN
+from .process import Json
+from .world import World
+
+PART_NAMES = ["allocations", "padding", "pool_idle", "thread_stacks", "context"]
+SOURCE = ROOT / "tests/standin/traced/program.c"
+
+
+def install(world: World, built: Path = STANDIN / "traced") -> Path:
+    """Returns the C program. Python jobs can then import fake_cuda."""
+    folder = world.folder / "traced"
+    if not folder.exists():
+        shutil.copytree(built, folder)
+        shutil.move(folder / "libcupti.so.13", world.folder / "lib")
+        (folder / "site-packages").mkdir()
+        shutil.copy(SOURCE.with_name("fake_cuda.py"), folder / "site-packages")
+        world.env |= {"PYTHONPATH": str(folder / "site-packages"), "PYTHONDONTWRITEBYTECODE": "1"}
+    return folder / "program"
+
+
+def splits_of(report: Json, moment: str) -> list[Json]:
+    """Checks that each adds up."""
+    found: list[Json] = [split for split in report["trace"] if split["moment"] == moment]
+    for split in found:
+        parts = parts_of(split)
+        assert list(parts) == PART_NAMES
+        assert split["gpu_bytes"] == (None if parts["context"] is None else sum(parts.values()))
+        for key in "owners", "sites":
+            assert sum(each["bytes"] for each in split[key]) == parts["allocations"]
+    return found
+
+
+def split_of(report: Json, moment: str) -> Json:
+    """For a command with one process on one GPU."""
+    split, = splits_of(report, moment)
+    return split
+
+
+def parts_of(split: Json) -> dict[str, int]:
+    return {part["name"]: part["bytes"] for part in split["parts"]}
+
+
+def owners_of(holdings: Json) -> dict[str, int]:
+    return {owner["name"]: owner["bytes"] for owner in holdings["owners"]}
+
+
+def place_of(place: Json) -> tuple[str, int]:
+    return place["file"], place["line"]
+
+
+def marked(source: Path, mark: str) -> tuple[str, int]:
+    """The place of the line that ends with this comment."""
+    number, = (number for number, line in enumerate(source.read_text().splitlines(), 1)
+               if line.endswith((f"// {mark}", f"# {mark}")))
+    return source.name, number
