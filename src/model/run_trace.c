@@ -17,6 +17,15 @@ Figure run_trace_unfreed(const RunTrace *trace)
     return figure_of(bytes);
 }
 
+size_t run_trace_process_count(const RunTrace *trace)
+{
+    size_t count = 0;
+    FOR_EACH (split, trace->splits)
+        if (split == trace->splits.items || split->pid != split[-1].pid)
+            count++;
+    return count;
+}
+
 uint64_t run_trace_highest_peak(const RunTrace *trace)
 {
     uint64_t highest = 0;

@@ -7,13 +7,10 @@
 
 enum { MOST_PROCESSES_IN_FULL = 2, MOST_PROCESSES_IN_BRIEF = 16 };
 
-// The split that goes with a peak: of its exit, or of the present. A PID has several if it called exec.
-static const GpuSplit *last_split_of(const RunTrace *trace, const GpuSplit *peak)
+// Of its exit, or of the present.
+static const GpuSplit *last_split_of(const GpuSplit *peak)
 {
-    for (const GpuSplit *split = peak; split < trace->splits.items + trace->splits.count; split++)
-        if (split->moment != MOMENT_PEAK && split->pid == peak->pid && split->gpu_index == peak->gpu_index)
-            return split;
-    return peak;
+    return peak + 1;
 }
 
 // Libraries keep memory to the end by design, so only the user's own code counts here.
@@ -75,6 +72,9 @@ static void add_peak_sentence(const RunResult *result, const GpuSplit *peak, Uni
 {
     buffer_add(text, "At its peak, ");
     split_words_process(peak, text);
+    size_t processes = run_trace_process_count(result->trace);
+    if (processes > 1)
+        buffer_printf(text, ", one of %zu processes,", processes);
     buffer_add(text, " held ");
     split_words_makeup(peak, units, text);
     // A program that failed had no chance to free anything.
@@ -194,7 +194,7 @@ static void draw_processes(Page *page, const RunTrace *trace, bool all)
     const GpuSplit *leakiest = find_own_leaks(trace).split;
     ARRAY(const GpuSplit *) others = {0};
     for (size_t i = 0; i < peaks.count; i++) {
-        const GpuSplit *last = last_split_of(trace, peaks.items[i]);
+        const GpuSplit *last = last_split_of(peaks.items[i]);
         if (all || i < MOST_PROCESSES_IN_FULL || last == leakiest)
             draw_in_full(page, peaks.items[i], last, all);
         else
@@ -206,7 +206,7 @@ static void draw_processes(Page *page, const RunTrace *trace, bool all)
         page_printf(page, STYLE_PLAIN, "%zu more at their peaks; --all shows each in full:", others.count);
     }
     for (size_t i = 0; i < others.count && i < MOST_PROCESSES_IN_BRIEF; i++)
-        draw_in_brief(page, others.items[i], last_split_of(trace, others.items[i]));
+        draw_in_brief(page, others.items[i], last_split_of(others.items[i]));
     ARRAY_FREE(others);
     ARRAY_FREE(peaks);
 }

@@ -125,9 +125,15 @@ static void add_problem(const TracedProcess *process, Arena *arena, RunTrace *tr
 static void add_to_result(const TracedProcess *process, const NamedSites *sites, Arena *arena,
                           RunTrace *trace)
 {
-    Moment last = process->has_ended ? MOMENT_EXIT : MOMENT_NOW;
-    traced_process_add_splits(process, sites, MOMENT_PEAK, clock_now(), arena, &trace->splits);
-    traced_process_add_splits(process, sites, last, clock_now(), arena, &trace->splits);
+    GpuSplits peaks = {0};
+    GpuSplits lasts = {0};
+    traced_process_add_splits(process, sites, MOMENT_PEAK, clock_now(), arena, &peaks);
+    traced_process_add_splits(process, sites, process->has_ended ? MOMENT_EXIT : MOMENT_NOW, clock_now(),
+                              arena, &lasts);
+    for (size_t i = 0; i < peaks.count; i++) {
+        SPAN_APPEND(arena, trace->splits, peaks.items[i]);
+        SPAN_APPEND(arena, trace->splits, lasts.items[i]);
+    }
     add_problem(process, arena, trace);
 }
 

@@ -72,14 +72,16 @@ def test_only_the_owner_and_root_can_read_a_trace(world):
 
 def test_a_viewer_outside_a_container_finds_the_trace_within(world):
     container = "unshare", "--pid", "--fork", "--mount-proc"
-    process = Traced(world, *container, PRODUCT, "run", "--trace", install(world), options=[]).wait_until_read()
+    process = Traced(world, *container, PRODUCT, "run", "--trace", install(world), options=[])
+    process.wait_until_read()
     process.pid, = (pid for pid in world.pids() if world.status(pid).get("Name") == "program")
     split = process.now()
     assert (split["pid"], split["sites"][0]["bytes"]) == (process.pid, 100 * MIB)
 
 
 def test_a_forged_trace_is_refused(world):
-    forger = ("import os, subprocess; os.write(os.memfd_create('gpumemtop-trace'), b'{\"trace\": \"\\033[2J');"
+    forger = ("import os, subprocess;"
+              "os.write(os.memfd_create('gpumemtop-trace'), b'{\"trace\": \"\\033[2J');"
               f"subprocess.run('{install(world)}')")
     job = Traced(world, *PYTHON, "-c", forger, options=[]).wait_until_read()
     text = world.run("explain", job.pid).stdout

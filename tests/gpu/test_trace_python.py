@@ -33,6 +33,7 @@ def jobs(pytorch_machine):
 
     started = {name: traced("mixed", with_allocator(name)) for name in ALLOCATORS}
     started |= {case: traced(case) for case in ("leak", "oom", "profiled", "cupy")}
+    started["profiler-first"] = machine.start("run", "--trace", "python3", "cases.py", "profiler-first")
     started["jax"] = traced("jax", {"XLA_PYTHON_CLIENT_MEM_FRACTION": "0.1"})
     started["ranks"] = Traced(machine, "python3", "-m", "torch.distributed.run", "--standalone",
                               "--local-addr=127.0.0.1", "--nproc-per-node=2", "cases.py", "ranks",
@@ -99,6 +100,12 @@ def test_a_captured_job_gives_the_same_result_with_and_without_the_tracer(jobs, 
 def test_pytorchs_profiler_neither_breaks_the_job_nor_the_trace(jobs):
     result, report = jobs["profiled"].wait()
     assert owners_of(split_of(report, "peak"))[CACHE] == int(result.stdout)
+
+
+def test_a_profiler_that_came_first_keeps_cupti_and_the_report_says_so(jobs):
+    result = jobs["profiler-first"].wait(TRACED_TIMEOUT_SECONDS)
+    assert (result.status, result.stdout.split()) == (0, ["0", "1000.0"]), result.stderr
+    assert "is not traced: a profiler is using CUPTI" in result.stderr
 
 
 def test_each_rank_of_torchrun_has_its_own_split(jobs, evidence):

@@ -77,6 +77,6 @@ def assert_does_the_main_job(world: World, program: str | Path, *arguments: str 
     assert screen.quit() == 0
     screen.assert_restored()
 
-    result = world.run(*arguments, "run", "--trace", "--format", "json", "--", install(world), program=program)
+    result = world.run(*arguments, "run", "--trace", "--format", "json", install(world), program=program)
     report = parse_json(result.stderr_bytes)
     assert (result.status, report["unfreed_bytes"]) == (0, 104 * MIB), report

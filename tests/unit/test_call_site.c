@@ -19,7 +19,7 @@ static int free_arena(void **state)
 static Frames stack_of(const char *first, const char *second)
 {
     const char *paths[] = {"/proc/9/fd/987",
-                           PACKAGES "nvidia/cu13/lib/libcupti.so.13",
+                           "/opt/cuda/libcupti.so.13",
                            "/usr/lib64/libcuda.so.580.178.04",
                            "/opt/cuda/libcudart.so.13",
                            first,

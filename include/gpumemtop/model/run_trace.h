@@ -22,7 +22,8 @@ typedef struct {
 
 typedef struct {
     const char *refusal; // why tracing was not even tried; or NULL
-    // For each process and GPU: its peak, then its exit, or the present if it is still running.
+    // For each process and GPU: its peak, and right after that its exit, or the present if it is still
+    // running.
     GpuSplits splits;
     SPAN(Untraced) untraced;
     bool lacks_addr2line; // it was needed, and could not be run
@@ -30,6 +31,8 @@ typedef struct {
 
 // What all the processes left allocated. Unknown unless there was one, and each was traced to its end.
 Figure run_trace_unfreed(const RunTrace *trace);
+// A process that has called exec may count twice.
+size_t run_trace_process_count(const RunTrace *trace);
 // The highest peak of one process on one GPU, as far as its parts are known.
 uint64_t run_trace_highest_peak(const RunTrace *trace);
 // The peak that the report leads with: of a process that ran out of memory, or else the highest. Or NULL.

@@ -3,7 +3,7 @@
 
 #include "gpumemtop/trace/ledger.h"
 
-// `cupti` is the loaded library. Returns CUPTI's status.
-unsigned calls_subscribe(void *cupti, Ledger *ledger);
+// `library` is libcupti. Returns CUPTI's status.
+unsigned calls_subscribe(void *library, Ledger *ledger);
 // For a forked child, which does not inherit the record.
 void calls_stop(void);

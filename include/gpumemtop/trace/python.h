@@ -5,7 +5,7 @@
 #include "gpumemtop/trace/ledger.h"
 
 // Does nothing in a process without Python.
-void python_start(Ledger *ledger);
+void python_start(Ledger *started);
 // The id of this thread, if its line can be asked for; otherwise 0.
 uint64_t python_thread(void);
 // Asks for the lines that the ledger waits for. It never blocks.

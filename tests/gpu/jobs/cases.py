@@ -5,6 +5,7 @@ Tests find lines by the comments in capitals.
 
 # mypy: disable-error-code="import"
 
+import ctypes
 import os
 import sys
 import threading
@@ -102,6 +103,16 @@ def profiled() -> None:
     rest()
 
 
+def profiler_first() -> None:
+    """It takes CUPTI before CUDA has started, as a profiler that is linked in may."""
+    import torch
+    callback = ctypes.CFUNCTYPE(None)(lambda: None)
+    cupti = ctypes.CDLL(f"libcupti.so.{torch.version.cuda.split('.')[0]}")
+    print(cupti.cuptiSubscribe(ctypes.byref(ctypes.c_void_p()), callback, None))
+    print(torch.ones(1000, device="cuda").sum().item())
+    rest()
+
+
 def ranks() -> None:
     """NCCL takes only one rank for each GPU, so the first rank has a group of its own."""
     import torch
@@ -134,7 +145,7 @@ def cupy_job() -> None:
 
 
 CASES = {"mixed": mixed, "leak": leak, "oom": oom, "graph": graph, "compiled": compiled, "profiled": profiled,
-         "ranks": ranks, "jax": jax_job, "cupy": cupy_job}
+         "profiler-first": profiler_first, "ranks": ranks, "jax": jax_job, "cupy": cupy_job}
 
 if __name__ == "__main__":
     CASES[sys.argv[1]]()

@@ -10,7 +10,7 @@ extern void (*standin_reporter)(unsigned domain, uint32_t id, const void *data);
 
 /* The calls that program.c makes. */
 CudaResult cuInit(unsigned flags);
-CudaResult cuDevicePrimaryCtxRetain(CudaContext *context, int device);
+CudaResult cuDevicePrimaryCtxRetain(CudaContext *context, int ordinal);
 CudaResult cuCtxSetCurrent(CudaContext context);
 CudaResult cuMemAlloc_v2(CudaAddress *address, size_t bytes);
 CudaResult cuMemFree_v2(CudaAddress address);
