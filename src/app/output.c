@@ -233,6 +233,7 @@ int output_width(const Options *options)
     if (options->width > 0)
         return (int)options->width;
     struct winsize terminal = {0};
-    bool is_terminal = !options->output && ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0;
+    int fd = options->command == COMMAND_RUN ? STDERR_FILENO : STDOUT_FILENO;
+    bool is_terminal = !options->output && ioctl(fd, TIOCGWINSZ, &terminal) == 0;
     return is_terminal && terminal.ws_col > 0 ? terminal.ws_col : UNLIMITED_WIDTH;
 }

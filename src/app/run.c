@@ -130,7 +130,9 @@ static bool write_report(Run *run, RunPeaks peaks)
     if (run->options->format == FORMAT_JSON)
         format_run_json(&result, view->short_command, &text);
     else
-        run_text(&result, view->units, view->filter.all, &text);
+        run_text(&result,
+                 &(RunStyle){view->units, output_width(run->options), view->filter.all, view->short_command},
+                 &text);
     send_report(run, &text);
     bool limits_hold = check_limits(run, &result, &arena);
     buffer_free(&text);
@@ -189,7 +191,7 @@ static bool start_command(Run *run)
         return false;
     }
     if (run->options->trace)
-        run->trace = trace_meter_new();
+        run->trace = trace_meter_new(command);
     run->meter = run_meter_new(run->result.poll_seconds, run->options->timeout_seconds, run->trace);
     sigprocmask(SIG_BLOCK, &run->relay.signals, &inherited.mask);
     run->started_at = clock_now();
@@ -214,7 +216,7 @@ static void start_poster(Run *run)
     const Options *options = run->options;
     bool json_goes_to_stderr = options->format == FORMAT_JSON && !options->output;
     run->poster = (TracePoster){.meter = run->trace,
-                                .hide_folders = options->settings.view.short_command,
+                                .short_command = options->settings.view.short_command,
                                 .may_warn = !json_goes_to_stderr};
     trace_poster_start(&run->poster);
 }

@@ -27,7 +27,7 @@ static void post(const TracePoster *poster, const RunTrace *trace, Arena *arena,
         *SPAN_PUSH(arena, problems) = (BoardProblem){untraced->pid, cause};
     }
     Buffer text = {0};
-    board_write(trace->splits, problems, clock_calendar_ms(), poster->hide_folders, &text);
+    board_write(trace->splits, problems, clock_calendar_ms(), poster->short_command, &text);
     trace_board_post(board, &text);
     buffer_free(&text);
 }

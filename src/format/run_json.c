@@ -50,7 +50,7 @@ static json_t *json_of_limits(const RunResult *result)
     return limits;
 }
 
-void format_run_json(const RunResult *result, bool hide_folders, Buffer *out)
+void format_run_json(const RunResult *result, bool short_command, Buffer *out)
 {
     Arena arena = {0};
     const RunPeaks *peaks = &result->peaks;
@@ -76,7 +76,7 @@ void format_run_json(const RunResult *result, bool hide_folders, Buffer *out)
         {"limits", json_of_limits(result)},
         {"unfreed_bytes", json_of_figure(result->limits[LIMIT_UNFREED].measured)},
         {"trace_summary", json_of_text(run_trace_summary(&arena, result, UNITS_AUTO))},
-        {"trace", has_splits ? json_of_splits(result->trace->splits, hide_folders) : json_null()},
+        {"trace", has_splits ? json_of_splits(result->trace->splits, short_command) : json_null()},
     };
     json_write_line(json_of_members(members, COUNT_OF(members)), out);
     arena_free(&arena);

@@ -53,11 +53,13 @@ static CodePlace parse_place(char *function, char *location, bool has_symbols, A
     uint32_t line = colon ? (uint32_t)strtoul(colon + 1, NULL, 10) : 0;
     if (line > 0) {
         *colon = '\0';
-        place.path = arena_cleaned(arena, location);
+        // With DWARF 5, addr2line can give nvcc's temporary file in place of the first source file.
+        if (!text_ends_with(location, ".cudafe1.cpp"))
+            place.path = arena_cleaned(arena, location);
         place.line = line;
     }
     cut_parameters(function);
-    if (!text_equal(function, "??") && (has_symbols || place.path))
+    if (!text_equal(function, "??") && (has_symbols || line > 0))
         place.function = arena_cleaned(arena, function);
     return place;
 }

@@ -129,6 +129,19 @@ void trace_file_refresh(const TraceFile *file, unsigned slot, TraceCopy *copy)
         trace_site_make_safe(site, &copy->head);
 }
 
+TraceIdentity trace_file_read_identity(const TraceFile *file, unsigned slot)
+{
+    TraceIdentity identity;
+    read_from_record(file, slot, offsetof(TraceRecord, identity), &identity, sizeof identity);
+    identity.name[sizeof identity.name - 1] = '\0';
+    identity.rank[sizeof identity.rank - 1] = '\0';
+    identity.command[sizeof identity.command - 1] = '\0';
+    for (size_t i = 0; i + 1 < sizeof identity.command; i++)
+        if (identity.command[i] == '\0' && identity.command[i + 1] != '\0')
+            identity.command[i] = ' ';
+    return identity;
+}
+
 TraceModule trace_file_read_module(const TraceFile *file, unsigned slot, unsigned index)
 {
     TraceModule module;

@@ -5,7 +5,6 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/log/log_decode.h"
-#include "gpumemtop/trace/record.h"
 
 #include <math.h>
 #include <string.h>
@@ -95,15 +94,20 @@ static Failure read_failure(Arena *arena, const json_t *object)
                        .free = figure_at(object, "free_bytes"),
                        .held = figure_at(object, "gpu_bytes"),
                        .attempts = figure_at(object, "attempts").bytes,
-                       .has_recovered = json_is_true(json_object_get(object, "recovered")),
+                       .gpu_total = figure_at(object, "total_bytes"),
                        .site = read_site(arena, json_object_get(object, "site")),
                        .neighbors_known = json_is_array(json_object_get(object, "others"))};
+    for (size_t i = 0; i < FAILURE_OUTCOMES.count; i++)
+        if (text_equal(text_at(arena, object, "outcome"), FAILURE_OUTCOMES.items[i]))
+            failure.outcome = (TraceOutcome)i;
     const json_t *other = NULL;
     FOR_EACH_AT (other, object, "others", MOST_NEIGHBORS_READ)
-        *SPAN_PUSH(arena, failure.neighbors) = (Neighbor){.pid = id_at(other, "pid"),
-                                                          .user = text_at(arena, other, "user"),
-                                                          .name = text_at(arena, other, "name"),
-                                                          .bytes = figure_at(other, "gpu_bytes")};
+        *SPAN_PUSH(arena, failure.neighbors) =
+            (Neighbor){.pid = id_at(other, "pid"),
+                       .user = text_at(arena, other, "user"),
+                       .name = text_at(arena, other, "name"),
+                       .bytes = figure_at(other, "gpu_bytes"),
+                       .is_of_command = json_is_true(json_object_get(other, "same_command"))};
     return failure;
 }
 
@@ -113,6 +117,8 @@ static bool read_split(Arena *arena, const json_t *object, GpuSplit *split)
     const json_t *not_counted = json_object_get(object, "not_counted");
     *split = (GpuSplit){.pid = id_at(object, "pid"),
                         .name = text_at(arena, object, "name"),
+                        .command = text_at(arena, object, "command"),
+                        .rank = text_at(arena, object, "rank"),
                         .gpu_index = id_at(object, "gpu"),
                         .moment = MOMENT_NOW,
                         .is_estimate = json_is_true(json_object_get(object, "estimated")),

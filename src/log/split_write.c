@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-static json_t *json_of_place(const CodePlace *place, bool hide_folders)
+static json_t *json_of_place(const CodePlace *place, bool short_command)
 {
-    bool shows_folder = !hide_folders && place->path && strchr(place->path, '/');
+    bool shows_folder = !short_command && place->path && strchr(place->path, '/');
     const JsonMember members[] = {
         {"function", json_of_text(place->function)},
         {"file", json_of_text(place->path ? text_base_name(place->path) : NULL)},
@@ -24,15 +24,15 @@ static void add_members(json_t *object, const JsonMember *members, size_t count)
         json_object_set_new(object, members[i].key, members[i].value);
 }
 
-static json_t *json_of_site(const CallSite *site, bool hide_folders)
+static json_t *json_of_site(const CallSite *site, bool short_command)
 {
-    json_t *object = json_of_place(site->code.count > 0 ? site->code.items : &(CodePlace){0}, hide_folders);
+    json_t *object = json_of_place(site->code.count > 0 ? site->code.items : &(CodePlace){0}, short_command);
     json_t *callers = json_array();
     for (size_t i = 1; i < site->code.count; i++)
-        json_array_append_new(callers, json_of_place(&site->code.items[i], hide_folders));
+        json_array_append_new(callers, json_of_place(&site->code.items[i], short_command));
     const JsonMember members[] = {
         {"callers", callers},
-        {"python", site->python.path ? json_of_place(&site->python, hide_folders) : json_null()},
+        {"python", site->python.path ? json_of_place(&site->python, short_command) : json_null()},
         {"owner", json_of_text(site->owner)},
         {"library", json_of_text(site->library)},
     };
@@ -40,15 +40,15 @@ static json_t *json_of_site(const CallSite *site, bool hide_folders)
     return object;
 }
 
-static json_t *json_of_sites(const Holdings *holdings, Moment moment, bool hide_folders)
+static json_t *json_of_sites(const Holdings *holdings, bool short_command)
 {
     json_t *sites = json_array();
     FOR_EACH (share, holdings->sites) {
-        json_t *object = json_of_site(&share->site, hide_folders);
+        json_t *object = json_of_site(&share->site, short_command);
         const JsonMember members[] = {
             {"bytes", json_of_bytes(share->bytes)},
             {"blocks", json_of_bytes(share->blocks)},
-            {"growth_bytes_per_second", moment == MOMENT_NOW ? json_of_real(share->growth) : json_null()},
+            {"growth_bytes_per_second", json_of_real(share->growth)},
         };
         add_members(object, members, COUNT_OF(members));
         json_array_append_new(sites, object);
@@ -71,7 +71,7 @@ static json_t *json_of_owners(const Holdings *holdings)
     return owners;
 }
 
-static json_t *json_of_holdings(const GpuSplit *split, HoldingsKind kind, bool hide_folders)
+static json_t *json_of_holdings(const GpuSplit *split, HoldingsKind kind, bool short_command)
 {
     const Holdings *holdings = &split->holdings[kind];
     if (kind == HOLDINGS_RESET && split->moment != MOMENT_EXIT)
@@ -79,7 +79,7 @@ static json_t *json_of_holdings(const GpuSplit *split, HoldingsKind kind, bool h
     const JsonMember members[] = {
         {"bytes", json_of_bytes(holdings->bytes)},
         {"owners", json_of_owners(holdings)},
-        {"sites", json_of_sites(holdings, split->moment, hide_folders)},
+        {"sites", json_of_sites(holdings, short_command)},
     };
     return json_of_members(members, COUNT_OF(members));
 }
@@ -95,13 +95,14 @@ static json_t *json_of_neighbors(const Failure *failure)
             {"user", json_of_text(neighbor->user)},
             {"name", json_of_text(neighbor->name)},
             {"gpu_bytes", json_of_figure(neighbor->bytes)},
+            {"same_command", json_boolean(neighbor->is_of_command)},
         };
         json_array_append_new(neighbors, json_of_members(members, COUNT_OF(members)));
     }
     return neighbors;
 }
 
-static json_t *json_of_failures(const GpuSplit *split, bool hide_folders)
+static json_t *json_of_failures(const GpuSplit *split, bool short_command)
 {
     json_t *failures = json_array();
     FOR_EACH (failure, split->failures) {
@@ -110,11 +111,12 @@ static json_t *json_of_failures(const GpuSplit *split, bool hide_folders)
             {"requested_bytes", json_of_figure(failure->requested)},
             {"free_bytes", json_of_figure(failure->free)},
             {"gpu_bytes", json_of_figure(failure->held)},
+            {"total_bytes", json_of_figure(failure->gpu_total)},
             {"call", json_of_text(failure->call)},
             {"pinned", json_boolean(failure->is_of_host)},
             {"attempts", json_of_bytes(failure->attempts)},
-            {"recovered", json_boolean(failure->has_recovered)},
-            {"site", json_of_site(&failure->site, hide_folders)},
+            {"outcome", json_of_text(FAILURE_OUTCOMES.items[failure->outcome])},
+            {"site", json_of_site(&failure->site, short_command)},
             {"others", json_of_neighbors(failure)},
         };
         json_array_append_new(failures, json_of_members(members, COUNT_OF(members)));
@@ -135,7 +137,7 @@ static json_t *json_of_parts(const GpuSplit *split)
     return parts;
 }
 
-static json_t *json_of_split(const GpuSplit *split, bool hide_folders)
+static json_t *json_of_split(const GpuSplit *split, bool short_command)
 {
     const JsonMember not_counted[] = {
         {"arrays", json_of_bytes(split->array_count)},
@@ -144,32 +146,34 @@ static json_t *json_of_split(const GpuSplit *split, bool hide_folders)
     const JsonMember members[] = {
         {"pid", json_integer(split->pid)},
         {"name", json_of_text(split->name)},
+        {"command", json_of_text(short_command ? split->name : split->command)},
+        {"rank", json_of_text(split->rank)},
         {"gpu", json_of_id(split->gpu_index)},
         {"moment", json_string(MOMENTS.items[split->moment])},
         {"gpu_bytes", json_of_figure(split_total(split))},
         {"estimated", json_boolean(split->is_estimate)},
         {"parts", json_of_parts(split)},
         {"owners", json_of_owners(&split->holdings[HOLDINGS_DEVICE])},
-        {"sites", json_of_sites(&split->holdings[HOLDINGS_DEVICE], split->moment, hide_folders)},
-        {"managed", json_of_holdings(split, HOLDINGS_MANAGED, hide_folders)},
-        {"pinned", json_of_holdings(split, HOLDINGS_PINNED, hide_folders)},
-        {"reset", json_of_holdings(split, HOLDINGS_RESET, hide_folders)},
+        {"sites", json_of_sites(&split->holdings[HOLDINGS_DEVICE], short_command)},
+        {"managed", json_of_holdings(split, HOLDINGS_MANAGED, short_command)},
+        {"pinned", json_of_holdings(split, HOLDINGS_PINNED, short_command)},
+        {"reset", json_of_holdings(split, HOLDINGS_RESET, short_command)},
         {"not_counted", json_of_members(not_counted, COUNT_OF(not_counted))},
-        {"failures", json_of_failures(split, hide_folders)},
+        {"failures", json_of_failures(split, short_command)},
         {"failure_count", json_of_bytes(split->failure_count)},
     };
     return json_of_members(members, COUNT_OF(members));
 }
 
-json_t *json_of_splits(GpuSplits splits, bool hide_folders)
+json_t *json_of_splits(GpuSplits splits, bool short_command)
 {
     json_t *array = json_array();
     FOR_EACH (split, splits)
-        json_array_append_new(array, json_of_split(split, hide_folders));
+        json_array_append_new(array, json_of_split(split, short_command));
     return array;
 }
 
-void board_write(GpuSplits splits, BoardProblems problems, int64_t time_ms, bool hide_folders, Buffer *out)
+void board_write(GpuSplits splits, BoardProblems problems, int64_t time_ms, bool short_command, Buffer *out)
 {
     json_t *problem_list = json_array();
     FOR_EACH (problem, problems) {
@@ -179,7 +183,7 @@ void board_write(GpuSplits splits, BoardProblems problems, int64_t time_ms, bool
     }
     const JsonMember members[] = {
         {"time", json_string(clock_iso_text(time_ms).text)},
-        {"trace", json_of_splits(splits, hide_folders)},
+        {"trace", json_of_splits(splits, short_command)},
         {"problems", problem_list},
     };
     json_write_line(json_of_members(members, COUNT_OF(members)), out);

@@ -9,9 +9,9 @@
 const char SITE_OWNER_PROGRAM[] = "your program";
 const char SITE_OWNER_UNKNOWN[] = "unknown";
 const char SITE_OWNER_GRAPHS[] = "CUDA graphs";
-static const char OWNER_PYTORCH_CACHE[] = "PyTorch's cache";
+const char SITE_OWNER_PYTORCH_CACHE[] = "PyTorch's cache";
 static const char OWNER_PYTORCH[] = "PyTorch";
-static const char OWNER_XLA[] = "XLA";
+const char SITE_OWNER_XLA[] = "XLA";
 static const char OWNER_CUPY[] = "CuPy";
 static const char OWNER_TENSORFLOW[] = "TensorFlow";
 
@@ -27,7 +27,7 @@ static const char *const GO_BETWEENS[] = {"/proc/",         "/memfd:",         "
 static const struct {
     const char *part_of_path, *owner;
 } KNOWN_OWNERS[] = {
-    {"/libc10_cuda", OWNER_PYTORCH_CACHE},
+    {"/libc10_cuda", SITE_OWNER_PYTORCH_CACHE},
     {"/libnccl", "NCCL"},
     {"/libcublas", "cuBLAS"},
     {"/libcudnn", "cuDNN"},
@@ -41,9 +41,9 @@ static const struct {
     {"/libonnxruntime", "ONNX Runtime"},
     {"/libtorch", OWNER_PYTORCH},
     {"/libc10", OWNER_PYTORCH},
-    {"/xla_cuda_plugin", OWNER_XLA},
-    {"/jaxlib/", OWNER_XLA},
-    {"/jax_cuda", OWNER_XLA},
+    {"/xla_cuda_plugin", SITE_OWNER_XLA},
+    {"/jaxlib/", SITE_OWNER_XLA},
+    {"/jax_cuda", SITE_OWNER_XLA},
     {"/libtensorflow", OWNER_TENSORFLOW},
     {"-packages/tensorflow/", OWNER_TENSORFLOW},
     {"/cupy/", OWNER_CUPY},
@@ -54,6 +54,8 @@ static const struct {
 static const char *const FOREIGN_SOURCES[] = {
     "/usr/include/", "/usr/local/cuda", "-linux/include/", "/include/c++/", "/include/thrust/",
     "/include/cub/", "/include/cccl/",  "/cuda_runtime.h", PYTHON_PACKAGES, NULL};
+
+static const char *const FOREIGN_NAMESPACES[] = {"std::", "thrust::", "cub::", NULL};
 
 typedef enum {
     ROLE_GO_BETWEEN,
@@ -145,7 +147,10 @@ static bool is_runtime_function(const char *name)
 
 static bool is_users_line(const CodePlace *place)
 {
-    return place->path && !has_any_part(place->path, FOREIGN_SOURCES);
+    if (place->path)
+        return !has_any_part(place->path, FOREIGN_SOURCES);
+    return place->line > 0 && place->function && !is_runtime_function(place->function) &&
+           !has_any_part(place->function, FOREIGN_NAMESPACES);
 }
 
 static bool is_users_function(const CodePlace *place)
@@ -191,17 +196,19 @@ bool call_site_equal(const CallSite *a, const CallSite *b)
     return text_equal(a->owner, b->owner);
 }
 
-bool call_site_is_users_own(const CallSite *site)
+// These keep memory until the process ends, by design.
+static bool is_cache(const CallSite *site)
 {
-    return !call_site_is_cache(site) && (site->code.count > 0 || text_equal(site->owner, SITE_OWNER_PROGRAM));
-}
-
-bool call_site_is_cache(const CallSite *site)
-{
-    static const char *const CACHES[] = {OWNER_PYTORCH_CACHE, OWNER_PYTORCH,    OWNER_XLA,
-                                         OWNER_CUPY,          OWNER_TENSORFLOW, SITE_OWNER_GRAPHS};
+    static const char *const CACHES[] = {SITE_OWNER_PYTORCH_CACHE, OWNER_PYTORCH,
+                                         SITE_OWNER_XLA,           OWNER_CUPY,
+                                         OWNER_TENSORFLOW,         SITE_OWNER_GRAPHS};
     for (size_t i = 0; i < COUNT_OF(CACHES); i++)
         if (text_equal(site->owner, CACHES[i]))
             return true;
     return false;
+}
+
+bool call_site_is_users_own(const CallSite *site)
+{
+    return !is_cache(site) && (site->code.count > 0 || text_equal(site->owner, SITE_OWNER_PROGRAM));
 }

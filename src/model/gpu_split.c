@@ -12,6 +12,9 @@ static const char *const PART_NAMES[SPLIT_PART_COUNT] = {"allocations", "padding
                                                          "thread_stacks", "context"};
 const NameList SPLIT_PARTS = {PART_NAMES, SPLIT_PART_COUNT};
 
+static const char *const OUTCOME_NAMES[] = {"none", "went_on", "recovered"};
+const NameList FAILURE_OUTCOMES = {OUTCOME_NAMES, COUNT_OF(OUTCOME_NAMES)};
+
 void holdings_add(Arena *arena, Holdings *holdings, SiteShare share)
 {
     SPAN_APPEND(arena, holdings->sites, share);
@@ -82,11 +85,35 @@ uint64_t split_unfreed_bytes(const GpuSplit *split)
     return bytes;
 }
 
-const Failure *split_last_failure(const GpuSplit *split)
+const Failure *split_last_failure(const GpuSplit *split, TraceOutcome outcome)
 {
     const Failure *last = NULL;
     FOR_EACH (failure, split->failures)
-        if (!failure->has_recovered)
+        if (failure->outcome == outcome)
             last = failure;
     return last;
+}
+
+uint64_t split_own_bytes(const GpuSplit *split)
+{
+    uint64_t bytes = 0;
+    for (HoldingsKind kind = HOLDINGS_DEVICE; kind <= HOLDINGS_MANAGED; kind++)
+        FOR_EACH (share, split->holdings[kind].sites)
+            if (call_site_is_users_own(&share->site))
+                bytes += share->bytes;
+    return bytes;
+}
+
+const SiteShare *split_fastest_site(const GpuSplit *split, HoldingsKind *kind)
+{
+    const SiteShare *fastest = NULL;
+    for (HoldingsKind each = 0; each < HOLDINGS_COUNT; each++) {
+        FOR_EACH (share, split->holdings[each].sites) {
+            if (share->growth <= (fastest ? fastest->growth : 0))
+                continue;
+            fastest = share;
+            *kind = each;
+        }
+    }
+    return fastest;
 }

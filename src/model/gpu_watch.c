@@ -64,20 +64,32 @@ static bool measure_context(GpuWatch *watch, const TraceGpu *gpu, DriverReading 
     return true;
 }
 
-// The context can grow too, so the process's peak need not be the tracer's.
+// Programs allocate, launch and then free, and a launch can enlarge the context. So a peak that has passed
+// since the previous reading gets the context of this one, if that makes it higher.
+static void complete_passed_peak(GpuWatch *watch, const TraceCopy *copy, const TraceGpu *gpu)
+{
+    WatchedMoment moment = moment_of(watch, gpu->peak);
+    bool has_visited_peak = watch->was_at_peak || watch->peak_visits != gpu->peak_visits;
+    if (has_visited_peak && bytes_of(&moment) > bytes_of(&watch->peak))
+        keep_peak(watch, copy, gpu, moment, gpu->peak_event);
+}
+
+// The context can grow later too, so the process's peak need not be the tracer's.
 static void follow_reading(GpuWatch *watch, const TraceCopy *copy, const TraceGpu *gpu)
 {
-    if (!watch->peak.context.known)
-        watch->peak = moment_of(watch, watch->peak.parts);
-    bool is_at_tracers_peak = trace_parts_total(&gpu->now) == trace_parts_total(&gpu->peak);
-    bool replaces_estimate =
-        is_at_tracers_peak && watch->peak_event == gpu->peak_event && watch->peak.is_estimate;
-    bool is_higher = bytes_of(&watch->measured) > bytes_of(&watch->peak);
+    bool is_at_peak = trace_parts_total(&gpu->now) == trace_parts_total(&gpu->peak);
+    if (!is_at_peak)
+        complete_passed_peak(watch, copy, gpu);
+    watch->was_at_peak = is_at_peak;
+    watch->peak_visits = gpu->peak_visits;
+
+    bool replaces_estimate = is_at_peak && watch->peak_event == gpu->peak_event && watch->peak.is_estimate;
+    bool is_higher = bytes_of(&watch->measured) > bytes_of(&watch->peak) || !watch->peak.context.known;
     bool is_newer =
         bytes_of(&watch->measured) == bytes_of(&watch->peak) && watch->events_at_copy != copy->head.events;
     if (!replaces_estimate && !is_higher && !is_newer)
         return;
-    if (is_at_tracers_peak)
+    if (is_at_peak)
         keep_peak(watch, copy, gpu, moment_of(watch, gpu->peak), gpu->peak_event);
     else
         keep_peak(watch, copy, gpu, watch->measured, 0);
@@ -86,7 +98,6 @@ static void follow_reading(GpuWatch *watch, const TraceCopy *copy, const TraceGp
 void gpu_watch_update(GpuWatch *watch, const TraceCopy *copy, unsigned gpu_number, DriverReading reading)
 {
     const TraceGpu *gpu = &copy->head.gpus[gpu_number];
-    // This comes first, so that a peak between two readings gets the context from before it.
     follow_tracers_peak(watch, copy, gpu);
     if (measure_context(watch, gpu, reading))
         follow_reading(watch, copy, gpu);

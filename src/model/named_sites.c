@@ -84,7 +84,7 @@ static void fill_holdings(const NamedSites *sites, const SplitInput *input, Aren
         const NamedSite *named = &sites->distinct.items[i];
         if (named->gpu != input->gpu)
             continue;
-        double growth = split->moment == MOMENT_NOW ? site_growth_rate(&named->growth, input->now) : 0;
+        double growth = site_growth_rate(&named->growth, input->now);
         if (held[i].bytes > 0)
             holdings_add(arena, &split->holdings[holdings_kind(named->memory)],
                          (SiteShare){named->site, held[i].bytes, held[i].blocks, growth});

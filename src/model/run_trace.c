@@ -34,24 +34,29 @@ uint64_t run_trace_highest_peak(const RunTrace *trace)
     return highest;
 }
 
-int run_trace_compare_peaks(const void *a, const void *b)
+static int most_telling_first(const void *a, const void *b)
 {
     const GpuSplit *first = *(const GpuSplit *const *)a;
     const GpuSplit *second = *(const GpuSplit *const *)b;
-    bool first_failed = split_last_failure(first) != NULL;
-    bool second_failed = split_last_failure(second) != NULL;
+    bool first_failed = split_last_failure(first, OUTCOME_NONE) != NULL;
+    bool second_failed = split_last_failure(second, OUTCOME_NONE) != NULL;
     if (first_failed != second_failed)
         return first_failed ? -1 : 1;
+    uint64_t first_leaked = split_own_bytes(run_trace_last_split(first));
+    uint64_t second_leaked = split_own_bytes(run_trace_last_split(second));
+    if (first_leaked != second_leaked)
+        return COMPARE(second_leaked, first_leaked);
     if (split_known_bytes(first) != split_known_bytes(second))
         return COMPARE(split_known_bytes(second), split_known_bytes(first));
     return COMPARE(first, second);
 }
 
-const GpuSplit *run_trace_main_peak(const RunTrace *trace)
+SplitRefs run_trace_peaks(Arena *arena, const RunTrace *trace)
 {
-    const GpuSplit *main_peak = NULL;
+    SplitRefs peaks = {0};
     FOR_EACH (split, trace->splits)
-        if (split->moment == MOMENT_PEAK && (!main_peak || run_trace_compare_peaks(&split, &main_peak) < 0))
-            main_peak = split;
-    return main_peak;
+        if (split->moment == MOMENT_PEAK)
+            *SPAN_PUSH(arena, peaks) = split;
+    ARRAY_SORT(peaks, most_telling_first);
+    return peaks;
 }

@@ -111,7 +111,7 @@ static void note_neighbors(GpuAtFailure *seen, const GpuReport *report, int32_t 
     ARRAY_FREE(all);
 }
 
-void traced_process_note_failures(TracedProcess *process, const GpuReport *report,
+void traced_process_note_failures(TracedProcess *process, const GpuReport *report, PidList command,
                                   void (*identify)(SeenNeighbor *neighbor))
 {
     const TraceHead *head = &process->copy.head;
@@ -128,9 +128,12 @@ void traced_process_note_failures(TracedProcess *process, const GpuReport *repor
             continue;
         process->gpu_indices[gpu] = device->index;
         seen->is_listed = device->processes_listed;
+        seen->total = device->total;
         seen->free = device->free;
         note_neighbors(seen, report, process->pid, device->index);
-        FOR_EACH (neighbor, seen->neighbors)
+        FOR_EACH (neighbor, seen->neighbors) {
+            neighbor->is_of_command = pid_list_has(command, neighbor->pid);
             identify(neighbor);
+        }
     }
 }

@@ -22,7 +22,8 @@ static Failure failure_of(const TraceFailure *traced, const GpuAtFailure *seen, 
                        .free = figure_of_traced(traced->free_bytes),
                        .held = figure_sum(figure_of(traced->held_bytes), seen->context),
                        .attempts = traced->attempts,
-                       .has_recovered = traced->has_recovered,
+                       .outcome = MIN(traced->outcome, OUTCOME_RECOVERED),
+                       .gpu_total = seen->total,
                        .site = named->site,
                        .neighbors_known = seen->is_listed};
     // Without a context, the tracer can't ask.
@@ -32,7 +33,8 @@ static Failure failure_of(const TraceFailure *traced, const GpuAtFailure *seen, 
         *SPAN_PUSH(arena, failure.neighbors) = (Neighbor){.pid = neighbor->pid,
                                                           .user = neighbor->user,
                                                           .name = arena_cleaned(arena, neighbor->name),
-                                                          .bytes = neighbor->bytes};
+                                                          .bytes = neighbor->bytes,
+                                                          .is_of_command = neighbor->is_of_command};
     return failure;
 }
 
@@ -46,6 +48,10 @@ static void add_failures(const TracedProcess *process, const NamedSites *sites, 
         if (!named || named->gpu != gpu)
             continue;
         Failure failure = failure_of(&head->failures[i], &process->failures[i], named, arena);
+        // It failed before the driver had been read.
+        if (!failure.held.known)
+            failure.held =
+                figure_sum(figure_of(head->failures[i].held_bytes), process->watches[gpu].measured.context);
         SPAN_APPEND(arena, split->failures, failure);
     }
 }
@@ -58,7 +64,9 @@ void traced_process_add_splits(const TracedProcess *process, const NamedSites *s
         if (!trace_gpu_is_used(&head->gpus[gpu]))
             continue;
         GpuSplit split = {.pid = process->pid,
-                          .name = arena_cleaned(arena, process->name),
+                          .name = sites->name,
+                          .command = sites->command,
+                          .rank = sites->rank,
                           .gpu_index = process->gpu_indices[gpu],
                           .moment = moment,
                           .array_count = head->uncounted[TRACE_ARRAYS],

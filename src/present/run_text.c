@@ -4,7 +4,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/present/limit_text.h"
-#include "gpumemtop/present/run_trace_text.h"
+#include "gpumemtop/present/page.h"
 #include "gpumemtop/present/untraced_text.h"
 
 #include <inttypes.h>
@@ -120,12 +120,23 @@ static void add_sampling(const RunResult *result, Buffer *out)
     buffer_printf(out, "; RSS every %s\n", clock_duration_text(RUN_RSS_POLL_SECONDS).text);
 }
 
-void run_text(const RunResult *result, Units units, bool all, Buffer *out)
+static void add_summary(const char *summary, int width, Buffer *out)
 {
+    Page page = {.width = width};
+    page_line(&page);
+    page_wrap(&page, STYLE_PLAIN, 0, summary);
+    page_line(&page);
+    page_to_text(&page, out);
+    page_free(&page);
+}
+
+void run_text(const RunResult *result, const RunStyle *style, Buffer *out)
+{
+    Units units = style->units;
     Arena arena = {0};
     const char *summary = run_trace_summary(&arena, result, units);
     if (summary)
-        buffer_printf(out, "%s\n\n", summary);
+        add_summary(summary, style->width, out);
     buffer_printf(out, "gpumemtop run: %s\n", result->command);
     add_exit_status(result, out);
     buffer_printf(out, "  elapsed            %s\n", clock_duration_text(result->seconds).text);
@@ -141,6 +152,6 @@ void run_text(const RunResult *result, Units units, bool all, Buffer *out)
     if (warning)
         buffer_printf(out, "  warning: %s\n", warning);
     if (result->trace)
-        run_trace_details(result->trace, units, all, out);
+        run_trace_details(result->trace, style, out);
     arena_free(&arena);
 }

@@ -4,12 +4,11 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/present/split_words.h"
-#include "gpumemtop/trace/record.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { BLOCKS_WIDTH = 8, INDENT = 2, MOST_SITES_OF_OWNER = 5, FAILURE_INDENT = 4 };
+enum { BLOCKS_WIDTH = 8, INDENT = 2, MOST_SITES_OF_OWNER = 5, MOST_FAILURES = 5, FAILURE_INDENT = 4 };
 
 static const struct {
     const char *title, *meaning;
@@ -40,7 +39,7 @@ static void start_row(Page *page, Style style, Figure bytes, uint64_t blocks, in
 
 static void put_rest_of_line(Page *page, Style style, const char *text)
 {
-    page_put_within(page, style, text, page->width - page_column(page));
+    page_wrap(page, style, page_column(page) + INDENT, text);
 }
 
 static void draw_site(Page *page, const SiteShare *share, bool is_only_site)
@@ -122,6 +121,27 @@ static void draw_uncounted(Page *page, uint64_t count, const char *title, const 
     draw_title(page, title, meaning);
 }
 
+static void draw_notes_on_owners(Page *page, const Holdings *holdings)
+{
+    static const struct {
+        const char *owner, *note;
+    } NOTES[] = {
+        {SITE_OWNER_PYTORCH_CACHE,
+         "PyTorch's cache grows at whichever line next needs room. For the lines of the tensors "
+         "that are alive, trace with PYTORCH_CUDA_ALLOC_CONF=backend:cudaMallocAsync."},
+        {SITE_OWNER_XLA,
+         "XLA takes most of the GPU at its start, unless XLA_PYTHON_CLIENT_PREALLOCATE=false."},
+    };
+    FOR_EACH (owner, holdings->owners) {
+        for (size_t i = 0; i < COUNT_OF(NOTES); i++) {
+            if (!text_equal(owner->name, NOTES[i].owner))
+                continue;
+            page_line(page);
+            page_wrap(page, STYLE_DIM, 0, NOTES[i].note);
+        }
+    }
+}
+
 void split_draw_table(Page *page, const GpuSplit *split, bool all_sites)
 {
     start_columns(page, STYLE_HEADING, "SIZE", "BLOCKS", 0);
@@ -139,6 +159,25 @@ void split_draw_table(Page *page, const GpuSplit *split, bool all_sites)
     draw_other_memory(page, &split->holdings[HOLDINGS_PINNED], "pinned host memory", all_sites);
     draw_uncounted(page, split->array_count, "arrays made so far", "not counted; they are in the context");
     draw_uncounted(page, split->import_count, "imports so far", "not counted; another process owns them");
+    draw_notes_on_owners(page, device);
+}
+
+void split_draw_growth(Page *page, const GpuSplit *split)
+{
+    for (HoldingsKind kind = 0; kind < HOLDINGS_COUNT; kind++) {
+        FOR_EACH (share, split->holdings[kind].sites) {
+            if (share->growth <= 0)
+                continue;
+            Buffer text = {0};
+            buffer_printf(&text,
+                          "%s %s: ", split->moment == MOMENT_NOW ? "Growing" : "Still growing at the end,",
+                          size_rate_text(share->growth).text);
+            split_words_owner_and_site(share, kind, &text);
+            page_line(page);
+            page_wrap(page, STYLE_WARN, INDENT, buffer_text(&text));
+            buffer_free(&text);
+        }
+    }
 }
 
 static void draw_failure(Page *page, const GpuSplit *split, const Failure *failure)
@@ -147,26 +186,33 @@ static void draw_failure(Page *page, const GpuSplit *split, const Failure *failu
     buffer_printf(&text, "%s: ", clock_local_text(failure->time_ms, true).text);
     split_words_failure(split, failure, SIZE_MAX, page->units, &text);
     buffer_add(&text, ".");
-    if (failure->attempts > 1)
-        buffer_printf(&text, " It failed %" PRIu64 " times.", failure->attempts);
-    if (failure->has_recovered)
+    // PyTorch tries twice for each error that the user sees.
+    if (failure->attempts > 2)
+        buffer_printf(&text, " That was tried %" PRIu64 " times.", failure->attempts);
+    if (failure->outcome == OUTCOME_RECOVERED)
         buffer_add(&text, " The same request then succeeded.");
+    if (failure->outcome == OUTCOME_WENT_ON)
+        buffer_add(&text, " The process went on.");
     page_line(page);
     page_pad_to(page, STYLE_PLAIN, INDENT);
     page_wrap(page, STYLE_PLAIN, FAILURE_INDENT, buffer_text(&text));
     buffer_free(&text);
 }
 
-void split_draw_failures(Page *page, const GpuSplit *split)
+void split_draw_failures(Page *page, const GpuSplit *split, bool all)
 {
-    if (split->failures.count == 0)
+    size_t count = split->failures.count;
+    if (count == 0)
         return;
+    bool is_harmless =
+        !split_last_failure(split, OUTCOME_NONE) && !split_last_failure(split, OUTCOME_WENT_ON);
+    Style style = is_harmless ? STYLE_PLAIN : STYLE_BAD;
+    size_t first = all ? 0 : size_minus(count, MOST_FAILURES);
     page_line(page);
-    page_put(page, STYLE_BAD, "Out of memory");
-    if (split->failure_count > TRACE_MOST_FAILURES)
-        page_printf(page, STYLE_BAD, ", the first %d and the last of %" PRIu64, TRACE_MOST_FAILURES - 1,
-                    split->failure_count);
-    page_put(page, STYLE_BAD, ":");
-    FOR_EACH (failure, split->failures)
-        draw_failure(page, split, failure);
+    page_put(page, style, is_harmless ? "Had to free memory and try again" : "Out of memory");
+    if (first > 0 || split->failure_count > TRACE_MOST_FAILURES)
+        page_printf(page, style, " (%zu of %" PRIu64 ", with the last)", count - first, split->failure_count);
+    page_put(page, style, ":");
+    for (size_t i = first; i < count; i++)
+        draw_failure(page, split, &split->failures.items[i]);
 }

@@ -5,19 +5,31 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/param.h>
 
 // A sentence names the largest few of the things that take at least a twentieth.
 enum { MOST_THINGS_NAMED = 4, SMALLEST_SHARE_NAMED = 20 };
 
+// A file of a Python package keeps its folders within the package, so that it does not pass for the user's.
+static const char *short_path(const char *path)
+{
+    static const char PACKAGES[] = "-packages/";
+    const char *packages = strstr(path, PACKAGES);
+    return packages ? packages + strlen(PACKAGES) : text_base_name(path);
+}
+
 static void add_place(const CodePlace *place, bool with_function, Buffer *out)
 {
-    if (!place->path) {
+    if (!place->path && place->line == 0) {
         buffer_printf(out, "%s()", text_or(place->function, "?"));
         return;
     }
-    buffer_printf(out, "%s:%" PRIu32, text_base_name(place->path), place->line);
-    if (with_function && place->function && !text_equal(place->function, "<module>"))
+    if (place->path)
+        buffer_printf(out, "%s:%" PRIu32, short_path(place->path), place->line);
+    else
+        buffer_printf(out, "line %" PRIu32, place->line);
+    if ((with_function || !place->path) && place->function && !text_equal(place->function, "<module>"))
         buffer_printf(out, " in %s", place->function);
 }
 
@@ -38,7 +50,7 @@ bool split_words_site(const CallSite *site, bool with_callers, Buffer *out)
 void split_words_where(const CallSite *site, Buffer *out)
 {
     if (site->code.count > 0)
-        buffer_add(out, site->code.items[0].path ? " at " : " in ");
+        buffer_add(out, site->code.items[0].line > 0 ? " at " : " in ");
     else if (site->python.path)
         buffer_add(out, " ");
     split_words_site(site, false, out);
@@ -47,8 +59,31 @@ void split_words_where(const CallSite *site, Buffer *out)
 void split_words_process(const GpuSplit *split, Buffer *out)
 {
     buffer_printf(out, "PID %d", split->pid);
-    if (split->name)
+    if (split->name && split->rank)
+        buffer_printf(out, " (%s, rank %s)", split->name, split->rank);
+    else if (split->name)
         buffer_printf(out, " (%s)", split->name);
+}
+
+void split_words_owner_and_site(const SiteShare *share, HoldingsKind kind, Buffer *out)
+{
+    static const char *const KINDS[HOLDINGS_COUNT] = {"", "managed memory of ", "pinned memory of ", ""};
+    buffer_printf(out, "%s%s", KINDS[kind], share->site.owner);
+    split_words_where(&share->site, out);
+}
+
+bool split_words_growth(const GpuSplit *split, Buffer *out)
+{
+    HoldingsKind kind = HOLDINGS_DEVICE;
+    const SiteShare *fastest = split_fastest_site(split, &kind);
+    if (!fastest)
+        return false;
+    buffer_add(out, "; ");
+    split_words_owner_and_site(fastest, kind, out);
+    // The rate comes with a plus sign.
+    buffer_printf(out, " %s growing by %s", split->moment == MOMENT_NOW ? "is" : "was still",
+                  size_rate_text(fastest->growth).text + 1);
+    return true;
 }
 
 ShortText split_words_gpu(const GpuSplit *split)
@@ -110,6 +145,12 @@ void split_words_makeup(const GpuSplit *split, Units units, Buffer *out)
     ARRAY_FREE(things);
 }
 
+static bool exceeds_gpu(const Failure *failure)
+{
+    return !failure->is_of_host && failure->gpu_total.known &&
+           failure->requested.bytes > failure->gpu_total.bytes;
+}
+
 static void add_request(const GpuSplit *split, const Failure *failure, Units units, Buffer *out)
 {
     const char *asker = failure->site.owner;
@@ -120,11 +161,17 @@ static void add_request(const GpuSplit *split, const Failure *failure, Units uni
         buffer_printf(out, "%s asked for %s of pinned host memory", asker, size.text);
     else if (failure->requested.known)
         buffer_printf(out, "%s asked %s for %s", asker, split_words_gpu(split).text, size.text);
+    else if (text_starts_with(text_or(failure->call, ""), "cuMemAlloc"))
+        buffer_printf(out, "%s asked %s for an impossible size, perhaps a negative one,", asker,
+                      split_words_gpu(split).text);
     else
         buffer_printf(out, "%s called %s on %s", asker, text_or(failure->call, "the driver"),
                       split_words_gpu(split).text);
     split_words_where(&failure->site, out);
-    if (failure->free.known)
+    if (exceeds_gpu(failure))
+        buffer_printf(out, ", which is more than the GPU's %s",
+                      size_text(failure->gpu_total.bytes, units).text);
+    else if (failure->free.known)
         buffer_printf(out, " when %s was free", size_text(failure->free.bytes, units).text);
 }
 
@@ -138,7 +185,9 @@ static void add_neighbors(const Failure *failure, size_t most, Units units, Buff
     for (size_t i = 0; i < count; i++) {
         const Neighbor *neighbor = &failure->neighbors.items[i];
         buffer_printf(out, "%sPID %d", i + 1 < count ? ", " : ", and ", neighbor->pid);
-        if (neighbor->name)
+        if (neighbor->is_of_command)
+            buffer_add(out, " of the same command");
+        else if (neighbor->name)
             buffer_printf(out, " (%s, of %s)", neighbor->name, text_or(neighbor->user, "?"));
         buffer_printf(out, " held %s", figure_text(neighbor->bytes, units).text);
     }
@@ -148,7 +197,7 @@ void split_words_failure(const GpuSplit *split, const Failure *failure, size_t m
                          Buffer *out)
 {
     add_request(split, failure, units, out);
-    if (failure->is_of_host)
+    if (failure->is_of_host || exceeds_gpu(failure))
         return;
     buffer_printf(out, "; the process held %s", figure_text(failure->held, units).text);
     add_neighbors(failure, most_neighbors, units, out);

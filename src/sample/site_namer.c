@@ -89,8 +89,18 @@ static void read_stacks(SiteNamer *namer, size_t count)
     arena_free(&scratch);
 }
 
+static void read_identity(SiteNamer *namer)
+{
+    TraceIdentity identity = trace_file_read_identity(namer->file, namer->slot);
+    namer->sites.name = arena_cleaned(namer->arena, identity.name);
+    namer->sites.rank = arena_cleaned(namer->arena, identity.rank);
+    namer->sites.command = arena_cleaned(namer->arena, identity.command);
+}
+
 void site_namer_catch_up(SiteNamer *namer, const TraceCopy *copy)
 {
+    if (!namer->sites.name && copy->head.state != TRACE_STARTING)
+        read_identity(namer);
     read_modules(namer, copy->head.module_count);
     read_lines(namer, copy->head.line_count);
     read_stacks(namer, copy->head.stack_count);

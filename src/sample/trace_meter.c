@@ -2,6 +2,7 @@
 #include "gpumemtop/sample/trace_meter.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
 #include "gpumemtop/host/user_names.h"
 #include "gpumemtop/sample/site_namer.h"
 #include "gpumemtop/sample/trace_slots.h"
@@ -24,8 +25,20 @@ struct TraceMeter {
     RunTrace ended; // of the processes whose slots are free again
 };
 
-static const char *open_file(TraceMeter *meter)
+// These need the driver's injection for themselves, and ncu refuses to run if it is taken.
+static bool is_profiler(const char *program)
 {
+    static const char *const PROFILERS[] = {"ncu", "nsys", "nvprof", "compute-sanitizer"};
+    for (size_t i = 0; i < COUNT_OF(PROFILERS); i++)
+        if (text_equal(text_base_name(program), PROFILERS[i]))
+            return true;
+    return false;
+}
+
+static const char *open_file(TraceMeter *meter, char **command)
+{
+    if (is_profiler(command[0]))
+        return "it is a profiler, and the driver serves only one such tool; trace the program without it";
     const char *other = getenv(TRACE_LIBRARY_VARIABLE);
     if (other && *other)
         return arena_printf(&meter->arena,
@@ -38,14 +51,14 @@ static const char *open_file(TraceMeter *meter)
     return NULL;
 }
 
-TraceMeter *trace_meter_new(void)
+TraceMeter *trace_meter_new(char **command)
 {
     TraceMeter *meter = alloc_zeroed(1, sizeof *meter);
     pthread_mutex_init(&meter->slots_lock, NULL);
     pthread_mutex_init(&meter->lock, NULL);
     meter->slots.file = (TraceFile){.library = -1, .records = -1};
     meter->users.pool = task_pool_new();
-    meter->refusal = open_file(meter);
+    meter->refusal = open_file(meter, command);
     addr2line_start(&meter->addr2line);
     return meter;
 }
@@ -171,7 +184,8 @@ RunTrace trace_meter_present(TraceMeter *meter, Arena *arena)
             continue;
         NamedSites *sites = &meter->namers[slot].sites;
         bool has_left_gpu = process->was_listed && !process->is_listed;
-        named_sites_track_growth(sites, &process->copy, clock_now());
+        if (!process->has_ended)
+            named_sites_track_growth(sites, &process->copy, clock_now());
         if (!process->has_ended && !has_left_gpu)
             traced_process_add_splits(process, sites, MOMENT_NOW, clock_now(), arena, &trace.splits);
         add_problem(process, arena, &trace);

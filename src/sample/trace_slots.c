@@ -15,6 +15,11 @@ static void identify(SeenNeighbor *neighbor)
     neighbor->uid = proc_read_uid(neighbor->pid);
 }
 
+static PidList listed(const TraceSlots *slots)
+{
+    return (PidList){slots->listed.items, slots->listed.count};
+}
+
 static TracedProcess *find_process(const TraceSlots *slots, int32_t pid)
 {
     for (size_t slot = 0; slot < TRACE_MOST_PROCESSES; slot++) {
@@ -36,7 +41,6 @@ static void add_process(TraceSlots *slots, size_t slot, int32_t pid)
     ProcStat stat = {0};
     process->has_ended = proc_read_stat(pid, &stat) != 0;
     process->start_ticks = stat.start_ticks;
-    memcpy(process->name, stat.name, sizeof process->name - 1);
     slots->processes[slot] = process;
 }
 
@@ -78,7 +82,7 @@ void trace_slots_note_question(TraceSlots *slots)
             slots->processes[slot]->when_asked = trace_file_read_activity(&slots->file, slot);
 }
 
-static void give_answer(TraceSlots *slots, unsigned slot, const GpuReport *answer)
+static void give_answer(TraceSlots *slots, unsigned slot, const GpuReport *answer, PidList command)
 {
     TracedProcess *process = slots->processes[slot];
     trace_file_refresh(&slots->file, slot, &process->copy);
@@ -86,7 +90,7 @@ static void give_answer(TraceSlots *slots, unsigned slot, const GpuReport *answe
     if (!process->has_ended && bytes_in(answer, process->pid) < bytes_in(&slots->last_answer, process->pid))
         process->has_ended = is_exiting_or_gone(process);
     traced_process_take_answer(process, &(TimelyAnswer){answer, afterwards, process->has_ended, clock_now()});
-    traced_process_note_failures(process, answer, identify);
+    traced_process_note_failures(process, answer, command, identify);
 }
 
 static void keep_answer(TraceSlots *slots, const GpuReport *answer)
@@ -103,10 +107,9 @@ static void keep_answer(TraceSlots *slots, const GpuReport *answer)
 // A process takes its slot in cuInit, well before the driver lists it.
 static void find_processes_without_record(TraceSlots *slots, PidList command)
 {
-    PidList earlier = {slots->listed.items, slots->listed.count};
     FOR_EACH (pid, command) {
         PidList known = {slots->without_record.items, slots->without_record.count};
-        if (!pid_list_has(earlier, *pid) && !find_process(slots, *pid) && !pid_list_has(known, *pid))
+        if (!pid_list_has(listed(slots), *pid) && !find_process(slots, *pid) && !pid_list_has(known, *pid))
             *ARRAY_PUSH(slots->without_record) = *pid;
     }
     slots->listed.count = 0;
@@ -119,7 +122,7 @@ void trace_slots_take_answer(TraceSlots *slots, const GpuReport *answer, PidList
     find_new_processes(slots);
     for (unsigned slot = 0; slot < TRACE_MOST_PROCESSES; slot++)
         if (slots->processes[slot])
-            give_answer(slots, slot, answer);
+            give_answer(slots, slot, answer, command);
     find_processes_without_record(slots, command);
     keep_answer(slots, answer);
 }
@@ -135,7 +138,7 @@ void trace_slots_refresh(TraceSlots *slots)
         process->has_ended = process->has_ended || is_exiting_or_gone(process);
         trace_file_refresh(&slots->file, slot, &process->copy);
         traced_process_take_copy(process);
-        traced_process_note_failures(process, &slots->last_answer, identify);
+        traced_process_note_failures(process, &slots->last_answer, listed(slots), identify);
     }
 }
 

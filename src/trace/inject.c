@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -66,6 +67,26 @@ static TraceRecord *open_record(void)
     return record;
 }
 
+static void read_start_of(const char *path, char *text, size_t size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return;
+    if (read(file, text, size - 1) < 0)
+        *text = '\0';
+    close(file);
+}
+
+static void note_identity(TraceIdentity *identity)
+{
+    read_start_of("/proc/self/comm", identity->name, sizeof identity->name);
+    identity->name[strcspn(identity->name, "\n")] = '\0';
+    read_start_of("/proc/self/cmdline", identity->command, sizeof identity->command);
+    const char *rank = getenv("RANK");
+    if (rank)
+        strncpy(identity->rank, rank, sizeof identity->rank - 1);
+}
+
 // CUDA does not work in a forked child, but the child may still call it.
 static void stop_in_child(void)
 {
@@ -76,6 +97,7 @@ static void stop_in_child(void)
 static TraceState start_tracing(TraceRecord *record)
 {
     static Ledger ledger;
+    note_identity(&record->identity);
     int version = 0;
     if (!driver_load() || driver.version(&version) != CUDA_OK)
         return TRACE_DRIVER_TOO_OLD;

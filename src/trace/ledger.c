@@ -214,8 +214,7 @@ void ledger_add_failure(Ledger *ledger, const Request *request, TraceFailure fai
         failure.site = (uint32_t)(site - ledger->record->sites);
         failure.time_ms = request->time_ms;
         failure.held_bytes = trace_parts_total(&ledger->record->head.gpus[site->gpu].now);
-        if (failures_add(&ledger->failures, &failure))
-            ledger->failed_thread = request->thread;
+        failures_add(&ledger->failures, &failure, request->thread);
     }
     pthread_mutex_unlock(&ledger->lock);
 }
@@ -223,7 +222,9 @@ void ledger_add_failure(Ledger *ledger, const Request *request, TraceFailure fai
 uint64_t ledger_waiting_thread(Ledger *ledger, bool *has_failed)
 {
     pthread_mutex_lock(&ledger->lock);
-    uint64_t thread = ledger->failed_thread;
+    uint64_t thread = 0;
+    for (size_t i = 0; !thread && i < TRACE_MOST_FAILURES; i++)
+        thread = ledger->failures.waiting_threads[i];
     *has_failed = thread != 0;
     if (!thread && !LIST_EMPTY(&ledger->waiting))
         thread = LIST_FIRST(&ledger->waiting)->thread;
@@ -244,11 +245,13 @@ void ledger_give_line(Ledger *ledger, uint64_t thread, const TraceLine *line)
 {
     pthread_mutex_lock(&ledger->lock);
     uint16_t line_index = line ? sites_line(&ledger->index, line) : TRACE_NONE;
-    if (ledger->failed_thread == thread) {
+    for (size_t i = 0; i < TRACE_MOST_FAILURES; i++) {
+        if (ledger->failures.waiting_threads[i] != thread)
+            continue;
         TraceSite *sites = ledger->record->sites;
-        TraceFailure *failure = failures_last(&ledger->failures);
+        TraceFailure *failure = &ledger->record->head.failures[i];
         failure->site = (uint32_t)(site_with_line(ledger, &sites[failure->site], line_index) - sites);
-        ledger->failed_thread = 0;
+        ledger->failures.waiting_threads[i] = 0;
         ledger->record->head.events++;
     }
     Block *next = NULL;

@@ -119,7 +119,7 @@ static PythonFinding read_frame(Object *frame, Object *holder, const char *numbe
     TraceLine read = {0};
     Object *code = attribute(frame, "f_code");
     copy_text(code, "co_filename", read.path, sizeof read.path);
-    PythonFinding finding = *read.path == '/' ? PYTHON_LIBRARY_LINE : PYTHON_NO_LINE;
+    PythonFinding finding = strstr(read.path, "-packages/") ? PYTHON_LIBRARY_LINE : PYTHON_NO_LINE;
     if (python_path_is_users(read.path))
         finding = PYTHON_USERS_LINE;
     if (finding > to_beat) {
@@ -131,10 +131,23 @@ static PythonFinding read_frame(Object *frame, Object *holder, const char *numbe
     return finding > to_beat ? finding : to_beat;
 }
 
+// The interpreter may call us as it enters a function, which then has nothing to do with the allocation.
+static bool has_just_begun(Object *frame)
+{
+    char function[sizeof "<module>" + 1];
+    Object *code = attribute(frame, "f_code");
+    copy_text(code, "co_name", function, sizeof function);
+    bool is_at_first_line = number_of(frame, "f_lineno") == number_of(code, "co_firstlineno");
+    python.release(code);
+    return is_at_first_line && strcmp(function, "<module>") != 0;
+}
+
 PythonFinding python_frames_of_thread(uint64_t thread, TraceLine *line)
 {
     PythonFinding finding = PYTHON_NO_LINE;
     Object *frame = item_from_sys("_current_frames", thread);
+    if (has_just_begun(frame))
+        frame = follow(frame, "f_back");
     for (int depth = 0; frame && finding != PYTHON_USERS_LINE && depth < MOST_FRAMES; depth++) {
         finding = read_frame(frame, frame, "f_lineno", finding, line);
         frame = follow(frame, "f_back");

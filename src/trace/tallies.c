@@ -43,14 +43,16 @@ static uint64_t publish(Tallies *tallies, unsigned gpu_number)
     GpuTotals *totals = &tallies->gpus[gpu_number];
     TraceParts parts = parts_of(totals);
     uint64_t total = trace_parts_total(&parts);
-    if (total != trace_parts_total(&gpu->now))
+    uint64_t peak_total = trace_parts_total(&gpu->peak);
+    if (total != trace_parts_total(&gpu->now)) {
         head->resizes++;
+        gpu->peak_visits += total >= peak_total;
+    }
     gpu->now = parts;
     gpu->context_count = totals->reserves.context_count;
 
     // Of the moments with the same total, as within a pool, the peak is the one with the most in use.
     uint64_t requested = parts.allocated + totals->bytes[TRACE_MANAGED] + totals->bytes[TRACE_PINNED];
-    uint64_t peak_total = trace_parts_total(&gpu->peak);
     if (total > peak_total || (total == peak_total && requested > totals->requested_at_peak)) {
         gpu->peak = parts;
         gpu->peak_event = head->events + 1;

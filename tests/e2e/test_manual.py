@@ -114,7 +114,7 @@ def test_bash_knows_which_options_take_a_value(bare_world):
     (["run", "--poll", "0.1", "mktem"], {"mktemp"}),
     (["run", "--poll", "=", "0.1", "mktem"], {"mktemp"}),
     (["run", "python3", "--"], set()),
-    (["-F", "run", "--tr"], {"--tree"}),
+    (["-F", "run", "--tre"], {"--tree"}),
 ])
 def test_bash_completes_values(words, offered):
     assert bash_offers(*words) == offered

@@ -105,7 +105,8 @@ def test_a_failure_names_the_request_its_site_what_was_free_and_the_others(world
     failure, = split_of(report, "peak")["failures"]
     assert (failure["requested_bytes"], failure["free_bytes"], place_of(failure["site"])) == (
         70000 * MIB, free, marked(SOURCE, "TOO MUCH"))
-    assert failure["others"] == [{"pid": other.pid, "user": "nobody", "name": "serve", "gpu_bytes": 30 * GIB}]
+    assert failure["others"] == [{"pid": other.pid, "user": "nobody", "name": "serve", "gpu_bytes": 30 * GIB,
+                                  "same_command": False}]
     assert report["trace_summary"].startswith(f"PID {job.pid} (program) ran out of memory: it asked GPU 0")
 
 
@@ -152,10 +153,32 @@ try:
     allocate(900000 * MIB)  # TOO MUCH
 except MemoryError:
     allocate(2 * MIB)
-""")
+sys.exit(3)
+""", status=3)
     failure, = split_of(report, "peak")["failures"]
     assert place_of(failure["site"]["python"]) == marked(script, "TOO MUCH")
+    assert failure["outcome"] == "went_on"
     assert report["trace_summary"].endswith("it ran out of memory and went on.")
+
+
+def test_a_function_that_is_only_being_entered_is_not_the_site(world):
+    report, script = script_report(world, """
+import functools
+class Tensor:
+    out = ctypes.byref(ctypes.c_uint64())
+    __neg__ = staticmethod(functools.partial(library.cuMemAlloc_v2, out, ctypes.c_size_t(MIB)))
+def unrelated():
+    pass
+tensor = Tensor()
+-tensor; unrelated()  # OPERATOR
+""")
+    assert python_lines(split_of(report, "exit")) == {marked(script, "OPERATOR"): MIB}
+
+
+def test_a_process_is_known_by_its_command_and_its_rank(world):
+    job = c_job(world, "two words", env={"RANK": "3"})
+    split = split_of(job.report(), "peak")
+    assert (split["name"], split["command"], split["rank"]) == ("program", f"{install(world)} two words", "3")
 
 
 def test_children_are_traced_and_an_exec_starts_a_new_split(world):
@@ -239,10 +262,12 @@ def test_without_names_the_report_says_how_to_get_them(world):
     assert "compile with -g" in text and "Never freed: 104MiB" in text and "()" not in text
 
 
-def test_short_command_hides_the_folders_of_the_sites(world):
-    job = c_job(world, options=["--trace", "--format", "json", "--short-command"])
+def test_short_command_hides_the_arguments_and_the_folders_of_the_sites(world):
+    job = c_job(world, "secret", options=["--trace", "--format", "json", "--short-command"])
     for split in split_of(job.explain(), "now"), split_of(job.report(), "exit"):
         assert (split["sites"][0]["file"], split["sites"][0]["path"]) == ("program.c", None)
+        assert split["command"] == "program"
+    assert "secret" not in c_job(world, "secret", options=["--trace", "--short-command"]).finish()
 
 
 @pytest.mark.parametrize("env, words", [
@@ -256,6 +281,12 @@ def test_where_tracing_is_impossible_the_command_runs_and_one_line_says_why(worl
     text = c_job(world, options=["--trace"], env=env).finish()
     line, = (line for line in text.splitlines() if "not traced" in line)
     assert words in line and re.search(r"peak GPU memory +\d+MiB", text)
+
+
+def test_a_profiler_as_the_command_gets_no_injection(world):
+    profiler = shutil.copy("/usr/bin/env", world.folder / "ncu")
+    result = world.run("run", "--trace", profiler)
+    assert "CUDA_INJECTION64_PATH" not in result.stdout and "not traced: it is a profiler" in result.stderr
 
 
 def test_the_jobs_own_libcupti_is_preferred_to_the_systems(world):

@@ -31,7 +31,7 @@ def test_enter_and_explain_show_the_split_and_the_site_that_grows(world):
     wait_selected(screen, job.pid)
     screen.keys("Enter")
     place = "your program near train.py:{}".format(marked(script, "LEAK")[1])
-    screen.wait_for("The process holds", re.compile(rf"Growing \+\S+/s, now \S+: {place}"),
+    screen.wait_for("The process holds", re.compile(rf"Growing \+\S+/s: {place}"),
                     row("264MiB", "thread stacks:"))
     assert f"{place} is growing by" in world.run("explain", job.pid).stdout.splitlines()[0]
     growing, = (site for site in job.now()["sites"] if site["growth_bytes_per_second"] and site["python"])
@@ -97,10 +97,11 @@ def test_the_manual_names_every_key_of_a_trace(world):
 
 @pytest.mark.parametrize("options, status, words", [
     (["--max-unfreed", "104M"], 0, "met: 104MiB is within"),
-    (["--max-unfreed", "100M"], 123, "FAILED: 104MiB is 4.0MiB over the limit of 100MiB"),
+    (["--max-unfreed", "100M"], 123, "FAILED: 104MiB is over the limit of 100MiB"),
     (["--max-gpu", "1G"], 0, "met: "),
     (["--max-gpu", "600M"], 123, "over the limit of 600MiB"),
-    (["--max-gpu", "900M", "--trace"], 123, "FAILED: 934MiB is 34MiB over"),
+    (["--max-gpu", "900M", "--trace"], 123, "FAILED: 934MiB is over"),
+    (["--max-unfreed", "103.9M"], 123, "104MiB is 102KiB over the limit of 104MiB"),
 ])
 def test_a_limit_decides_the_status_of_a_command_that_succeeded(world, options, status, words):
     assert words in c_job(world, options=options).finish(status)

@@ -10,7 +10,7 @@ from support.common import GIB, MIB, PRODUCT, wait_until
 from support.trace import PART_NAMES, marked, owners_of, parts_of, place_of, split_of
 
 from .conftest import skip_if_unavailable
-from .machine import JOBS, Commanded, describe_gpu
+from .machine import ALLOCATOR, JOBS, Commanded, describe_gpu
 from .tracing import Traced, compile_cuda
 
 SOURCE = JOBS / "cases.cu"
@@ -99,6 +99,23 @@ def test_a_spike_of_a_millisecond_is_the_peak_and_no_failure(machine, cases):
     peak = split_of(Traced(machine, cases, "healthy").wait().report, "peak")
     assert (owners_of(peak), peak["failures"]) == ({"your program": GIB}, [])
     assert peak["gpu_bytes"] > GIB + parts_of(peak)["thread_stacks"]
+
+
+def test_the_tracer_takes_little_gpu_memory(machine, evidence):
+    alone = machine.allocator()
+    traced = Commanded(machine, PRODUCT, "run", "--trace", "--", ALLOCATOR)
+    traced.ask("init", "context")
+    listed = machine.smi_processes_mib()
+    with_tracer, = (listed[pid] for pid in machine.descendants(traced.pid) if pid in listed)
+    assert not evidence.compare("a traced context", with_tracer * MIB, "untraced",
+                                listed[alone.pid] * MIB, 16 * MIB)
+
+
+def test_a_launch_between_two_readings_is_in_the_peak(machine, cases):
+    for _ in range(10):
+        report = Traced(machine, cases, "brief").wait().report
+        peak, last = split_of(report, "peak"), split_of(report, "exit")
+        assert peak["gpu_bytes"] == last["gpu_bytes"] + 100 * MIB
 
 
 def test_a_failure_says_what_was_free_and_who_else_was_there(machine, cases, evidence):

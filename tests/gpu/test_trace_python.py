@@ -84,7 +84,7 @@ def test_pytorchs_two_attempts_are_one_failure_at_the_line_of_the_exception(jobs
     evidence.note(f"trace: {report['trace_summary']}")
     assert "OutOfMemoryError" in result.stderr
     failure, = split_of(report, "peak")["failures"]
-    assert (failure["requested_bytes"], failure["attempts"], failure["recovered"]) == (1024 * GIB, 2, False)
+    assert (failure["requested_bytes"], failure["attempts"], failure["outcome"]) == (1024 * GIB, 2, "none")
     assert place_of(failure["site"]["python"]) == marked(SOURCE, "TOO MUCH")
 
 

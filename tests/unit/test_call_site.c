@@ -100,6 +100,15 @@ static void the_runtime_and_the_toolkits_templates_are_skipped(void **state)
                 "grid.cu:14 in grow, from main.cu:30");
 }
 
+static void nvccs_temporary_file_is_not_named(void **state)
+{
+    (void)state;
+    assert_text(site_in_words(STATIC_RUNTIME
+                              "0x3\nBuffer::get()\n/tmp/tmpxft_0004-6_a.cudafe1.cpp:6\n0x4\nmain\n/a.cu:9\n",
+                              true),
+                "line 6 in Buffer::get, from a.cu:9");
+}
+
 static void without_debug_information_the_functions_are_named(void **state)
 {
     (void)state;
@@ -129,6 +138,7 @@ int main(void)
         cmocka_unit_test(a_program_is_the_users_whatever_its_folder_is_called),
         cmocka_unit_test(only_the_users_code_and_an_unknown_owner_are_looked_up),
         cmocka_unit_test(the_runtime_and_the_toolkits_templates_are_skipped),
+        cmocka_unit_test(nvccs_temporary_file_is_not_named),
         cmocka_unit_test(without_debug_information_the_functions_are_named),
         cmocka_unit_test(a_stripped_files_nearest_symbol_is_not_taken_for_the_function),
         cmocka_unit_test(output_that_is_cut_or_too_long_does_no_harm),

@@ -26,6 +26,7 @@ static void tracer_has(uint64_t allocated, uint64_t stacks)
         gpu->peak = gpu->now;
         gpu->peak_event = copy.head.events;
     }
+    gpu->peak_visits += trace_parts_total(&gpu->now) == trace_parts_total(&gpu->peak);
 }
 
 static void driver_says(uint64_t bytes)
@@ -49,7 +50,7 @@ static void without_a_reading_the_context_is_unknown(void **state)
     assert_unknown(gpu_watch_now(&watch, gpu).context);
 }
 
-static void a_spike_between_readings_gets_the_context_from_before_it(void **state)
+static void a_spike_between_readings_gets_the_context_of_the_next(void **state)
 {
     (void)state;
     tracer_has(0, 10);
@@ -57,9 +58,21 @@ static void a_spike_between_readings_gets_the_context_from_before_it(void **stat
     tracer_has(1000, 10);
     tracer_has(0, 10);
     driver_says(90);
-    assert_size(watch.peak.context, 30);
+    driver_says(100);
+    assert_size(watch.peak.context, 80);
     assert_true(watch.peak.is_estimate);
-    assert_size(gpu_watch_now(&watch, gpu).context, 80);
+    assert_size(gpu_watch_now(&watch, gpu).context, 90);
+}
+
+static void a_launch_just_before_a_free_raises_a_peak_that_was_measured(void **state)
+{
+    (void)state;
+    tracer_has(100, 10);
+    driver_says(140);
+    tracer_has(0, 10);
+    driver_says(180);
+    assert_int_equal(watch.peak.parts.allocated, 100);
+    assert_size(watch.peak.context, 170);
 }
 
 static void a_spike_before_the_first_reading_gets_that_readings_context(void **state)
@@ -90,6 +103,7 @@ static void a_growing_context_can_make_a_later_moment_the_peak(void **state)
     tracer_has(100, 10);
     driver_says(140);
     tracer_has(50, 10);
+    driver_says(90);
     driver_says(150);
     assert_int_equal(watch.peak.parts.allocated, 50);
     assert_size(watch.peak.context, 90);
@@ -170,7 +184,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WATCH_TEST(without_a_reading_the_context_is_unknown),
-        WATCH_TEST(a_spike_between_readings_gets_the_context_from_before_it),
+        WATCH_TEST(a_spike_between_readings_gets_the_context_of_the_next),
+        WATCH_TEST(a_launch_just_before_a_free_raises_a_peak_that_was_measured),
         WATCH_TEST(a_spike_before_the_first_reading_gets_that_readings_context),
         WATCH_TEST(a_reading_at_the_peak_replaces_the_estimate_even_with_a_lower_figure),
         WATCH_TEST(a_growing_context_can_make_a_later_moment_the_peak),

@@ -21,7 +21,7 @@ static RunResult result_with_leftovers(size_t count)
 static bool says(const RunResult *result, const char *words)
 {
     Buffer text = {0};
-    run_text(result, UNITS_AUTO, false, &text);
+    run_text(result, &(RunStyle){0}, &text);
     bool found = strstr(buffer_text(&text), words) != NULL;
     buffer_free(&text);
     return found;

@@ -46,7 +46,7 @@ static const char *summary(void)
 static bool report_says(bool all, const char *words)
 {
     Buffer text = {0};
-    run_text(&result, UNITS_AUTO, all, &text);
+    run_text(&result, &(RunStyle){.width = 200, .all = all}, &text);
     bool is_found = strstr(buffer_text(&text), words) != NULL;
     buffer_free(&text);
     return is_found;
@@ -65,7 +65,7 @@ static void a_frameworks_cache_is_not_called_a_leak(void **state)
     add_process(1, "PyTorch's cache", GIB);
     assert_text(summary(),
                 "At its peak, PID 1 held 1.5GiB of GPU 0: 1.0GiB for PyTorch's cache and 500MiB for "
-                "CUDA's context and kernels; most of what it allocated was asked for near train.py:1.");
+                "CUDA's context and kernels; it allocated the most near train.py:1.");
 }
 
 static void a_leak_is_blamed_only_if_the_command_succeeded(void **state)
@@ -86,19 +86,38 @@ static void without_the_context_the_total_is_a_lower_bound(void **state)
     assert_true(report_says(false, "?          total: the driver gave no figure"));
 }
 
-static void the_process_that_ran_out_of_memory_leads_and_a_recovered_one_does_not(void **state)
+static void the_process_that_ran_out_of_memory_leads_and_one_that_went_on_does_not(void **state)
 {
     (void)state;
     add_process(1, "NCCL", 9 * GIB);
     GpuSplit *small = add_process(2, "NCCL", GIB);
     Failure *failure = SPAN_PUSH(&arena, small->failures);
-    *failure = (Failure){.requested = figure_of(8 * GIB), .site.owner = "NCCL", .has_recovered = true};
+    *failure = (Failure){.requested = figure_of(8 * GIB), .site.owner = "NCCL", .outcome = OUTCOME_WENT_ON};
     result.exit_status = 1;
     assert_true(text_starts_with(summary(), "At its peak, PID 1, one of 2 processes, held"));
-    failure->has_recovered = false;
+    failure->outcome = OUTCOME_NONE;
     assert_text(summary(),
                 "PID 2 ran out of memory: NCCL asked GPU 0 for 8.0GiB; the process held ?, and who else "
                 "was on the GPU is unknown.");
+}
+
+static void a_request_that_succeeds_at_the_second_attempt_is_no_headline(void **state)
+{
+    (void)state;
+    GpuSplit *peak = add_process(1, "NCCL", GIB);
+    *SPAN_PUSH(&arena, peak->failures) = (Failure){.site.owner = "NCCL", .outcome = OUTCOME_RECOVERED};
+    assert_false(report_says(false, "ut of memory"));
+    assert_true(report_says(false, "Had to free memory and try again"));
+}
+
+static void growth_at_the_end_and_a_reset_are_in_the_sentence(void **state)
+{
+    (void)state;
+    GpuSplit *peak = add_process(1, "PyTorch's cache", GIB);
+    peak->holdings[HOLDINGS_DEVICE].sites.items[0].growth = 16 * MIB;
+    assert_true(text_ends_with(summary(), "; PyTorch's cache near train.py:1 was still growing by 16MiB/s."));
+    peak[1].holdings[HOLDINGS_RESET].bytes = GIB;
+    assert_true(text_contains(summary(), "; 1.0GiB was freed only by cudaDeviceReset"));
 }
 
 static void of_many_processes_the_largest_and_the_leakiest_are_shown_in_full(void **state)
@@ -106,11 +125,12 @@ static void of_many_processes_the_largest_and_the_leakiest_are_shown_in_full(voi
     (void)state;
     for (int32_t pid = 1; pid <= 30; pid++)
         add_process(pid, pid == 3 ? SITE_OWNER_PROGRAM : "NCCL", (uint64_t)pid * GIB);
-    assert_true(report_says(false, "PID 30 at its peak:"));
-    assert_true(report_says(false, "PID 3 at its peak:"));
-    assert_true(report_says(false, "27 more at their peaks"));
-    assert_false(report_says(false, "PID 1 at its peak:"));
-    assert_true(report_says(true, "PID 1 at its peak:"));
+    assert_true(text_starts_with(summary(), "At its peak, PID 3, one of 30"));
+    assert_true(report_says(false, "PID 30 at its peak\n"));
+    assert_true(report_says(false, "PID 3 at its peak\n"));
+    assert_true(report_says(false, "And 28 more"));
+    assert_false(report_says(false, "PID 1 at its peak\n"));
+    assert_true(report_says(true, "PID 1 at its peak\n"));
 }
 
 static void unfreed_memory_is_unknown_unless_every_process_was_traced_to_its_end(void **state)
@@ -146,7 +166,9 @@ int main(void)
         RESULT_TEST(a_frameworks_cache_is_not_called_a_leak),
         RESULT_TEST(a_leak_is_blamed_only_if_the_command_succeeded),
         RESULT_TEST(without_the_context_the_total_is_a_lower_bound),
-        RESULT_TEST(the_process_that_ran_out_of_memory_leads_and_a_recovered_one_does_not),
+        RESULT_TEST(the_process_that_ran_out_of_memory_leads_and_one_that_went_on_does_not),
+        RESULT_TEST(a_request_that_succeeds_at_the_second_attempt_is_no_headline),
+        RESULT_TEST(growth_at_the_end_and_a_reset_are_in_the_sentence),
         RESULT_TEST(of_many_processes_the_largest_and_the_leakiest_are_shown_in_full),
         RESULT_TEST(unfreed_memory_is_unknown_unless_every_process_was_traced_to_its_end),
         RESULT_TEST(the_trace_can_fail_the_gpu_limit_but_not_pass_it_without_the_driver),

@@ -217,12 +217,13 @@ static void attempts_are_one_failure_until_one_succeeds(void **state)
     (void)state;
     fail_at(0, GIB);
     fail_at(100, GIB);
-    add(1, BLOCK_PAGED, 0, MIB);
-    assert_false(head->failures[0].has_recovered);
     add(1, BLOCK_PAGED, GIB, GIB);
-    assert_true(head->failures[0].has_recovered);
     fail_at(200, GIB);
     fail_at(60000, GIB);
+    assert_int_equal(head->failures[1].outcome, OUTCOME_NONE);
+    add(1, BLOCK_PAGED, 0, MIB);
+    assert_int_equal(head->failures[0].outcome, OUTCOME_RECOVERED);
+    assert_int_equal(head->failures[1].outcome, OUTCOME_WENT_ON);
     assert_int_equal(head->failures[0].attempts, 2);
     assert_int_equal(head->failure_count, 3);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     TraceMeter *meter;
-    bool hide_folders;
+    bool short_command;
     bool may_warn; // on standard error, so that the user of a long job need not wait for the report
 
     // The rest is the poster's own.

@@ -9,4 +9,4 @@
 void format_explain_json(const ExplainReport *report, Buffer *out);
 void format_fit_json(const Fit *fit, Buffer *out);
 void format_probe_json(const Probe *probe, Buffer *out);
-void format_run_json(const RunResult *result, bool hide_folders, Buffer *out);
+void format_run_json(const RunResult *result, bool short_command, Buffer *out);

@@ -23,6 +23,8 @@ extern const char TRACE_LIBRARY_VARIABLE[];
 void trace_file_read_pids(const TraceFile *file, int32_t pids[TRACE_MOST_PROCESSES]);
 TraceActivity trace_file_read_activity(const TraceFile *file, unsigned slot);
 void trace_file_refresh(const TraceFile *file, unsigned slot, TraceCopy *copy);
+// Its command is one string, with spaces between the words.
+TraceIdentity trace_file_read_identity(const TraceFile *file, unsigned slot);
 TraceModule trace_file_read_module(const TraceFile *file, unsigned slot, unsigned index);
 TraceStack trace_file_read_stack(const TraceFile *file, unsigned slot, unsigned index);
 TraceLine trace_file_read_line(const TraceFile *file, unsigned slot, unsigned index);

@@ -10,7 +10,7 @@ typedef struct {
 
 typedef SPAN(const CodePlace) CodePlaces;
 
-enum { MOST_SITE_PLACES = 3 };
+enum { MOST_SITE_PLACES = 5 };
 
 typedef struct {
     const char *owner;   // in the users' words, such as "PyTorch's cache"
@@ -20,6 +20,7 @@ typedef struct {
 } CallSite;
 
 extern const char SITE_OWNER_PROGRAM[], SITE_OWNER_UNKNOWN[], SITE_OWNER_GRAPHS[];
+extern const char SITE_OWNER_PYTORCH_CACHE[], SITE_OWNER_XLA[];
 
 // One return address of a stack.
 typedef struct {
@@ -38,5 +39,3 @@ CallSite call_site_of(Arena *arena, Frames frames);
 bool call_site_equal(const CallSite *a, const CallSite *b);
 // Whether it is the user who has to free its blocks, and not a framework.
 bool call_site_is_users_own(const CallSite *site);
-// Whether the owner is a library that keeps memory until the process ends, by design.
-bool call_site_is_cache(const CallSite *site);

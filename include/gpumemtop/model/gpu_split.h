@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/figure.h"
 #include "gpumemtop/model/call_site.h"
+#include "gpumemtop/trace/record.h"
 
 typedef enum { MOMENT_NOW, MOMENT_PEAK, MOMENT_EXIT } Moment;
 extern const NameList MOMENTS;
@@ -20,7 +21,7 @@ extern const NameList SPLIT_PARTS;
 typedef struct {
     CallSite site;
     uint64_t bytes, blocks;
-    double growth; // in bytes a second; 0 unless it is growing
+    double growth; // in bytes a second; 0 unless it is growing, or was when the process ended
 } SiteShare;
 
 typedef struct {
@@ -48,16 +49,20 @@ typedef struct {
     int32_t pid;
     const char *user, *name;
     Figure bytes;
+    bool is_of_command;
 } Neighbor;
+
+// For a TraceOutcome.
+extern const NameList FAILURE_OUTCOMES;
 
 // A call that ran out of memory.
 typedef struct {
     int64_t time_ms;
     const char *call;
     bool is_of_host; // it asked for pinned memory
-    Figure requested, free, held;
+    Figure requested, free, held, gpu_total;
     uint64_t attempts;
-    bool has_recovered; // the same request then succeeded
+    TraceOutcome outcome;
     CallSite site;
     bool neighbors_known;
     SPAN(Neighbor) neighbors; // the largest first
@@ -65,8 +70,8 @@ typedef struct {
 
 typedef struct {
     int32_t pid;
-    const char *name;
-    int32_t gpu_index; // NO_ID if the driver did not say
+    const char *name, *command, *rank; // each may be NULL
+    int32_t gpu_index;                 // NO_ID if the driver did not say
     Moment moment;
     Figure parts[SPLIT_PART_COUNT]; // only the context can be unknown
     bool is_estimate;               // the driver was not read at this moment, so the context is of another
@@ -88,5 +93,9 @@ Figure split_total(const GpuSplit *split);
 uint64_t split_known_bytes(const GpuSplit *split);
 // Device and managed memory that is allocated.
 uint64_t split_unfreed_bytes(const GpuSplit *split);
-// The last failure that the process did not recover from, or NULL.
-const Failure *split_last_failure(const GpuSplit *split);
+// The last failure with this outcome, or NULL.
+const Failure *split_last_failure(const GpuSplit *split, TraceOutcome outcome);
+// What the user's own code has allocated and not freed. Frameworks keep their memory to the end by design.
+uint64_t split_own_bytes(const GpuSplit *split);
+// NULL if no site is growing.
+const SiteShare *split_fastest_site(const GpuSplit *split, HoldingsKind *kind);

@@ -21,6 +21,8 @@ typedef struct {
     WatchedMoment measured; // at the last usable reading
     uint64_t least_context_bytes;
     uint64_t seen_peak_event;
+    bool was_at_peak;     // at that reading, the tracer was at its peak
+    uint64_t peak_visits; // as of that reading
 
     WatchedMoment peak;
     ARRAY(TraceTally) peak_tallies; // by site; later sites had nothing

@@ -14,6 +14,7 @@ typedef struct {
 
 // A zeroed one is empty. The text belongs to the caller.
 typedef struct {
+    const char *name, *command, *rank; // of the process; each may be NULL
     ARRAY(NamedSite) distinct;
     ARRAY(size_t) of_site; // for each of the tracer's sites so far: its index in `distinct`
 } NamedSites;

@@ -35,7 +35,13 @@ Figure run_trace_unfreed(const RunTrace *trace);
 size_t run_trace_process_count(const RunTrace *trace);
 // The highest peak of one process on one GPU, as far as its parts are known.
 uint64_t run_trace_highest_peak(const RunTrace *trace);
-// The peak that the report leads with: of a process that ran out of memory, or else the highest. Or NULL.
-const GpuSplit *run_trace_main_peak(const RunTrace *trace);
-// Orders peaks in that way, for qsort over pointers to them.
-int run_trace_compare_peaks(const void *a, const void *b);
+// Of a peak in the trace: the split of its exit, or of the present.
+static inline const GpuSplit *run_trace_last_split(const GpuSplit *peak)
+{
+    return peak + 1;
+}
+
+typedef SPAN(const GpuSplit *) SplitRefs;
+// The peaks, with first the one that the report is about: of a process that ran out of memory for good, or
+// else that leaked the most, or else the highest.
+SplitRefs run_trace_peaks(Arena *arena, const RunTrace *trace);

@@ -10,6 +10,7 @@ enum { MOST_NEIGHBORS = 8, SHORT_NAME_BYTES = 16 };
 typedef struct {
     int32_t pid;
     Figure bytes;
+    bool is_of_command;
     int64_t uid;
     const char *user;            // clean; NULL until it has been looked up
     char name[SHORT_NAME_BYTES]; // not cleaned
@@ -19,7 +20,7 @@ typedef struct {
 typedef struct {
     int64_t time_ms; // the failure's
     bool is_listed;  // the driver gave the GPU's processes
-    Figure free, context;
+    Figure total, free, context;
     struct {
         SeenNeighbor items[MOST_NEIGHBORS];
         size_t count;
@@ -29,7 +30,6 @@ typedef struct {
 typedef struct {
     int32_t pid;
     uint64_t start_ticks;
-    char name[SHORT_NAME_BYTES]; // not cleaned
     bool has_ended;
     bool is_replaced; // it has called exec, and the new program has a record of its own
     bool is_listed, was_listed;
@@ -56,7 +56,7 @@ typedef struct {
 void traced_process_take_answer(TracedProcess *process, const TimelyAnswer *answer);
 void traced_process_take_copy(TracedProcess *process);
 // Notes who is on the GPU of each new failure. Calls `identify` to fill in a neighbor's name and uid.
-void traced_process_note_failures(TracedProcess *process, const GpuReport *report,
+void traced_process_note_failures(TracedProcess *process, const GpuReport *report, PidList command,
                                   void (*identify)(SeenNeighbor *neighbor));
 
 // Appends a split for each of its GPUs.

@@ -6,5 +6,5 @@
 // The options, without their dashes.
 extern const char *const RUN_LIMIT_NAMES[RUN_LIMIT_COUNT];
 
-// Such as "FAILED: 1.2GiB is 200MiB over the limit of 1GiB".
+// Such as "FAILED: 1.2GiB is over the limit of 1GiB".
 const char *limit_verdict(Arena *arena, RunLimitKind kind, const RunLimit *limit, Units units);

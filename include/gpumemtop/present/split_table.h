@@ -9,4 +9,6 @@
 void split_draw_table(Page *page, const GpuSplit *split, bool all_sites);
 // Rows of owners, each with its sites.
 void split_draw_holdings(Page *page, const Holdings *holdings, bool all_sites);
-void split_draw_failures(Page *page, const GpuSplit *split);
+// A line for each site that is growing.
+void split_draw_growth(Page *page, const GpuSplit *split);
+void split_draw_failures(Page *page, const GpuSplit *split, bool all);

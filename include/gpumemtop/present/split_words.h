@@ -10,6 +10,10 @@ bool split_words_site(const CallSite *site, bool with_callers, Buffer *out);
 void split_words_where(const CallSite *site, Buffer *out);
 // "PID 829 (python3)"
 void split_words_process(const GpuSplit *split, Buffer *out);
+// "PyTorch's cache near train.py:42"
+void split_words_owner_and_site(const SiteShare *share, HoldingsKind kind, Buffer *out);
+// "; NCCL is growing by 2MiB/s". Returns false, and adds nothing, if no site is growing.
+bool split_words_growth(const GpuSplit *split, Buffer *out);
 // "GPU 0"
 ShortText split_words_gpu(const GpuSplit *split);
 // "1.8GiB of GPU 0: 546MiB for PyTorch's cache, …"

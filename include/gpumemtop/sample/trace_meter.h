@@ -8,7 +8,7 @@
 typedef struct TraceMeter TraceMeter;
 
 // Call it before run_meter_new. If the command can't be traced, the result says why.
-TraceMeter *trace_meter_new(void);
+TraceMeter *trace_meter_new(char **command);
 // For the child that is about to become the command.
 void trace_meter_export(const TraceMeter *meter);
 // Accepts NULL.

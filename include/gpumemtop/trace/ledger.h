@@ -30,7 +30,6 @@ typedef struct {
     RangeSet addresses, handles, mappings;
     LIST_HEAD(, Block) blocks, waiting; // the second has those that lack their line of Python
     size_t entry_count;                 // of blocks and mappings
-    uint64_t failed_thread;             // whose line the last failure waits for, or 0
 } Ledger;
 
 void ledger_init(Ledger *ledger, TraceRecord *record);

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 
 typedef enum {
-    PYTHON_NO_LINE,      // the thread runs no Python
-    PYTHON_LIBRARY_LINE, // none of the frames is the user's; this is the innermost
+    PYTHON_NO_LINE,      // the thread runs no Python, or only its standard library
+    PYTHON_LIBRARY_LINE, // none of the frames is the user's; this is the innermost of a package
     PYTHON_USERS_LINE,
 } PythonFinding;
 

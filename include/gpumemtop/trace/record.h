@@ -57,7 +57,8 @@ typedef struct {
     uint8_t uuid[16]; // all zeros until the process uses this GPU
     uint32_t context_count;
     TraceParts now, peak;
-    uint64_t peak_event; // when the parts were highest
+    uint64_t peak_event;  // when the parts were highest
+    uint64_t peak_visits; // how often their total has risen to that of the peak
 } TraceGpu;
 
 typedef struct {
@@ -108,6 +109,13 @@ typedef struct {
 
 #define TRACE_UNKNOWN_BYTES UINT64_MAX
 
+// What has become of a process since a call failed.
+typedef enum {
+    OUTCOME_NONE,
+    OUTCOME_WENT_ON,   // it has allocated something else
+    OUTCOME_RECOVERED, // the same request has succeeded
+} TraceOutcome;
+
 // A call that ran out of memory.
 typedef struct {
     int64_t time_ms; // of the first attempt
@@ -115,7 +123,7 @@ typedef struct {
     uint64_t held_bytes; // the total of the parts
     uint32_t site;
     uint32_t attempts;
-    uint32_t has_recovered; // the same request then succeeded
+    uint32_t outcome;
     char call[44];
 } TraceFailure;
 
@@ -136,8 +144,16 @@ typedef struct {
     TraceFailure failures[TRACE_MOST_FAILURES];
 } TraceHead;
 
+// Who the process is. It may have ended before `run` can look.
+typedef struct {
+    char name[16];
+    char rank[16];     // of a distributed job, or empty
+    char command[480]; // as in /proc: each word ends with a NUL
+} TraceIdentity;
+
 typedef struct {
     TraceHead head;
+    TraceIdentity identity;
     TraceSite sites[TRACE_MOST_SITES];
     TraceModule modules[TRACE_MOST_MODULES];
     TraceStack stacks[TRACE_MOST_STACKS];

@@ -50,6 +50,14 @@ static void leak()
     make_buffer(4 * MIB); // CALLER
 }
 
+// The launch loads the kernel, which enlarges the context while the block is there.
+static void work_briefly()
+{
+    unsigned *number = (unsigned *)make_buffer(100 * MIB);
+    advance<<<1, 1>>>(number);
+    CHECK(cudaFree(number));
+}
+
 static void run_out_of_memory()
 {
     make_buffer(100 * MIB);
@@ -189,6 +197,8 @@ int main(int argc, char **argv)
         leak();
     else if (name == "healthy")
         CHECK(cudaFree(make_buffer(1024 * MIB)));
+    else if (name == "brief")
+        work_briefly();
     else if (name == "oom")
         run_out_of_memory();
     else if (name == "ways")
