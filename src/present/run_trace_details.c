@@ -45,7 +45,7 @@ static void draw_unfreed(Page *page, const GpuSplit *peak, const GpuSplit *last,
         split_draw_holdings(page, &last->holdings[HOLDINGS_MANAGED], all);
     }
     if (split_own_bytes(last) == 0)
-        draw_paragraph(page, INDENT, "All of it is libraries', which often keep memory to the end.");
+        draw_paragraph(page, INDENT, "Libraries hold all of it, and they often keep memory to the end.");
 }
 
 static void draw_in_full(Page *page, const GpuSplit *peak, const RunStyle *style)
