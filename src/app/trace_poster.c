@@ -15,7 +15,7 @@ static const double POST_SECONDS = 1;
 // A job that ends sooner has the warning only in its report.
 static const double WARN_AFTER_SECONDS = 5;
 
-static void post(const TracePoster *poster, const RunTrace *trace, Arena *arena, int *board)
+static void post(const TracePoster *poster, const RunTrace *trace, int64_t time_ms, Arena *arena, int *board)
 {
     BoardProblems problems = {0};
     if (trace->refusal)
@@ -27,7 +27,7 @@ static void post(const TracePoster *poster, const RunTrace *trace, Arena *arena,
         *SPAN_PUSH(arena, problems) = (BoardProblem){untraced->pid, cause};
     }
     Buffer text = {0};
-    board_write(trace->splits, problems, clock_calendar_ms(), poster->short_command, &text);
+    board_write(trace->splits, problems, time_ms, poster->short_command, &text);
     trace_board_post(board, &text);
     buffer_free(&text);
 }
@@ -40,8 +40,9 @@ static void *keep_posting(void *argument)
     double warn_at = INFINITY;
     do {
         Arena arena = {0};
+        int64_t time_ms = clock_calendar_ms(); // of the figures; naming their sites can take long
         RunTrace trace = trace_meter_present(poster->meter, &arena);
-        post(poster, &trace, &arena, &board);
+        post(poster, &trace, time_ms, &arena, &board);
         const char *warning = poster->may_warn ? untraced_warning(&arena, &trace) : NULL;
         if (warning)
             warn_at = fmin(warn_at, clock_now() + WARN_AFTER_SECONDS);

@@ -114,6 +114,9 @@ static void note_neighbors(GpuAtFailure *seen, const GpuReport *report, int32_t 
 void traced_process_note_failures(TracedProcess *process, const GpuReport *report, PidList command,
                                   void (*identify)(SeenNeighbor *neighbor))
 {
+    // The first answer is on its way.
+    if (report->devices.count == 0)
+        return;
     const TraceHead *head = &process->copy.head;
     for (size_t i = 0; i < MIN(head->failure_count, TRACE_MOST_FAILURES); i++) {
         const TraceFailure *failure = &head->failures[i];

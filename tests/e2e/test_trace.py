@@ -194,7 +194,7 @@ def test_more_processes_than_slots_are_traced_one_after_another(world):
         job.do(f"os.system('for i in $(seq 70); do {install(world)} </dev/null >/dev/null; done')")
         job.now()
     report = job.report()
-    assert (len(splits_of(report, "exit")), report["warning"]) == (141, None)
+    assert (len(splits_of(report, "exit")), report["unfreed_bytes"]) == (141, 140 * 104 * MIB)
 
 
 def test_threads_and_forks_lose_no_block_and_hang_nothing(world):
@@ -297,7 +297,7 @@ def test_the_jobs_own_libcupti_is_preferred_to_the_systems(world):
     shutil.copy(world.folder / "lib/libnvidia-ml.so.1", packages / "framework.so")
     job = Traced(world, *PYTHON, "-m", "fake_cuda").do(f"ctypes.CDLL('{packages}/framework.so'); use()")
     assert set(re.findall(r"\S+(?=/libcupti)", world.path(f"/proc/{job.pid}/maps").read_text())) == {str(own)}
-    assert job.report()["warning"] is None
+    assert job.report()["unfreed_bytes"] == 0
 
 
 def test_a_limit_on_file_sizes_neither_kills_run_nor_stops_the_command(world):
