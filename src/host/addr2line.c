@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -26,6 +27,9 @@ void addr2line_start(Addr2line *tool)
 
 void addr2line_stop(Addr2line *tool)
 {
+    // Its process group has the addr2line that may be running.
+    if (tool->helper.pid)
+        kill(-tool->helper.pid, SIGKILL);
     helper_kill(&tool->helper);
     helper_reap(&tool->helper, EXIT_SECONDS);
 }
@@ -151,7 +155,7 @@ void addr2line_look_up(Addr2line *tool, const TraceModule *module, Lookup *looku
         if (send_request(tool, module->path, lookups + done, batch) && receive_answer(tool, &answer))
             addr2line_parse(answer.bytes, has_symbols, lookups + done, batch, arena);
         else
-            helper_kill(&tool->helper); // one wait like this is enough
+            addr2line_stop(tool); // one wait like this is enough
         buffer_free(&answer);
     }
 }

@@ -6,38 +6,31 @@
 #include "gpumemtop/base/size.h"
 
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 const char ADDR2LINE_HELPER_ROLE[] = "gpumemtop-lines";
 
-enum { STATUS_NOT_RUN = 127 };
 // It shares the job's memory limit, and the debug information of a large program can take gigabytes.
 static const rlim_t MOST_MEMORY_BYTES = 2 * GIB;
 
-static _Noreturn void exec_addr2line(char **arguments)
-{
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    setrlimit(RLIMIT_DATA, &(struct rlimit){MOST_MEMORY_BYTES, MOST_MEMORY_BYTES});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    dup2(HELPER_FD, STDOUT_FILENO);
-    // It would otherwise ask a server for debug information.
-    unsetenv("DEBUGINFOD_URLS");
-    execvp(arguments[0], arguments);
-    _exit(STATUS_NOT_RUN);
-}
-
+// Returns whether it could be started.
 static bool run(char **arguments)
 {
-    pid_t child = fork();
-    if (child == 0)
-        exec_addr2line(arguments);
-    int status = 0;
-    return child > 0 && waitpid(child, &status, 0) == child &&
-           !(WIFEXITED(status) && WEXITSTATUS(status) == STATUS_NOT_RUN);
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_adddup2(&files, HELPER_FD, STDOUT_FILENO);
+    pid_t child = 0;
+    int error = posix_spawnp(&child, arguments[0], &files, NULL, arguments, environ);
+    posix_spawn_file_actions_destroy(&files);
+    if (error)
+        return false;
+    prlimit(child, RLIMIT_DATA, &(struct rlimit){MOST_MEMORY_BYTES, MOST_MEMORY_BYTES}, NULL);
+    waitpid(child, NULL, 0);
+    return true;
 }
 
 // Returns false at the end of the requests.
@@ -64,6 +57,9 @@ static bool answer_request(FILE *requests)
 int addr2line_helper_main(void)
 {
     signal(SIGCHLD, SIG_DFL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    // addr2line would otherwise ask a server for debug information.
+    unsetenv("DEBUGINFOD_URLS");
     FILE *requests = alloc_checked(fdopen(HELPER_FD, "r"));
     while (answer_request(requests)) {
     }
