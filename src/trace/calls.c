@@ -11,8 +11,8 @@
 static const uint8_t ACTIONS[] = {CUPTI_WATCHED_CALLS(ACTION_OF_CALL)};
 
 static atomic_bool is_stopped;
-// The context that the call under way on this thread is ending.
-static _Thread_local CudaContext ending_context;
+// The context that the thread's present call is ending. With _Thread_local, we would link the loader too.
+static pthread_key_t ending_context;
 
 // The counter of calls of this kind that are under way. A wait for the GPU has none: it changes the driver's
 // figure only as it returns.
@@ -25,11 +25,12 @@ static _Atomic uint32_t *counter_of(TraceHead *head, Action action)
 
 static void end_context(Ledger *ledger)
 {
-    if (!ending_context)
+    CudaContext context = pthread_getspecific(ending_context);
+    if (!context)
         return;
-    ledger_end_context(ledger, ending_context);
-    reserves_end_context(ledger, ending_context);
-    ending_context = NULL;
+    ledger_end_context(ledger, context);
+    reserves_end_context(ledger, context);
+    pthread_setspecific(ending_context, NULL);
 }
 
 static void after_call(Ledger *ledger, Action action, const CuptiCall *call)
@@ -68,7 +69,7 @@ static void take_callback(void *ledger, unsigned domain, uint32_t id, const void
     int saved_errno = errno;
     // The driver holds its locks in this callback, and the memory is not free yet. So the rest comes later.
     if (domain == CUPTI_DOMAIN_RESOURCE && id == CUPTI_CONTEXT_ENDING)
-        ending_context = ((const CuptiResource *)data)->context;
+        pthread_setspecific(ending_context, ((const CuptiResource *)data)->context);
     if (domain == CUPTI_DOMAIN_DRIVER && id < sizeof ACTIONS && ACTIONS[id] != ACTION_NONE)
         take_call(ledger, ACTIONS[id], data);
     errno = saved_errno;
@@ -82,6 +83,8 @@ unsigned calls_subscribe(void *library, Ledger *ledger)
 #define FIND(member, symbol, parameters) symbol_find(library, #symbol, &cupti.member);
     CUPTI_CALLS(FIND)
 
+    if (pthread_key_create(&ending_context, NULL) != 0)
+        return CUPTI_NO_RESOURCES;
     CuptiSubscriber subscriber = NULL;
     unsigned status = cupti.subscribe(&subscriber, take_callback, ledger);
     if (status != CUPTI_OK)

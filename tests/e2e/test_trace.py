@@ -314,5 +314,5 @@ def test_the_tracer_needs_only_libc_and_exports_only_its_entry():
     elf = subprocess.run(["readelf", "--wide", "--dynamic", "--dyn-syms", BUILD / "libgpumemtop-tracer.so"],
                          check=True, capture_output=True, text=True).stdout
     # Before glibc 2.34, the others were files of their own.
-    assert set(re.findall(r"NEEDED.*\[(lib[\w+]+)", elf)) - {"libdl", "libpthread"} == {"libc"}
+    assert set(re.findall(r"NEEDED.*\[([\w+]+)", elf)) - {"libdl", "libpthread"} == {"libc"}
     assert re.findall(r"(?m)(?:FUNC|OBJECT) +GLOBAL +\w+ +\d+ (\w+)$", elf) == ["InitializeInjection"]

@@ -8,6 +8,7 @@ typedef void (*CuptiCallback)(void *user_data, unsigned domain, uint32_t id, con
 
 enum {
     CUPTI_OK = 0,
+    CUPTI_NO_RESOURCES = 8,
     CUPTI_HAS_SUBSCRIBER = 39,
     CUPTI_DOMAIN_DRIVER = 1,
     CUPTI_DOMAIN_RESOURCE = 3,
