@@ -15,10 +15,13 @@ for library in nvml cuda cupti; do
     [ -r "$toolkit/$library.h" ] ||
         fail "no $library.h in '$toolkit'; set CUDA_INCLUDE, or see tests/abi/install-headers.sh"
     "$@" -fsyntax-only -Iinclude -isystem "$toolkit" "tests/abi/${library}_check.c"
-    grep -oE '\b(NV_[A-Z0-9_]+|CU(DA|PTI)_[A-Z0-9_]+|(Nvml|Cuda|Cupti)[A-Z]\w+)\b' "include/$ours/${library}_abi.h" |
+    # cupti_abi.h also uses the names that cuda_abi.h declares.
+    names='NV_[A-Z0-9_]+|CUDA_[A-Z0-9_]+|Nvml[A-Z]\w+|Cuda[A-Z]\w+'
+    [ "$library" != cupti ] || names='CUPTI_[A-Z0-9_]+|Cupti[A-Z]\w+'
+    grep -oE "\b($names)\b" "include/$ours/${library}_abi.h" |
         while read -r name; do
             case $name in *Tag) continue ;; esac
-            grep -qw "$name" tests/abi/*_check.c || fail "${library}_check.c does not check $name"
+            grep -qw "$name" "tests/abi/${library}_check.c" || fail "${library}_check.c does not check $name"
         done
 done
 
