@@ -42,11 +42,16 @@ json_t *json_of_id(int64_t id)
     return id < 0 ? json_null() : json_integer(id);
 }
 
+void json_add_members(json_t *object, const JsonMember *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        json_object_set_new(object, members[i].key, members[i].value);
+}
+
 json_t *json_of_members(const JsonMember *members, size_t count)
 {
     json_t *object = json_object();
-    for (size_t i = 0; i < count; i++)
-        json_object_set_new(object, members[i].key, members[i].value);
+    json_add_members(object, members, count);
     return object;
 }
 

@@ -75,7 +75,7 @@ void format_explain_json(const ExplainReport *report, Buffer *out)
     bool shows_folder = identity->origin && !identity->short_command;
     size_t most_items = report->all_mappings ? SIZE_MAX : MOST_ITEMS_BY_DEFAULT;
     const LiveTrace *trace = report->trace;
-    bool has_splits = trace && trace->splits.count > 0;
+    bool has_splits = live_trace_has_splits(trace);
     json_t *parts = json_array();
     for (size_t kind = 0; kind < PART_COUNT; kind++)
         json_array_append_new(parts, json_of_part(&explanation->parts[kind], &PARTS[kind], most_items));

@@ -255,11 +255,16 @@ int64_t proc_start_ms(uint64_t start_ticks)
     return boot_ms + (int64_t)start_ticks * 1000 / sysconf(_SC_CLK_TCK);
 }
 
-bool proc_is_ours(void)
+int32_t proc_own_pid(void)
 {
     char self[16] = "";
     uint64_t pid = 0;
     if (readlink("/proc/self", self, sizeof self - 1) <= 0 || !text_to_number(self, MAX_PID, &pid))
-        return false;
-    return (pid_t)pid == getpid();
+        return NO_ID;
+    return (int32_t)pid;
+}
+
+bool proc_is_ours(void)
+{
+    return proc_own_pid() == getpid();
 }

@@ -2,6 +2,7 @@
 #include "gpumemtop/host/trace_file.h"
 
 #include "gpumemtop/base/file.h"
+#include "gpumemtop/host/procfs.h"
 #include "gpumemtop/host/tracer_image.h"
 
 #include <errno.h>
@@ -17,8 +18,6 @@
 
 const char TRACE_LIBRARY_VARIABLE[] = "CUDA_INJECTION64_PATH";
 
-static const int FIXED_SIZE = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
-
 // A child that outlives us still has our paths. With a rare number, they lead nowhere when our PID is reused.
 static int rare_descriptor_number(void)
 {
@@ -31,8 +30,8 @@ static int rare_descriptor_number(void)
 // Returns -1 and sets errno if it fails.
 static int make_file(const char *name, char *path, size_t path_size)
 {
-    char own_pid[16] = "";
-    if (readlink("/proc/self", own_pid, sizeof own_pid - 1) < 0)
+    int32_t own_pid = proc_own_pid();
+    if (own_pid == NO_ID)
         return -1;
     int first = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (first < 0)
@@ -40,7 +39,7 @@ static int make_file(const char *name, char *path, size_t path_size)
     fchmod(first, S_IRUSR | S_IWUSR);
     int fd = fcntl(first, F_DUPFD_CLOEXEC, rare_descriptor_number());
     close(first);
-    snprintf(path, path_size, "/proc/%s/fd/%d", own_pid, fd);
+    snprintf(path, path_size, "/proc/%d/fd/%d", own_pid, fd);
     return fd;
 }
 
@@ -57,8 +56,8 @@ static int fill_files(TraceFile *file)
         return error;
     // It takes memory only for the slots that are in use.
     bool is_ready = ftruncate(file->records, trace_record_offset(TRACE_MOST_PROCESSES)) == 0 &&
-                    fcntl(file->records, F_ADD_SEALS, FIXED_SIZE) == 0 &&
-                    fcntl(file->library, F_ADD_SEALS, FIXED_SIZE | F_SEAL_WRITE) == 0;
+                    fcntl(file->records, F_ADD_SEALS, TRACE_FILE_SEALS) == 0 &&
+                    fcntl(file->library, F_ADD_SEALS, TRACE_FILE_SEALS | F_SEAL_WRITE) == 0;
     return is_ready ? 0 : errno;
 }
 

@@ -58,7 +58,7 @@ static bool read_id(const json_t *value, int32_t *id)
     return true;
 }
 
-static bool read_name(const NameList *names, const json_t *value, unsigned *index)
+bool log_decode_name(const NameList *names, const json_t *value, unsigned *index)
 {
     if (!json_is_string(value))
         return false;
@@ -127,7 +127,7 @@ static bool read_field(Reader *reader, const Field *field, const json_t *value, 
         *(Fact *)member = json_is_true(value) ? FACT_TRUE : FACT_FALSE;
         return json_is_boolean(value);
     case FIELD_NAME:
-        return read_name(field->names, value, member);
+        return log_decode_name(field->names, value, member);
     case FIELD_PIDS:
         return read_pids(reader, value, member);
     case FIELD_RECORD:

@@ -10,7 +10,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-static const int64_t LARGEST_AMOUNT = INT64_C(1) << 46;
 enum { LONGEST_TEXT_BYTES = 1024, MOST_NEIGHBORS_READ = 16 };
 
 static const char *text_at(Arena *arena, const json_t *object, const char *key)
@@ -22,7 +21,7 @@ static const char *text_at(Arena *arena, const json_t *object, const char *key)
 static Figure figure_at(const json_t *object, const char *key)
 {
     int64_t number = 0;
-    bool is_valid = log_decode_whole(json_object_get(object, key), LARGEST_AMOUNT, &number);
+    bool is_valid = log_decode_whole(json_object_get(object, key), TRACE_LARGEST_AMOUNT, &number);
     return is_valid ? figure_of((uint64_t)number) : FIGURE_UNKNOWN;
 }
 
@@ -80,7 +79,7 @@ static void read_holdings(Arena *arena, const json_t *object, Holdings *holdings
                      (SiteShare){.site = read_site(arena, site),
                                  .bytes = figure_at(site, "bytes").bytes,
                                  .blocks = figure_at(site, "blocks").bytes,
-                                 .growth = fmin(fmax(growth, 0), (double)LARGEST_AMOUNT)});
+                                 .growth = fmin(fmax(growth, 0), (double)TRACE_LARGEST_AMOUNT)});
     }
     holdings_finish(arena, holdings);
 }
@@ -97,9 +96,7 @@ static Failure read_failure(Arena *arena, const json_t *object)
                        .gpu_total = figure_at(object, "total_bytes"),
                        .site = read_site(arena, json_object_get(object, "site")),
                        .neighbors_known = json_is_array(json_object_get(object, "others"))};
-    for (size_t i = 0; i < FAILURE_OUTCOMES.count; i++)
-        if (text_equal(text_at(arena, object, "outcome"), FAILURE_OUTCOMES.items[i]))
-            failure.outcome = (TraceOutcome)i;
+    log_decode_name(&FAILURE_OUTCOMES, json_object_get(object, "outcome"), &failure.outcome);
     const json_t *other = NULL;
     FOR_EACH_AT (other, object, "others", MOST_NEIGHBORS_READ)
         *SPAN_PUSH(arena, failure.neighbors) =

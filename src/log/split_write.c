@@ -18,12 +18,6 @@ static json_t *json_of_place(const CodePlace *place, bool short_command)
     return json_of_members(members, COUNT_OF(members));
 }
 
-static void add_members(json_t *object, const JsonMember *members, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        json_object_set_new(object, members[i].key, members[i].value);
-}
-
 static json_t *json_of_site(const CallSite *site, bool short_command)
 {
     json_t *object = json_of_place(site->code.count > 0 ? site->code.items : &(CodePlace){0}, short_command);
@@ -36,7 +30,7 @@ static json_t *json_of_site(const CallSite *site, bool short_command)
         {"owner", json_of_text(site->owner)},
         {"library", json_of_text(site->library)},
     };
-    add_members(object, members, COUNT_OF(members));
+    json_add_members(object, members, COUNT_OF(members));
     return object;
 }
 
@@ -50,7 +44,7 @@ static json_t *json_of_sites(const Holdings *holdings, bool short_command)
             {"blocks", json_of_bytes(share->blocks)},
             {"growth_bytes_per_second", json_of_real(share->growth)},
         };
-        add_members(object, members, COUNT_OF(members));
+        json_add_members(object, members, COUNT_OF(members));
         json_array_append_new(sites, object);
     }
     return sites;

@@ -94,6 +94,11 @@ const Failure *split_last_failure(const GpuSplit *split, TraceOutcome outcome)
     return last;
 }
 
+bool split_ran_out_of_memory(const GpuSplit *split)
+{
+    return split_last_failure(split, OUTCOME_NONE) || split_last_failure(split, OUTCOME_WENT_ON);
+}
+
 uint64_t split_own_bytes(const GpuSplit *split)
 {
     uint64_t bytes = 0;

@@ -7,14 +7,12 @@
 #include <string.h>
 #include <sys/param.h>
 
-// Far beyond any GPU, and small enough to add up over all sites.
-static const uint64_t LARGEST_AMOUNT = UINT64_C(1) << 46;
 // The start of the year 3000.
 static const int64_t LATEST_TIME_MS = INT64_C(32503680000000);
 
 static void limit_amount(uint64_t *amount)
 {
-    *amount = MIN(*amount, LARGEST_AMOUNT);
+    *amount = MIN(*amount, TRACE_LARGEST_AMOUNT);
 }
 
 static void limit_parts(TraceParts *parts)

@@ -2,7 +2,6 @@
 #include "gpumemtop/model/traced_process.h"
 
 #include <string.h>
-#include <sys/param.h>
 
 TracedProcess *traced_process_new(int32_t pid)
 {
@@ -118,7 +117,7 @@ void traced_process_note_failures(TracedProcess *process, const GpuReport *repor
     if (report->devices.count == 0)
         return;
     const TraceHead *head = &process->copy.head;
-    for (size_t i = 0; i < MIN(head->failure_count, TRACE_MOST_FAILURES); i++) {
+    for (size_t i = 0; i < trace_failures_kept(head); i++) {
         const TraceFailure *failure = &head->failures[i];
         GpuAtFailure *seen = &process->failures[i];
         if (seen->time_ms == failure->time_ms || failure->site >= process->copy.sites.count)

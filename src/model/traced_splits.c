@@ -43,7 +43,7 @@ static void add_failures(const TracedProcess *process, const NamedSites *sites, 
 {
     const TraceHead *head = &process->copy.head;
     split->failure_count = head->failure_count;
-    for (size_t i = 0; i < MIN(head->failure_count, TRACE_MOST_FAILURES); i++) {
+    for (size_t i = 0; i < trace_failures_kept(head); i++) {
         const NamedSite *named = named_sites_find(sites, head->failures[i].site);
         if (!named || named->gpu != gpu)
             continue;

@@ -9,7 +9,7 @@ enum { OLDEST_CURRENT_MS = 5000 };
 
 void live_trace_draw_summary(Page *page, const LiveTrace *trace)
 {
-    if (!trace || trace->splits.count == 0)
+    if (!live_trace_has_splits(trace))
         return;
     const GpuSplit *largest = trace->splits.items;
     FOR_EACH (split, trace->splits)
@@ -27,7 +27,7 @@ void live_trace_draw_summary(Page *page, const LiveTrace *trace)
 
 void live_trace_draw_splits(Page *page, const LiveTrace *trace, int64_t now_ms, bool all_sites)
 {
-    if (!trace || trace->splits.count == 0)
+    if (!live_trace_has_splits(trace))
         return;
     if (now_ms - trace->time_ms > OLDEST_CURRENT_MS) {
         page_line(page);
@@ -44,7 +44,7 @@ void live_trace_draw_splits(Page *page, const LiveTrace *trace, int64_t now_ms, 
 
 void live_trace_draw_advice(Page *page, const LiveTrace *trace)
 {
-    if (trace && trace->splits.count > 0 && !trace->problem)
+    if (live_trace_has_splits(trace) && !trace->problem)
         return;
     Buffer text = {0};
     if (!trace)

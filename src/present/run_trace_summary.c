@@ -72,7 +72,7 @@ static void add_peak_sentence(const RunResult *result, const GpuSplit *peak, Uni
     bool had_chance = last->moment == MOMENT_EXIT && result->exit_status == 0;
     bool has_said = had_chance && (add_leak_clause(last, units, text) || add_reset_clause(last, units, text));
     has_said = has_said || split_words_growth(peak, text);
-    if (split_last_failure(peak, OUTCOME_NONE) || split_last_failure(peak, OUTCOME_WENT_ON))
+    if (split_ran_out_of_memory(peak))
         buffer_add(text, "; it ran out of memory and went on");
     else if (!has_said)
         add_largest_site_clause(peak, text);

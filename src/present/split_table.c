@@ -204,8 +204,7 @@ void split_draw_failures(Page *page, const GpuSplit *split, bool all)
     size_t count = split->failures.count;
     if (count == 0)
         return;
-    bool is_harmless =
-        !split_last_failure(split, OUTCOME_NONE) && !split_last_failure(split, OUTCOME_WENT_ON);
+    bool is_harmless = !split_ran_out_of_memory(split);
     Style style = is_harmless ? STYLE_PLAIN : STYLE_BAD;
     size_t first = all ? 0 : size_minus(count, MOST_FAILURES);
     page_line(page);

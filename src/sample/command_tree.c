@@ -14,16 +14,6 @@
 enum { MAX_RECENT_MEMBERS = 4096 };
 static const double HUGE_PAGES_CHECK_SECONDS = 1;
 
-static PidList as_list(const PidArray *pids)
-{
-    return (PidList){pids->items, pids->count};
-}
-
-static bool has(const PidArray *pids, int32_t pid)
-{
-    return pid_list_has(as_list(pids), pid);
-}
-
 void command_tree_init(CommandTree *tree, const pid_t *helper_pid)
 {
     *tree = (CommandTree){.own_pid = getpid(), .helper_pid = helper_pid};
@@ -64,7 +54,7 @@ static bool is_member(CommandTree *tree, const ProcessEntry *entry, bool read_un
     for (int depth = 0; entry && depth < DEEPEST_ANCESTRY; depth++) {
         int32_t pid = entry->stat.id.pid;
         if (entry->stat.ppid == tree->own_pid)
-            return pid != *tree->helper_pid && !has(&tree->earlier_children, pid);
+            return pid != *tree->helper_pid && !pid_array_has(&tree->earlier_children, pid);
         if (entry->stat.ppid <= 1)
             return false;
         entry = step_up(tree, entry, read_unknown);
@@ -75,12 +65,12 @@ static bool is_member(CommandTree *tree, const ProcessEntry *entry, bool read_un
 static bool is_listed_member(CommandTree *tree, int32_t pid)
 {
     // A PID stays the command's for as long as it stays listed. If it has died, a fork holds its memory.
-    if (has(&tree->listed, pid))
-        return has(&tree->members, pid);
+    if (pid_array_has(&tree->listed, pid))
+        return pid_array_has(&tree->members, pid);
     const ProcessEntry *entry = process_table_read(&tree->table, pid);
     if (entry)
         return is_member(tree, entry, true);
-    return pid == tree->command_pid || has(&tree->recent_members, pid);
+    return pid == tree->command_pid || pid_array_has(&tree->recent_members, pid);
 }
 
 PidList command_tree_find_listed(CommandTree *tree, const GpuReport *answer)
@@ -96,7 +86,7 @@ PidList command_tree_find_listed(CommandTree *tree, const GpuReport *answer)
     ARRAY_FREE(tree->members);
     tree->listed = listed;
     tree->members = members;
-    return as_list(&tree->members);
+    return pid_array_list(&tree->members);
 }
 
 // Returns the orphan's own peak of RSS, which the kernel tells only to whoever reaps it; else 0.
@@ -142,7 +132,7 @@ TreeRss command_tree_read_rss(CommandTree *tree, bool answer_is_owed)
         if (!process_table_read_lightly(&tree->table, entry))
             continue;
         int32_t pid = entry->stat.id.pid;
-        if (tree->recent_members.count < MAX_RECENT_MEMBERS && !has(&tree->recent_members, pid))
+        if (tree->recent_members.count < MAX_RECENT_MEMBERS && !pid_array_has(&tree->recent_members, pid))
             *ARRAY_PUSH(tree->recent_members) = pid;
         uint64_t orphans_peak = reap_if_orphan(tree, entry);
         rss.sum_bytes += entry->rss.bytes;

@@ -15,11 +15,6 @@ static void identify(SeenNeighbor *neighbor)
     neighbor->uid = proc_read_uid(neighbor->pid);
 }
 
-static PidList listed(const TraceSlots *slots)
-{
-    return (PidList){slots->listed.items, slots->listed.count};
-}
-
 static TracedProcess *find_process(const TraceSlots *slots, int32_t pid)
 {
     for (size_t slot = 0; slot < TRACE_MOST_PROCESSES; slot++) {
@@ -108,8 +103,8 @@ static void keep_answer(TraceSlots *slots, const GpuReport *answer)
 static void find_processes_without_record(TraceSlots *slots, PidList command)
 {
     FOR_EACH (pid, command) {
-        PidList known = {slots->without_record.items, slots->without_record.count};
-        if (!pid_list_has(listed(slots), *pid) && !find_process(slots, *pid) && !pid_list_has(known, *pid))
+        bool is_new = !pid_array_has(&slots->listed, *pid) && !pid_array_has(&slots->without_record, *pid);
+        if (is_new && !find_process(slots, *pid))
             *ARRAY_PUSH(slots->without_record) = *pid;
     }
     slots->listed.count = 0;
@@ -138,7 +133,7 @@ void trace_slots_refresh(TraceSlots *slots)
         process->has_ended = process->has_ended || is_exiting_or_gone(process);
         trace_file_refresh(&slots->file, slot, &process->copy);
         traced_process_take_copy(process);
-        traced_process_note_failures(process, &slots->last_answer, listed(slots), identify);
+        traced_process_note_failures(process, &slots->last_answer, pid_array_list(&slots->listed), identify);
     }
 }
 

@@ -11,7 +11,7 @@ static const int64_t RETRY_MS = 2000;
 static TraceFailure *failures_last(const Failures *failures)
 {
     TraceHead *head = &failures->record->head;
-    uint32_t kept = MIN(head->failure_count, TRACE_MOST_FAILURES);
+    uint32_t kept = trace_failures_kept(head);
     return kept > 0 ? &head->failures[kept - 1] : NULL;
 }
 
@@ -57,7 +57,7 @@ void failures_note_success(Failures *failures, const TraceSite *site, uint64_t b
     if (retried)
         retried->outcome = OUTCOME_RECOVERED;
     TraceHead *head = &failures->record->head;
-    for (uint32_t i = 0; i < MIN(head->failure_count, TRACE_MOST_FAILURES); i++) {
+    for (uint32_t i = 0; i < trace_failures_kept(head); i++) {
         TraceFailure *failure = &head->failures[i];
         if (failure->outcome == OUTCOME_NONE && is_same_memory(failures, failure, site))
             failure->outcome = OUTCOME_WENT_ON;

@@ -39,7 +39,7 @@ static int claim_slot(int file)
 static TraceRecord *map_record(int file)
 {
     // Any other file is not ours, and this one can't shrink under us.
-    if (fcntl(file, F_GET_SEALS) != (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))
+    if (fcntl(file, F_GET_SEALS) != TRACE_FILE_SEALS)
         return NULL;
     int slot = claim_slot(file);
     if (slot == NO_SLOT)

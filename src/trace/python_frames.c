@@ -97,7 +97,8 @@ static uint32_t number_of(Object *object, const char *name)
     return number > 0 ? (uint32_t)number : 0;
 }
 
-bool python_path_is_users(const char *path)
+// Whether the code of this file is the user's own, and not installed or generated.
+static bool is_users_path(const char *path)
 {
     static const char *const NOT_USERS[] = {"-packages/", "/lib/python3", "/lib64/python3",
                                             "/torchinductor_"};
@@ -120,7 +121,7 @@ static PythonFinding read_frame(Object *frame, Object *holder, const char *numbe
     Object *code = attribute(frame, "f_code");
     copy_text(code, "co_filename", read.path, sizeof read.path);
     PythonFinding finding = strstr(read.path, "-packages/") ? PYTHON_LIBRARY_LINE : PYTHON_NO_LINE;
-    if (python_path_is_users(read.path))
+    if (is_users_path(read.path))
         finding = PYTHON_USERS_LINE;
     if (finding > to_beat) {
         copy_text(code, "co_name", read.function, sizeof read.function);

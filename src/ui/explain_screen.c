@@ -87,10 +87,11 @@ static void follow_process(Session *session)
 // A process that has ended keeps its last split.
 static void take_trace(ExplainState *state, LiveTrace *trace)
 {
-    bool would_lose_split =
-        trace && state->trace && state->trace->splits.count > 0 && trace->splits.count == 0;
-    bool is_older = trace && state->trace && trace->time_ms != 0 && trace->time_ms < state->trace->time_ms;
-    if (!trace || would_lose_split || is_older) {
+    if (!trace)
+        return;
+    bool would_lose_split = live_trace_has_splits(state->trace) && !live_trace_has_splits(trace);
+    bool is_older = state->trace && trace->time_ms != 0 && trace->time_ms < state->trace->time_ms;
+    if (would_lose_split || is_older) {
         live_trace_free(trace);
         return;
     }
@@ -104,11 +105,6 @@ static void follow_trace(Session *session)
     ExplainState *state = &session->explain;
     if (state->trace && !state->is_missing)
         take_trace(state, session->source->ops->trace_next(session->source, state->process));
-}
-
-static bool has_split(const ExplainState *state)
-{
-    return state->trace && state->trace->splits.count > 0;
 }
 
 // Takes the progress or the result of the read that is under way.
@@ -200,7 +196,7 @@ static void draw_header(Session *session, size_t height)
         page_wrap(page, STYLE_WARN, 0, state->status.error);
     }
     // The split then comes first, and all that follows it scrolls.
-    if (has_split(state))
+    if (live_trace_has_splits(state->trace))
         return;
     draw_summary(page, state);
     if (!state->explanation)
@@ -279,7 +275,7 @@ static void draw(Session *session, size_t height)
     follow_trace(session);
     draw_header(session, height);
     Page list = screen_scratch_page(session);
-    if (has_split(&session->explain))
+    if (live_trace_has_splits(session->explain.trace))
         draw_split(&session->explain, &list);
     if (session->explain.explanation)
         draw_parts(session, &list, height >= MIN_HEIGHT_FOR_EVERYTHING);

@@ -2,14 +2,12 @@
 
 import os
 import sys
-import time
 from contextlib import suppress
-from datetime import datetime
 
 from support.common import wait_until
 from support.driver import COMPUTE_PROCESSES
 from support.process import parse_json
-from support.trace import install, split_of
+from support.trace import explain_anew, install, split_of
 
 # The tracer treats versions of Python differently. TRACED_PYTHON tests it with another.
 PYTHON = [os.environ.get("TRACED_PYTHON", sys.executable), "-S"]
@@ -43,16 +41,8 @@ class Traced:
         self.tell(line)
         return self.wait_until_read()
 
-    def explain(self, *options, **launch):
-        """From a trace that was posted after this call."""
-        since = time.time()
-
-        def if_new():
-            explained = self.world.run("explain", self.pid, "--format", "json", *options, **launch).json()
-            posted = explained["trace_time"]
-            return explained if posted and datetime.fromisoformat(posted).timestamp() > since + 0.1 else None
-
-        return wait_until(if_new, "a new trace")
+    def explain(self, **launch):
+        return explain_anew(self.world, self.pid, **launch)
 
     def now(self):
         return split_of(self.explain(), "now")

@@ -17,7 +17,6 @@ ALLOCATOR = BUILD / "tests" / "gpu" / "allocator"
 JOBS = Path(__file__).parent / "jobs"
 # The first import of PyTorch reads gigabytes from the disk.
 ANSWER_TIMEOUT_SECONDS = 120
-HAS_TORCH = "import importlib.util, sys; sys.exit(not importlib.util.find_spec('torch'))"
 
 
 class GpuMib(NamedTuple):
@@ -106,8 +105,7 @@ class Machine(World):
         # Copying again would empty a script that a job may be reading.
         if self._has_pytorch_jobs:
             return
-        if subprocess.run(["python3", "-c", HAS_TORCH]).returncode != 0:
-            raise Unavailable("the python3 on PATH has no PyTorch")
+        need_package("torch")
         for script in JOBS.glob("*.py"):
             Path(shutil.copy(script, self.folder)).chmod(0o644)
         self._has_pytorch_jobs = True
@@ -144,6 +142,12 @@ def output_of(*command: str) -> str:
     done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_SECONDS)
     assert done.returncode == 0, f"{' '.join(command)} failed: {done.stdout.strip()} {done.stderr.strip()}"
     return done.stdout
+
+
+def need_package(name: str) -> None:
+    is_found = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{name}'))"
+    if subprocess.run(["python3", "-c", is_found]).returncode != 0:
+        raise Unavailable(f"the python3 on PATH has no {name}")
 
 
 def pytorch_interpreter() -> Path:

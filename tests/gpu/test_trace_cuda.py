@@ -1,13 +1,11 @@
 """`run --trace` on CUDA programs."""
 
 import signal
-import time
-from datetime import datetime
 
 import pytest
 
-from support.common import GIB, MIB, PRODUCT, wait_until
-from support.trace import PART_NAMES, marked, owners_of, parts_of, place_of, split_of
+from support.common import GIB, MIB, PRODUCT
+from support.trace import PART_NAMES, explain_anew, marked, owners_of, parts_of, place_of, split_of
 
 from .conftest import skip_if_unavailable
 from .machine import ALLOCATOR, JOBS, Commanded, describe_gpu
@@ -38,17 +36,6 @@ def cases():
         return compile_cuda("cases")
 
 
-def present_split(machine, pid):
-    since = time.time() + 0.1
-
-    def posted_since():
-        explained = machine.run("explain", pid, "--format", "json").json()
-        is_new = explained["trace"] and datetime.fromisoformat(explained["trace_time"]).timestamp() > since
-        return explained if is_new else None
-
-    return split_of(wait_until(posted_since, "a new trace"), "now")
-
-
 def test_each_step_is_split_as_it_was_measured(machine, evidence):
     with skip_if_unavailable():
         job = Commanded(machine, PRODUCT, "run", "--trace", "--", compile_cuda("steps"))
@@ -58,7 +45,7 @@ def test_each_step_is_split_as_it_was_measured(machine, evidence):
     differences = []
     for step, measured in STEPS.items():
         pid, = job.ask("next")
-        split = present_split(machine, pid)
+        split = split_of(explain_anew(machine, pid), "now")
         ours = {"total": split["gpu_bytes"], **parts_of(split)}
         expected = dict(zip(ours, measured))
         differences += evidence.compare(f"trace, {step}", ours["total"], "nvidia-smi",

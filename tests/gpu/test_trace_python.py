@@ -8,7 +8,7 @@ import pytest
 from support.common import GIB, MIB
 from support.trace import marked, owners_of, parts_of, place_of, split_of, splits_of
 
-from .machine import JOBS
+from .machine import JOBS, need_package
 from .tracing import TRACED_TIMEOUT_SECONDS, Traced
 
 SOURCE = JOBS / "cases.py"
@@ -43,12 +43,6 @@ def jobs(pytorch_machine):
         started[f"{name} alone"] = machine.start("cases.py", case, program="python3",
                                                  env=with_allocator(allocator))
     return started
-
-
-def need(package):
-    found = f"import importlib.util, sys; sys.exit(not importlib.util.find_spec('{package}'))"
-    if subprocess.run(["python3", "-c", found]).returncode != 0:
-        pytest.skip(f"the python3 on PATH has no {package}")
 
 
 def python_sites(split):
@@ -119,7 +113,7 @@ def test_each_rank_of_torchrun_has_its_own_split(jobs, evidence):
 
 
 def test_jax_holds_its_pool_under_xla(jobs, evidence):
-    need("jax")
+    need_package("jax")
     result, report = jobs["jax"].wait()
     evidence.note(f"trace: {report['trace_summary']}")
     peak = split_of(report, "peak")
@@ -128,7 +122,7 @@ def test_jax_holds_its_pool_under_xla(jobs, evidence):
 
 
 def test_cupy_holds_its_pool(jobs, evidence):
-    need("cupy")
+    need_package("cupy")
     result, report = jobs["cupy"].wait()
     evidence.note(f"trace: {report['trace_summary']}")
     peak = split_of(report, "peak")

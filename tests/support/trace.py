@@ -1,9 +1,12 @@
 """Sets up the stand-ins of standin/traced, and reads the key `trace` of a report."""
 
 import shutil
+import time
+from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from .common import ROOT, STANDIN
+from .common import ROOT, STANDIN, wait_until
 from .process import Json
 from .world import World
 
@@ -21,6 +24,18 @@ def install(world: World, built: Path = STANDIN / "traced") -> Path:
         shutil.copy(SOURCE.with_name("fake_cuda.py"), folder / "site-packages")
         world.env |= {"PYTHONPATH": str(folder / "site-packages"), "PYTHONDONTWRITEBYTECODE": "1"}
     return folder / "program"
+
+
+def explain_anew(world: World, pid: int, **launch: Any) -> Json:
+    """The JSON of `explain`, from a trace that was made after this call."""
+    since = time.time() + 0.1
+
+    def if_new() -> Json | None:
+        explained = world.run("explain", pid, "--format", "json", **launch).json()
+        posted = explained["trace_time"]
+        return explained if posted and datetime.fromisoformat(posted).timestamp() > since else None
+
+    return wait_until(if_new, "a new trace")
 
 
 def splits_of(report: Json, moment: str) -> list[Json]:

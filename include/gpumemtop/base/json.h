@@ -21,6 +21,8 @@ typedef struct {
 
 // Makes an object, which takes over the members' values.
 json_t *json_of_members(const JsonMember *members, size_t count);
+// The same for an object that exists.
+void json_add_members(json_t *object, const JsonMember *members, size_t count);
 
 // Appends the value as one line, and releases it.
 void json_write_line(json_t *value, Buffer *out);

@@ -65,5 +65,7 @@ bool proc_exists(int32_t pid);
 
 // A start time in milliseconds since the epoch. NO_ID where the kernel does not say.
 int64_t proc_start_ms(uint64_t start_ticks);
+// What /proc calls us; NO_ID if it does not show us.
+int32_t proc_own_pid(void);
 // Whether /proc shows the PID namespace that we are in.
 bool proc_is_ours(void);

@@ -95,6 +95,8 @@ uint64_t split_known_bytes(const GpuSplit *split);
 uint64_t split_unfreed_bytes(const GpuSplit *split);
 // The last failure with this outcome, or NULL.
 const Failure *split_last_failure(const GpuSplit *split, TraceOutcome outcome);
+// Whether it has had a failure that no later attempt made good.
+bool split_ran_out_of_memory(const GpuSplit *split);
 // What the user's own code has allocated and not freed. Frameworks keep their memory to the end by design.
 uint64_t split_own_bytes(const GpuSplit *split);
 // NULL if no site is growing.

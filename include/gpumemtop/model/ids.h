@@ -37,3 +37,16 @@ static inline void pid_list_add(Arena *arena, PidList *list, int32_t pid)
 {
     SPAN_APPEND(arena, *list, pid);
 }
+
+typedef ARRAY(int32_t) PidArray;
+
+// It is valid until the array changes.
+static inline PidList pid_array_list(const PidArray *pids)
+{
+    return (PidList){pids->items, pids->count};
+}
+
+static inline bool pid_array_has(const PidArray *pids, int32_t pid)
+{
+    return pid_list_has(pid_array_list(pids), pid);
+}

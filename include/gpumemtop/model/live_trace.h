@@ -10,7 +10,12 @@ typedef struct {
     const char *problem; // why it is not traced, or not fully; or NULL
 } LiveTrace;
 
-// Accepts NULL.
+// These two accept NULL.
+static inline bool live_trace_has_splits(const LiveTrace *trace)
+{
+    return trace && trace->splits.count > 0;
+}
+
 static inline void live_trace_free(LiveTrace *trace)
 {
     if (trace)

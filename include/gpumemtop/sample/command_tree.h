@@ -5,8 +5,6 @@
 #include "gpumemtop/host/process_table.h"
 #include "gpumemtop/model/run_peaks.h"
 
-typedef ARRAY(int32_t) PidArray;
-
 typedef struct {
     ProcessTable table;
     int32_t own_pid;

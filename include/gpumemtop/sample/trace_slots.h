@@ -10,8 +10,8 @@ typedef struct {
     TraceFile file;
     TracedProcess *processes[TRACE_MOST_PROCESSES]; // NULL for a free slot
     GpuReport last_answer;                          // only its devices and usages
-    ARRAY(int32_t) listed;                          // the command's PIDs in the last answer
-    ARRAY(int32_t) without_record;                  // all that the driver has listed without one
+    PidArray listed;                                // the command's PIDs in the last answer
+    PidArray without_record;                        // all that the driver has listed without one
 } TraceSlots;
 
 void trace_slots_note_question(TraceSlots *slots);

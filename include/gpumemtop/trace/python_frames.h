@@ -20,6 +20,3 @@ PythonFinding python_frames_of_thread(uint64_t thread, TraceLine *line);
 PythonFinding python_frames_of_handled_exception(TraceLine *line);
 // Where the exception was raised that is ending the program.
 PythonFinding python_frames_of_uncaught_exception(TraceLine *line);
-
-// Whether the code of this file is the user's own, and not installed or generated.
-bool python_path_is_users(const char *path);

@@ -11,6 +11,8 @@
 
 // The path of the file.
 #define TRACE_FILE_VARIABLE "GPUMEMTOP_TRACE_FILE"
+// Its seals, as <fcntl.h> names them: its size is fixed.
+#define TRACE_FILE_SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
 // The user's own choice of libcupti.
 #define TRACE_CUPTI_VARIABLE "GPUMEMTOP_CUPTI"
 
@@ -108,6 +110,8 @@ typedef struct {
 } TraceLine;
 
 #define TRACE_UNKNOWN_BYTES UINT64_MAX
+// Readers believe no more than this. It is far beyond any GPU, and small enough to add up over all sites.
+#define TRACE_LARGEST_AMOUNT (UINT64_C(1) << 46)
 
 // What has become of a process since a call failed.
 typedef enum {
@@ -143,6 +147,12 @@ typedef struct {
     TraceGpu gpus[TRACE_MOST_GPUS]; // by CUDA's number for the device
     TraceFailure failures[TRACE_MOST_FAILURES];
 } TraceHead;
+
+static inline uint32_t trace_failures_kept(const TraceHead *head)
+{
+    uint32_t count = head->failure_count;
+    return count < TRACE_MOST_FAILURES ? count : TRACE_MOST_FAILURES;
+}
 
 // Who the process is. It may have ended before `run` can look.
 typedef struct {

@@ -47,7 +47,6 @@ static CudaStart start_cuda(void)
     return started;
 }
 
-// In the usual form, with groups of 8, 4, 4, 4 and 12 digits.
 static void read_identity(int device, CudaDevice *record)
 {
     if (CALL(name, record->name, (int)sizeof record->name - 1, device) != CUDA_OK)
