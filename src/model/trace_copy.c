@@ -1,9 +1,6 @@
 // Checks what a traced job has written.
 #include "gpumemtop/model/trace_copy.h"
 
-#include "gpumemtop/base/text.h"
-#include "gpumemtop/model/gpu.h"
-
 #include <string.h>
 #include <sys/param.h>
 
@@ -64,11 +61,6 @@ bool trace_gpu_is_used(const TraceGpu *gpu)
 {
     static const uint8_t NO_UUID[sizeof gpu->uuid];
     return memcmp(gpu->uuid, NO_UUID, sizeof NO_UUID) != 0;
-}
-
-bool trace_gpu_has_uuid(const TraceGpu *gpu, const char *uuid)
-{
-    return text_starts_with(uuid, "GPU-") && text_equal(uuid + strlen("GPU-"), gpu_uuid_text(gpu->uuid).text);
 }
 
 TraceActivity trace_activity_of(const TraceHead *head)

@@ -1,6 +1,8 @@
 // Finds the process and its GPUs in the driver's answers.
 #include "gpumemtop/model/traced_process.h"
 
+#include "gpumemtop/base/text.h"
+
 #include <string.h>
 
 TracedProcess *traced_process_new(int32_t pid)
@@ -42,8 +44,10 @@ void traced_process_free(TracedProcess *process)
 
 static const DeviceRecord *find_device(const GpuReport *report, const TraceGpu *gpu)
 {
+    static const char PREFIX[] = "GPU-";
+    ShortText uuid = gpu_uuid_text(gpu->uuid);
     FOR_EACH (device, report->devices)
-        if (trace_gpu_has_uuid(gpu, device->uuid))
+        if (text_starts_with(device->uuid, PREFIX) && text_equal(device->uuid + strlen(PREFIX), uuid.text))
             return device;
     return NULL;
 }

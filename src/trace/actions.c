@@ -146,8 +146,7 @@ static void note_pooled_allocation(Ledger *ledger, const CuptiCall *call)
         wish.kind = BLOCK_WHOLE;
     } else if (use_device(ledger, device)) {
         wish.device = device;
-        reserves_add_pool(pool, (unsigned)device);
-        reserves_refresh(ledger, NULL);
+        reserves_add_pool(ledger, pool, (unsigned)device);
     }
     note_allocation(ledger, call, wish);
 }

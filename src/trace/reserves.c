@@ -52,12 +52,15 @@ static void drop(Holder *holder)
     *holder = holders[--holder_count];
 }
 
-static void add_holder(Holder holder)
+// Returns false if it is known already, or there is no room.
+static bool add_holder(Holder holder)
 {
     pthread_mutex_lock(&table_lock);
-    if (!find(holder.handle) && holder_count < MOST_HOLDERS)
+    bool is_added = !find(holder.handle) && holder_count < MOST_HOLDERS;
+    if (is_added)
         holders[holder_count++] = holder;
     pthread_mutex_unlock(&table_lock);
+    return is_added;
 }
 
 static void set_pool_bytes(Ledger *ledger, CudaPool pool, uint64_t bytes)
@@ -152,9 +155,11 @@ void reserves_end_context(Ledger *ledger, CudaContext context)
     pthread_mutex_unlock(&table_lock);
 }
 
-void reserves_add_pool(CudaPool pool, unsigned gpu)
+void reserves_add_pool(Ledger *ledger, CudaPool pool, unsigned gpu)
 {
-    add_holder((Holder){.handle = pool, .gpu = gpu, .is_pool = true});
+    // The pools that were known have been asked about in this very call.
+    if (add_holder((Holder){.handle = pool, .gpu = gpu, .is_pool = true}))
+        refresh_pools(ledger);
 }
 
 void reserves_remove_pool(Ledger *ledger, CudaPool pool)

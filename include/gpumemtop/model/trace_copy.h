@@ -16,8 +16,6 @@ void trace_head_make_safe(TraceHead *head);
 void trace_site_make_safe(TraceSite *site, const TraceHead *head);
 
 bool trace_gpu_is_used(const TraceGpu *gpu);
-// Whether the driver's text, such as GPU-0123abcd-…, names this GPU.
-bool trace_gpu_has_uuid(const TraceGpu *gpu, const char *uuid);
 
 // What the tracer was doing at one instant.
 typedef struct {

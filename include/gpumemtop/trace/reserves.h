@@ -8,7 +8,7 @@
 // Does nothing if the context is known already.
 void reserves_add_context(Ledger *ledger, CudaContext context, unsigned gpu);
 void reserves_end_context(Ledger *ledger, CudaContext context);
-void reserves_add_pool(CudaPool pool, unsigned gpu);
+void reserves_add_pool(Ledger *ledger, CudaPool pool, unsigned gpu);
 // Call it before the driver destroys the pool.
 void reserves_remove_pool(Ledger *ledger, CudaPool pool);
 // Asks about the pools, and about `context`, which is the thread's current one or NULL.
