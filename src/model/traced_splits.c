@@ -13,14 +13,16 @@ static Figure figure_of_traced(uint64_t bytes)
 }
 
 static Failure failure_of(const TraceFailure *traced, const GpuAtFailure *seen, const NamedSite *named,
-                          Arena *arena)
+                          const GpuWatch *watch, Arena *arena)
 {
+    // It may have failed before the driver had been read.
+    Figure context = seen->context.known ? seen->context : watch->measured.context;
     Failure failure = {.time_ms = traced->time_ms,
                        .call = arena_cleaned(arena, traced->call),
                        .is_of_host = named->memory == TRACE_PINNED,
                        .requested = figure_of_traced(traced->requested_bytes),
                        .free = figure_of_traced(traced->free_bytes),
-                       .held = figure_sum(figure_of(traced->held_bytes), seen->context),
+                       .held = figure_sum(figure_of(traced->held_bytes), context),
                        .attempts = traced->attempts,
                        .outcome = MIN(traced->outcome, OUTCOME_RECOVERED),
                        .gpu_total = seen->total,
@@ -47,36 +49,42 @@ static void add_failures(const TracedProcess *process, const NamedSites *sites, 
         const NamedSite *named = named_sites_find(sites, head->failures[i].site);
         if (!named || named->gpu != gpu)
             continue;
-        Failure failure = failure_of(&head->failures[i], &process->failures[i], named, arena);
-        // It failed before the driver had been read.
-        if (!failure.held.known)
-            failure.held =
-                figure_sum(figure_of(head->failures[i].held_bytes), process->watches[gpu].measured.context);
+        Failure failure =
+            failure_of(&head->failures[i], &process->failures[i], named, &process->watches[gpu], arena);
         SPAN_APPEND(arena, split->failures, failure);
     }
 }
 
-void traced_process_add_splits(const TracedProcess *process, const NamedSites *sites, Moment moment,
-                               double now, Arena *arena, GpuSplits *splits)
+static GpuSplit split_at(const TracedProcess *process, const NamedSites *sites, unsigned gpu, Moment moment,
+                         double now, Arena *arena)
 {
     const TraceHead *head = &process->copy.head;
+    GpuSplit split = {.pid = process->pid,
+                      .name = sites->name,
+                      .command = sites->command,
+                      .rank = sites->rank,
+                      .gpu_index = process->gpu_indices[gpu],
+                      .moment = moment,
+                      .array_count = head->uncounted[TRACE_ARRAYS],
+                      .import_count = head->uncounted[TRACE_IMPORTS]};
+    const SplitInput input = {&process->copy, &process->watches[gpu], gpu, now};
+    named_sites_fill_split(sites, &input, arena, &split);
+    if (moment == MOMENT_NOW && now - process->answered_at > OLDEST_ANSWER_SECONDS)
+        split.is_estimate = split.parts[SPLIT_CONTEXT].known;
+    add_failures(process, sites, gpu, arena, &split);
+    return split;
+}
+
+void traced_process_add_splits(const TracedProcess *process, const NamedSites *sites, bool with_peaks,
+                               double now, Arena *arena, GpuSplits *splits)
+{
+    Moment last = process->has_ended ? MOMENT_EXIT : MOMENT_NOW;
     for (unsigned gpu = 0; gpu < TRACE_MOST_GPUS; gpu++) {
-        if (!trace_gpu_is_used(&head->gpus[gpu]))
+        if (!trace_gpu_is_used(&process->copy.head.gpus[gpu]))
             continue;
-        GpuSplit split = {.pid = process->pid,
-                          .name = sites->name,
-                          .command = sites->command,
-                          .rank = sites->rank,
-                          .gpu_index = process->gpu_indices[gpu],
-                          .moment = moment,
-                          .array_count = head->uncounted[TRACE_ARRAYS],
-                          .import_count = head->uncounted[TRACE_IMPORTS]};
-        const SplitInput input = {&process->copy, &process->watches[gpu], gpu, now};
-        named_sites_fill_split(sites, &input, arena, &split);
-        if (moment == MOMENT_NOW && now - process->answered_at > OLDEST_ANSWER_SECONDS)
-            split.is_estimate = split.parts[SPLIT_CONTEXT].known;
-        add_failures(process, sites, gpu, arena, &split);
-        SPAN_APPEND(arena, *splits, split);
+        if (with_peaks)
+            *SPAN_PUSH(arena, *splits) = split_at(process, sites, gpu, MOMENT_PEAK, now, arena);
+        *SPAN_PUSH(arena, *splits) = split_at(process, sites, gpu, last, now, arena);
     }
 }
 
@@ -91,29 +99,14 @@ static bool has_seen_any_gpu(const TraceHead *head)
 bool traced_process_find_problem(const TracedProcess *process, Untraced *untraced)
 {
     const TraceHead *head = &process->copy.head;
-    *untraced = (Untraced){
-        .pid = process->pid, .cupti_status = head->cupti_status, .driver_version = head->driver_version};
-    switch (head->state) {
-    case TRACE_RUNNING:
-        untraced->cause = UNTRACED_CUPTI_SILENT;
-        return process->was_listed && !has_seen_any_gpu(head);
-    case TRACE_DRIVER_TOO_OLD:
-        untraced->cause = UNTRACED_DRIVER_TOO_OLD;
-        return true;
-    case TRACE_CUPTI_MISSING:
-        untraced->cause = UNTRACED_CUPTI_MISSING;
-        return true;
-    case TRACE_CUPTI_IN_USE:
-        untraced->cause = UNTRACED_CUPTI_IN_USE;
-        return true;
-    case TRACE_CUPTI_REFUSED:
-        untraced->cause = UNTRACED_CUPTI_REFUSED;
-        return true;
-    case TRACE_OVERFLOWED:
-        untraced->cause = UNTRACED_OVERFLOWED;
-        return true;
-    default:
-        untraced->cause = UNTRACED_NOT_LOADED;
+    TraceState state = head->state <= TRACE_OVERFLOWED ? head->state : TRACE_STARTING;
+    *untraced = (Untraced){.pid = process->pid,
+                           .state = state,
+                           .cupti_status = head->cupti_status,
+                           .driver_version = head->driver_version};
+    if (state == TRACE_STARTING)
         return process->was_listed;
-    }
+    if (state == TRACE_RUNNING)
+        return process->was_listed && !has_seen_any_gpu(head);
+    return true;
 }

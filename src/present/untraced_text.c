@@ -10,23 +10,23 @@ const char *untraced_cause(Arena *arena, const Untraced *untraced)
     const char *remedy =
         arena_printf(arena, "set %s to the path of a libcupti of CUDA %u.%u or a little older",
                      TRACE_CUPTI_VARIABLE, major, minor);
-    switch (untraced->cause) {
-    case UNTRACED_DRIVER_TOO_OLD:
+    switch (untraced->state) {
+    case TRACE_DRIVER_TOO_OLD:
         return "the driver is too old; tracing needs 470 or later";
-    case UNTRACED_CUPTI_MISSING:
+    case TRACE_CUPTI_MISSING:
         return arena_printf(
             arena, "no libcupti could be loaded; install the CUDA Toolkit or NVIDIA's CUPTI package, or %s",
             remedy);
-    case UNTRACED_CUPTI_IN_USE:
+    case TRACE_CUPTI_IN_USE:
         return "a profiler is using CUPTI, which takes only one; run without the profiler";
-    case UNTRACED_CUPTI_REFUSED:
+    case TRACE_CUPTI_REFUSED:
         return arena_printf(arena,
                             "libcupti refused with status %u, as when it does not match the driver; %s",
                             untraced->cupti_status, remedy);
-    case UNTRACED_CUPTI_SILENT:
+    case TRACE_RUNNING:
         return arena_printf(
             arena, "libcupti reported no CUDA context, as when it does not match the driver; %s", remedy);
-    case UNTRACED_OVERFLOWED:
+    case TRACE_OVERFLOWED:
         return "it has over a million blocks, and the rest count as context; trace a smaller run";
     default:
         return "it did not load the tracer; it has to use CUDA, run as this user, and keep the variables "
@@ -41,7 +41,7 @@ const char *untraced_warning(Arena *arena, const RunTrace *trace)
     if (trace->untraced.count == 0)
         return NULL;
     const Untraced *first = trace->untraced.items;
-    const char *how = first->cause == UNTRACED_OVERFLOWED ? "only partly" : "not";
+    const char *how = first->state == TRACE_OVERFLOWED ? "only partly" : "not";
     if (trace->untraced.count == 1)
         return arena_printf(arena, "PID %d is %s traced: %s", first->pid, how, untraced_cause(arena, first));
     return arena_printf(arena, "%zu processes are %s traced, such as PID %d: %s", trace->untraced.count, how,

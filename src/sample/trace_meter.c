@@ -138,15 +138,7 @@ static void add_problem(const TracedProcess *process, Arena *arena, RunTrace *tr
 static void add_to_result(const TracedProcess *process, const NamedSites *sites, Arena *arena,
                           RunTrace *trace)
 {
-    GpuSplits peaks = {0};
-    GpuSplits lasts = {0};
-    traced_process_add_splits(process, sites, MOMENT_PEAK, clock_now(), arena, &peaks);
-    traced_process_add_splits(process, sites, process->has_ended ? MOMENT_EXIT : MOMENT_NOW, clock_now(),
-                              arena, &lasts);
-    for (size_t i = 0; i < peaks.count; i++) {
-        SPAN_APPEND(arena, trace->splits, peaks.items[i]);
-        SPAN_APPEND(arena, trace->splits, lasts.items[i]);
-    }
+    traced_process_add_splits(process, sites, true, clock_now(), arena, &trace->splits);
     add_problem(process, arena, trace);
 }
 
@@ -169,7 +161,7 @@ static RunTrace start_result(TraceMeter *meter, Arena *arena)
     pthread_mutex_lock(&meter->slots_lock);
     trace_slots_refresh(&meter->slots);
     FOR_EACH (pid, meter->slots.without_record)
-        *SPAN_PUSH(arena, trace.untraced) = (Untraced){.pid = *pid, .cause = UNTRACED_NOT_LOADED};
+        *SPAN_PUSH(arena, trace.untraced) = (Untraced){.pid = *pid, .state = TRACE_STARTING};
     pthread_mutex_unlock(&meter->slots_lock);
     return trace;
 }
@@ -187,7 +179,7 @@ RunTrace trace_meter_present(TraceMeter *meter, Arena *arena)
         if (!process->has_ended)
             named_sites_track_growth(sites, &process->copy, clock_now());
         if (!process->has_ended && !has_left_gpu)
-            traced_process_add_splits(process, sites, MOMENT_NOW, clock_now(), arena, &trace.splits);
+            traced_process_add_splits(process, sites, false, clock_now(), arena, &trace.splits);
         add_problem(process, arena, &trace);
         // Until the driver drops it, a reading may still tell the context of a short-lived process.
         if (process->has_ended && !process->is_listed)

@@ -3,19 +3,12 @@
 
 #include "gpumemtop/model/gpu_split.h"
 
-typedef enum {
-    UNTRACED_NOT_LOADED, // the driver lists it, but the tracer did not start in it
-    UNTRACED_DRIVER_TOO_OLD,
-    UNTRACED_CUPTI_MISSING,
-    UNTRACED_CUPTI_IN_USE,
-    UNTRACED_CUPTI_REFUSED,
-    UNTRACED_CUPTI_SILENT, // it accepted the tracer, but reported no context
-    UNTRACED_OVERFLOWED,   // traced, but not all of its blocks
-} UntracedCause;
-
+// A process that was not traced, or not fully.
 typedef struct {
     int32_t pid;
-    UntracedCause cause;
+    // With TRACE_STARTING the tracer did not start in it, and with TRACE_RUNNING it saw no context, although
+    // the driver lists the process.
+    TraceState state;
     uint32_t cupti_status;
     uint32_t driver_version; // such as 13000 for CUDA 13.0
 } Untraced;

@@ -59,8 +59,8 @@ void traced_process_take_copy(TracedProcess *process);
 void traced_process_note_failures(TracedProcess *process, const GpuReport *report, PidList command,
                                   void (*identify)(SeenNeighbor *neighbor));
 
-// Appends a split for each of its GPUs.
-void traced_process_add_splits(const TracedProcess *process, const NamedSites *sites, Moment moment,
+// Appends, for each of its GPUs: its peak if that is wanted, and then its exit or its present.
+void traced_process_add_splits(const TracedProcess *process, const NamedSites *sites, bool with_peaks,
                                double now, Arena *arena, GpuSplits *splits);
 // Returns false if nothing is wrong with its trace.
 bool traced_process_find_problem(const TracedProcess *process, Untraced *untraced);
