@@ -22,8 +22,10 @@ def test_every_command_outwaits_a_slow_start_and_says_why_only_on_a_terminal(bar
     result = in_script.wait()
     assert (result.status, result.stderr) == (0, "")
     first, second = result.samples()
+    # probe's wait ends at the same moment, and it then has a context on this GPU for a while.
+    assert first["gpus"][0]["used_bytes"] in (2 * GIB, 2 * GIB + bare_world.driver.context_bytes)
     # The first sample is dated when its figures were read, not when the wait began.
-    assert first["gpus"][0]["used_bytes"] == 2 * GIB and begun_at(second) - begun_at(first) < 5.5
+    assert begun_at(second) - begun_at(first) < 5.5
     assert len(bare_world.driver.init_pids()) == len(commands) + 2
 
 
