@@ -9,6 +9,8 @@ def test_every_command_outwaits_a_slow_start_and_says_why_only_on_a_terminal(bar
     job = bare_world.gpu_job(2 * GIB)
     # Longer than a running driver may be silent, and than its helper gets for an answer.
     bare_world.driver.delay(INIT, 5500)
+    # Or probe's context, made just as the wait ends, could be in the first sample.
+    bare_world.driver.context_bytes = 0
     commands = ["-n", 1], ["fit", "1G"], ["explain", job.pid], ["probe"], ["run", "--", "sleep", 0.1]
     on_terminals = [bare_world.pty(*command) for command in commands]
     in_script = bare_world.start("--format", "json", "-n", 2, "-d", 0.01)
@@ -22,10 +24,8 @@ def test_every_command_outwaits_a_slow_start_and_says_why_only_on_a_terminal(bar
     result = in_script.wait()
     assert (result.status, result.stderr) == (0, "")
     first, second = result.samples()
-    # probe's wait ends at the same moment, and it then has a context on this GPU for a while.
-    assert first["gpus"][0]["used_bytes"] in (2 * GIB, 2 * GIB + bare_world.driver.context_bytes)
     # The first sample is dated when its figures were read, not when the wait began.
-    assert begun_at(second) - begun_at(first) < 5.5
+    assert first["gpus"][0]["used_bytes"] == 2 * GIB and begun_at(second) - begun_at(first) < 5.5
     assert len(bare_world.driver.init_pids()) == len(commands) + 2
 
 
