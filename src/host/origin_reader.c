@@ -6,9 +6,9 @@
 #include <limits.h>
 #include <unistd.h>
 
-static void add_ancestor(Origin *origin, const ProcStat *stat)
+static void add_ancestor(Origin *origin, const ProcStat *stat, bool with_command)
 {
-    char *command = proc_read_command(stat->id);
+    char *command = with_command ? proc_read_command(stat->id) : NULL;
     Ancestor ancestor = {.pid = stat->id.pid,
                          .start_ms = proc_start_ms(stat->start_ticks),
                          .name = arena_cleaned(&origin->arena, stat->name),
@@ -17,7 +17,7 @@ static void add_ancestor(Origin *origin, const ProcStat *stat)
     free(command);
 }
 
-Origin *origin_read(int32_t pid, int64_t start_ms)
+static Origin *read_origin(int32_t pid, int64_t start_ms, bool with_commands)
 {
     ProcStat child = {0};
     if (proc_read_stat(pid, &child) != 0 ||
@@ -34,8 +34,18 @@ Origin *origin_read(int32_t pid, int64_t start_ms)
         ProcStat parent = {0};
         if (proc_read_stat(child.ppid, &parent) != 0 || parent.start_ticks > child.start_ticks)
             break;
-        add_ancestor(origin, &parent);
+        add_ancestor(origin, &parent, with_commands);
         child = parent;
     }
     return origin;
+}
+
+Origin *origin_read(int32_t pid, int64_t start_ms)
+{
+    return read_origin(pid, start_ms, true);
+}
+
+Origin *origin_read_without_commands(int32_t pid, int64_t start_ms)
+{
+    return read_origin(pid, start_ms, false);
 }

@@ -27,7 +27,7 @@ static void *run_read(void *argument)
 {
     TraceReads *reads = argument;
     Source *source = reads->source;
-    Origin *origin = origin_read(reads->process.pid, reads->process.start_ms);
+    Origin *origin = origin_read_without_commands(reads->process.pid, reads->process.start_ms);
     reads->result = trace_read(origin, reads->process.pid);
     origin_free(origin);
     reads->running = false;
