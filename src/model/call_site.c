@@ -196,6 +196,11 @@ bool call_site_equal(const CallSite *a, const CallSite *b)
     return text_equal(a->owner, b->owner);
 }
 
+bool call_site_has_place(const CallSite *site)
+{
+    return site->code.count > 0 || site->python.path;
+}
+
 // These keep memory until the process ends, by design.
 static bool is_cache(const CallSite *site)
 {

@@ -3,11 +3,6 @@
 
 #include "gpumemtop/present/split_words.h"
 
-static bool has_place(const CallSite *site)
-{
-    return site->code.count > 0 || site->python.path;
-}
-
 static const SiteShare *largest_own_site(const GpuSplit *split)
 {
     const SiteShare *largest = NULL;
@@ -26,7 +21,7 @@ static bool add_leak_clause(const GpuSplit *last, Units units, Buffer *text)
         return false;
     uint64_t bytes = split_own_bytes(last);
     buffer_printf(text, "; your code never freed %s", size_text(bytes, units).text);
-    if (!has_place(&largest->site))
+    if (!call_site_has_place(&largest->site))
         return true;
     if (largest->bytes == bytes)
         buffer_add(text, ", allocated");
@@ -51,7 +46,8 @@ static void add_largest_site_clause(const GpuSplit *peak, Buffer *text)
 {
     const Holdings *device = &peak->holdings[HOLDINGS_DEVICE];
     const SiteShare *largest = device->sites.items;
-    if (device->sites.count == 0 || !has_place(&largest->site) || largest->bytes <= device->bytes / 2)
+    if (device->sites.count == 0 || !call_site_has_place(&largest->site) ||
+        largest->bytes <= device->bytes / 2)
         return;
     buffer_add(text, "; it allocated the most");
     split_words_where(&largest->site, text);

@@ -44,13 +44,14 @@ static void put_rest_of_line(Page *page, Style style, const char *text)
 
 static void draw_site(Page *page, const SiteShare *share, bool is_only_site)
 {
+    bool has_place = call_site_has_place(&share->site);
+    if (!has_place && is_only_site)
+        return;
     Buffer text = {0};
-    bool has_place = split_words_site(&share->site, true, &text);
-    if (has_place || !is_only_site) {
-        Style style = share->growth > 0 ? STYLE_WARN : STYLE_DIM;
-        start_row(page, style, figure_of(share->bytes), share->blocks, 2);
-        put_rest_of_line(page, style, has_place ? buffer_text(&text) : "no line is known");
-    }
+    split_words_site(&share->site, true, &text);
+    Style style = share->growth > 0 ? STYLE_WARN : STYLE_DIM;
+    start_row(page, style, figure_of(share->bytes), share->blocks, 2);
+    put_rest_of_line(page, style, has_place ? buffer_text(&text) : "no line is known");
     buffer_free(&text);
 }
 

@@ -33,7 +33,7 @@ static void add_place(const CodePlace *place, bool with_function, Buffer *out)
         buffer_printf(out, " in %s", place->function);
 }
 
-bool split_words_site(const CallSite *site, bool with_callers, Buffer *out)
+void split_words_site(const CallSite *site, bool with_callers, Buffer *out)
 {
     size_t places = with_callers ? site->code.count : MIN(site->code.count, 1);
     for (size_t i = 0; i < places; i++) {
@@ -44,7 +44,6 @@ bool split_words_site(const CallSite *site, bool with_callers, Buffer *out)
         buffer_add(out, places > 0 ? ", near " : "near ");
         add_place(&site->python, true, out);
     }
-    return places > 0 || site->python.path;
 }
 
 void split_words_where(const CallSite *site, Buffer *out)

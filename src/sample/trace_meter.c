@@ -186,7 +186,6 @@ RunTrace trace_meter_present(TraceMeter *meter, Arena *arena)
             retire(meter, slot, process);
         traced_process_free(process);
     }
-    trace.lacks_addr2line = meter->addr2line.is_missing;
     pthread_mutex_unlock(&meter->lock);
     return trace;
 }

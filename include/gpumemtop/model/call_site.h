@@ -37,5 +37,7 @@ bool call_site_needs_places(Frames frames, size_t index);
 // The site of a stack, without its line of Python.
 CallSite call_site_of(Arena *arena, Frames frames);
 bool call_site_equal(const CallSite *a, const CallSite *b);
+// Whether more is known of it than its owner.
+bool call_site_has_place(const CallSite *site);
 // Whether it is the user who has to free its blocks, and not a framework.
 bool call_site_is_users_own(const CallSite *site);

@@ -4,8 +4,8 @@
 #include "gpumemtop/base/buffer.h"
 #include "gpumemtop/model/gpu_split.h"
 
-// Such as "leak.cu:14 in main" or "near train.py:42". Returns false, and adds nothing, if it has no place.
-bool split_words_site(const CallSite *site, bool with_callers, Buffer *out);
+// Such as "leak.cu:14 in main" or "near train.py:42". Nothing if it has no place.
+void split_words_site(const CallSite *site, bool with_callers, Buffer *out);
 // The same to end a clause with: " at leak.cu:14 in main", or nothing.
 void split_words_where(const CallSite *site, Buffer *out);
 // "PID 829 (python3)"
