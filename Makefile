@@ -16,7 +16,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 ARCHIVE := $(BUILD)/libgpumemtop.a
 
 # Recursive, so that pkg-config runs only after `make deps` has installed it.
-LIBRARIES := ncursesw libproc2 jansson
+LIBRARIES := ncursesw libproc2 jansson libzstd zlib
 LIBRARY_CFLAGS = $(filter-out -D_XOPEN_SOURCE% -D_DEFAULT_SOURCE -D_GNU_SOURCE, \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))
 LIBRARY_LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES))

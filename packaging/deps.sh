@@ -37,12 +37,16 @@ need pkg-config command -v "$PKG_CONFIG"
 need libncurses-dev "$PKG_CONFIG" --exists ncursesw
 need libproc2-dev "$PKG_CONFIG" --exists libproc2
 need libjansson-dev "$PKG_CONFIG" --exists jansson
+need libzstd-dev "$PKG_CONFIG" --exists libzstd
+need zlib1g-dev "$PKG_CONFIG" --exists zlib
 need binutils command -v addr2line
 need libcmocka-dev "$PKG_CONFIG" --exists cmocka
 need python3-pytest "$PYTHON" -c 'import pytest'
 need python3-pytest-xdist "$PYTHON" -c 'import xdist'
 need tmux command -v tmux
 need xz-utils command -v xz
+need zstd command -v zstd
+need jq command -v jq
 need util-linux command -v unshare
 need procps command -v ps
 need zsh command -v zsh

@@ -23,7 +23,7 @@ $(FUZZ_RUNS): fuzz-%: $(FUZZ)/fuzz_%
 		-dict=tests/fuzz/dictionaries/$*.dict $(FUZZ_ARGS) $(FUZZ)/corpus/$* tests/fuzz/seeds/$*
 
 $(FUZZ_NAMES:%=$(FUZZ)/fuzz_%): $(FUZZ)/%: $(FUZZ)/tests/fuzz/%.o $(FUZZ_OBJECTS)
-	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs jansson) -lm
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs jansson libzstd zlib) -lm
 
 $(FUZZ)/%.o: %.c tests/fuzz/fuzz.mk | $(filter deps,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
