@@ -8,12 +8,8 @@
 #include <string.h>
 
 // In seconds.
-enum { MINUTE = 60, HOUR = 3600, DAY = 86400 };
+enum { MINUTE = 60, HOUR = 3600, DAY = 86400, WEEK = 7 * DAY };
 enum { SHOW_FRACTION_BELOW_SECONDS = 10, LONGEST_DURATION_SECONDS = 2000000000 };
-
-// A time zone's offset can push a parsed time past this. Its year would have five digits, which we could
-// write but not parse again.
-#define YEAR_10000_MS INT64_C(253402300800000)
 
 ShortText clock_iso_text(int64_t calendar_ms)
 {
@@ -95,8 +91,11 @@ static double unit_seconds(const char *unit, size_t length)
     static const struct {
         const char *name;
         double seconds;
-    } UNITS[] = {{"s", 1},        {"sec", 1},  {"ms", 0.001}, {"m", MINUTE},
-                 {"min", MINUTE}, {"h", HOUR}, {"d", DAY}};
+    } UNITS[] = {{"ms", 0.001},       {"s", 1},       {"sec", 1},      {"secs", 1},      {"second", 1},
+                 {"seconds", 1},      {"m", MINUTE},  {"min", MINUTE}, {"mins", MINUTE}, {"minute", MINUTE},
+                 {"minutes", MINUTE}, {"h", HOUR},    {"hr", HOUR},    {"hrs", HOUR},    {"hour", HOUR},
+                 {"hours", HOUR},     {"d", DAY},     {"day", DAY},    {"days", DAY},    {"w", WEEK},
+                 {"week", WEEK},      {"weeks", WEEK}};
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
         if (strlen(UNITS[i].name) == length && strncasecmp(unit, UNITS[i].name, length) == 0)
             return UNITS[i].seconds;
@@ -131,7 +130,7 @@ const char *clock_parse_interval(const char *text, double minimum, double *secon
     if (problem)
         return problem;
     if (interval > DAY)
-        return "the longest interval is one day";
+        return "the longest interval is one day; expected seconds, or a time such as 90s or 1h30m";
     if (interval < minimum) {
         if (minimum < SHORTEST_DELAY_SECONDS)
             return "the shortest interval is 0.001 seconds";

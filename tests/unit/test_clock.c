@@ -70,6 +70,24 @@ static void an_interval_is_seconds_unless_it_has_a_unit(void **state)
     }
 }
 
+static void a_unit_may_be_a_word(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *text;
+        long seconds;
+    } CASES[] = {{"1w 1 week 2 Weeks", 2419200},
+                 {"1 day 2 days", 259200},
+                 {"1hr 1 hour 2 hours", 14400},
+                 {"1 minute 2 minutes 3mins", 360},
+                 {"1 second 2 seconds 3secs", 6}};
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        double seconds = 0;
+        assert_null(clock_parse_duration(CASES[i].text, &seconds));
+        assert_int_equal(lround(seconds), CASES[i].seconds);
+    }
+}
+
 static void a_bad_interval_is_refused_with_its_cause(void **state)
 {
     (void)state;
@@ -77,7 +95,8 @@ static void a_bad_interval_is_refused_with_its_cause(void **state)
         {"", "expected seconds"},     {"1,5", "expected seconds"}, {"2w", "expected seconds"},
         {"1h30", "expected seconds"}, {"2d", "longest"},           {"0", "shortest"},
         {"-1", "expected seconds"},   {"9ms", "shortest"},         {"nan", "expected seconds"},
-        {"inf", "longest"},           {"25h", "longest"}};
+        {"inf", "longest"},           {"25h", "longest"},          {"1w", "longest"},
+        {"2y", "expected seconds"}};
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         const char *problem = clock_parse_interval(CASES[i][0], SHORTEST_DELAY_SECONDS, &(double){0});
         if (!problem || !strstr(problem, CASES[i][1]))
@@ -104,6 +123,7 @@ int main(void)
         cmocka_unit_test(what_is_no_time_is_refused),
         cmocka_unit_test(a_printed_time_reads_back),
         cmocka_unit_test(an_interval_is_seconds_unless_it_has_a_unit),
+        cmocka_unit_test(a_unit_may_be_a_word),
         cmocka_unit_test(a_bad_interval_is_refused_with_its_cause),
         cmocka_unit_test(a_duration_has_its_two_largest_units),
     };
