@@ -5,6 +5,7 @@
 #include "gpumemtop/gpu/vendor.h"
 #include "gpumemtop/host/host_memory.h"
 #include "gpumemtop/host/mounts.h"
+#include "gpumemtop/host/oom_kills.h"
 #include "gpumemtop/host/procfs.h"
 
 #include <string.h>
@@ -27,7 +28,8 @@ void host_reader_init(HostReader *reader)
 {
     struct utsname system = {0};
     uname(&system);
-    *reader = (HostReader){.hostname = text_cleaned(system.nodename, strlen(system.nodename)),
+    *reader = (HostReader){.vmstat_fd = oom_kills_open(),
+                           .hostname = text_cleaned(system.nodename, strlen(system.nodename)),
                            .unchanging = host_read_pid_namespace()};
     reader->unchanging.hostname = reader->hostname;
     reader->unchanging.proc_restricted = mounts_get()->proc_hides_pids && geteuid() != 0;
@@ -44,6 +46,7 @@ HostReading host_reader_read(HostReader *reader)
     HostReading reading = reader->unchanging;
     Host *host = &reading.memory;
     *host = host_memory_read();
+    host->oom_kills = oom_kills_read(reader->vmstat_fd);
     reader->own_cgroup.ram = host->total;
     cgroup_meter_read(&reader->own_cgroup, &host->limit, &host->limit_used);
     return reading;
@@ -52,5 +55,7 @@ HostReading host_reader_read(HostReader *reader)
 void host_reader_free(HostReader *reader)
 {
     cgroup_meter_free(&reader->own_cgroup);
+    if (reader->vmstat_fd >= 0)
+        close(reader->vmstat_fd);
     free(reader->hostname);
 }

@@ -40,6 +40,7 @@ static const Field HOST_FIELDS[] = {
     PLAIN("swap_free_bytes", FIGURE, swap_free),
     PLAIN("limit_bytes", FIGURE, limit),
     PLAIN("limit_used_bytes", FIGURE, limit_used),
+    PLAIN("oom_kills", FIGURE, oom_kills),
 };
 static const RecordSchema HOST_SCHEMA = SCHEMA(HOST_FIELDS, RECORD_TYPE, NULL);
 #undef RECORD_TYPE

@@ -1,9 +1,11 @@
-"""RAM that the usual counters leave out, and the files that tell of it."""
+"""RAM that the usual counters leave out, the files that tell of it, and the count of OOM kills."""
 
 import fcntl
 import os
+import re
+from pathlib import Path
 
-from support.collected import has, lines_with, report
+from support.collected import has, lines_with, report, set_oom_kills
 from support.common import GIB
 
 MEMINFO = "MemTotal: 67108864 kB\nMemFree: 1048576 kB\nMemAvailable: 33554432 kB\nHugetlb: 8388608 kB\n"
@@ -38,3 +40,23 @@ def test_the_file_cache_in_a_gpu_that_is_a_numa_node_is_named(world):
     assert "40.0GiB of it is the kernel's file cache" in world.run("fit", "60G").stderr
     world.gpu.unattributed = 45 * GIB
     assert lines_with(report(world), "besides 40.0GiB of file cache, 5.0GiB is unattributed")
+
+
+def test_the_kernels_count_of_oom_kills_is_logged_as_it_rises(world):
+    set_oom_kills(world, 3)
+    stream = world.stream()
+    assert list(stream.next()["host"].items())[-1] == ("oom_kills", 3)
+    set_oom_kills(world, 4)
+    stream.until(lambda sample: sample["host"]["oom_kills"] == 4)
+
+
+def test_the_count_of_oom_kills_is_unknown_on_a_kernel_without_it(world):
+    world.replace_file("/proc/vmstat", "nr_free_pages 1000\npgfault 5\n")
+    assert has(world.sample()["host"], oom_kills=None)
+
+
+def test_the_count_of_oom_kills_is_read_from_the_real_file(bare_world):
+    def kernels_count():
+        return int(re.search(r"(?m)^oom_kill (\d+)$", Path("/proc/vmstat").read_text())[1])
+
+    assert kernels_count() <= bare_world.sample()["host"]["oom_kills"] <= kernels_count()

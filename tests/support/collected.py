@@ -43,6 +43,12 @@ def set_meminfo(world: World, total_kib: int, available_kib: int) -> None:
                                         f"MemAvailable: {available_kib:12} kB\n")
 
 
+def set_oom_kills(world: World, count: int) -> None:
+    """gpumemtop keeps the file open, so call this once before it starts, as the fixtures do."""
+    # With a fixed width, a reader never finds the line cut short.
+    world.replace_file("/proc/vmstat", f"nr_free_pages 1000\noom_kill {count:12}\npgfault 5\n")
+
+
 class Opens:
     """Counts how often a file is opened. To do so it replaces the file with a copy."""
 

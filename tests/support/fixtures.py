@@ -7,6 +7,7 @@ from typing import Callable, Iterator, NoReturn
 
 import pytest
 
+from .collected import set_oom_kills
 from .common import NoNamespaces, Unavailable
 from .world import World
 
@@ -27,7 +28,11 @@ def make_world() -> Iterator[Callable[..., World]]:
             _open_worlds.append(stack.enter_context(World(**options)))
         except Unavailable as reason:
             _skip_or_fail(reason)
-        return _open_worlds[-1]
+        made = _open_worlds[-1]
+        if made.private_mounts:
+            # An OOM kill elsewhere on the machine must not show in a test's samples.
+            set_oom_kills(made, 0)
+        return made
 
     with ExitStack() as stack:
         stack.callback(_open_worlds.clear)

@@ -7,6 +7,7 @@
 
 typedef struct {
     CgroupMeter own_cgroup;
+    int vmstat_fd; // -1 if there is none
     char *hostname;
     HostReading unchanging; // the part of a reading that needs to be found only once
 } HostReader;

@@ -21,6 +21,7 @@ typedef struct {
     Figure total, available, free, swap_total, swap_free;
     Figure zfs_cache, huge_pages; // these count as used, though they are in no process's RSS
     Figure limit, limit_used;     // of our own cgroup
+    Figure oom_kills;             // how many processes the kernel's OOM killer has ended since boot
 } Host;
 
 // The peak of a process that has ended, if polling saw a higher one than its last sample did.
