@@ -12,8 +12,11 @@ dependencies:
   - jansson
   - ncurses
   - procps-ng>=4.0.4
+  - zlib
+  - zstd # the library, and the program for the tests
   # For `make test` only.
   - cmocka
+  - jq
   - pytest
   - pytest-xdist
   - tmux

@@ -2,8 +2,8 @@
 # build.sh VERSION BUILD: makes the tarball in BUILD. Run by `make dist`, on Debian 12.
 #
 # The program is compiled and linked against conda-forge's copy of glibc 2.28, with Debian's static
-# ncurses, libproc2 and jansson. These were built for a newer glibc, but the only newer symbol that they
-# need is stat(), which glibc 2.28 provides in libc_nonshared.a. Debian's ncurses also works on other
+# ncurses, libproc2, jansson, zstd and zlib. These were built for a newer glibc, but the only newer symbol that
+# they need is stat(), which glibc 2.28 provides in libc_nonshared.a. Debian's ncurses also works on other
 # systems, because it searches the terminfo folders of Debian, Ubuntu and RHEL.
 set -euo pipefail
 
@@ -35,12 +35,12 @@ fetch_glibc() {
             "sysroot_linux-${machine/x86_64/64}=2.28"
 }
 
-# /usr/include is searched last, so glibc's headers come from the 2.28 copy, and only the three libraries'
+# /usr/include is searched last, so glibc's headers come from the 2.28 copy, and only the five libraries'
 # headers come from the system.
 install_program() {
     local compiler="$CC --sysroot=$sysroot -B$sysroot/usr/lib64 -idirafter /usr/include"
     local shim=$work/packaging/dist/no_systemd.o
-    local permissive=("$archives"/lib{ncursesw,tinfo,jansson}.a)
+    local permissive=("$archives"/lib{ncursesw,tinfo,jansson,zstd,z}.a)
     local make=(make BUILD="$work" CC="$compiler" LIBRARY_LIBS="$archives/libproc2.a $shim ${permissive[*]}")
 
     "${make[@]}" "$shim"
@@ -62,9 +62,13 @@ source_package() {
 install_documents() {
     sed -e "s/@NCURSES@/$(source_package libncurses-dev)/" \
         -e "s/@JANSSON@/$(source_package libjansson-dev)/" \
+        -e "s/@ZSTD@/$(source_package libzstd-dev)/" \
+        -e "s/@ZLIB@/$(source_package zlib1g-dev)/" \
         -e "s/@PROCPS@/$(source_package libproc2-dev)/" packaging/dist/NOTICES.in >"$doc/NOTICES"
     install -D /usr/share/doc/libncurses-dev/copyright "$doc/licenses/ncurses"
     install -D /usr/share/doc/libjansson-dev/copyright "$doc/licenses/jansson"
+    install -D /usr/share/doc/libzstd-dev/copyright "$doc/licenses/zstd"
+    install -D /usr/share/doc/zlib1g-dev/copyright "$doc/licenses/zlib"
     install -D /usr/share/doc/libproc2-dev/copyright "$doc/licenses/procps"
     install -D /usr/share/common-licenses/LGPL-2.1 "$doc/licenses/LGPL-2.1"
     cp -r docs/fleet.md packaging/fleet "$doc"

@@ -6,8 +6,8 @@ from checks import JOBS, assert_hardened, run
 
 
 def test_it_builds_and_the_unit_tests_pass_under_qemu(make_debian_root, scratch):
-    root = make_debian_root("arm64", "--variant=extract", "--architectures=arm64",
-                            "--include=libcmocka-dev,libjansson-dev,libncurses-dev,libproc2-dev")
+    libraries = "libcmocka-dev,libjansson-dev,libncurses-dev,libproc2-dev,libzstd-dev,zlib1g-dev"
+    root = make_debian_root("arm64", "--variant=extract", "--architectures=arm64", f"--include={libraries}")
     for link in filter(os.path.islink, root.glob("usr/lib/*/*.so")):
         target = link.readlink()
         if target.is_absolute():

@@ -12,7 +12,7 @@ def test_it_builds_against_the_new_libproc2_and_runs_outside_the_environment(con
     binary = conda.home / ".local/bin/gpumemtop"
     assert "libproc2.so.1" in needed_libraries(binary)
     loaded = run("ldd", binary)
-    for library in "libproc2", "libncursesw", "libjansson":
+    for library in "libproc2", "libncursesw", "libjansson", "libzstd", "libz.so":
         assert f"{conda.prefix}/lib/{library}" in loaded
     assert_hardened(binary)
     assert_does_the_main_job(world, binary)

@@ -13,6 +13,11 @@ def test_lintian_has_no_warning(package):
     run("lintian", "--allow-root", "--fail-on", "error,warning", package)
 
 
+def test_it_depends_on_the_compression_libraries(package):
+    depends = run("dpkg-deb", "--field", package, "Depends")
+    assert "libzstd1" in depends and "zlib1g" in depends
+
+
 def test_it_installs_runs_and_goes_without_a_trace(package, make_debian_root, world):
     root = make_debian_root("debian", "--variant=apt", "--skip=cleanup/apt/lists")
     apt = "chroot", root, "apt-get", "--yes", "--no-install-recommends"

@@ -57,6 +57,15 @@ def test_it_installs_only_what_is_missing(system):
     assert system.calls()[-1] == "apt-get install --yes --no-install-recommends tmux"
 
 
+def test_it_installs_the_compression_libraries_and_the_programs_that_read_logs(system):
+    system.record("apt-get")
+    system.fake("pkg-config", '[ "$2" != libzstd ] && [ "$2" != zlib ]')
+    for program in "zstd", "jq":
+        (system.folder / program).unlink()
+    system.make_deps()
+    assert system.calls()[-1].endswith("--no-install-recommends libzstd-dev zlib1g-dev tmux zstd jq")
+
+
 def test_an_ordinary_user_goes_through_sudo(system):
     system.fake("id", "echo 1000")
     system.record("apt-get")

@@ -84,12 +84,14 @@ def test_it_runs_for_an_ordinary_user(old_root, world):
 
 def test_it_holds_the_manual_the_fleet_files_and_the_notices(unpacked):
     documents = ("NOTICES gpumemtop.o fleet.md fleet/alerts.yml fleet/daemonset.yaml fleet/gpumemtop.service "
-                 "licenses/LGPL-2.1 licenses/jansson licenses/ncurses licenses/procps")
+                 "licenses/LGPL-2.1 licenses/jansson licenses/ncurses licenses/procps licenses/zlib "
+                 "licenses/zstd")
     assert files_under(unpacked) == {
         "bin/gpumemtop", "share/man/man1/gpumemtop.1", "share/bash-completion/completions/gpumemtop",
         "share/zsh/site-functions/_gpumemtop", *(f"{DOCUMENTS}/{name}" for name in documents.split())}
     notices = (unpacked / DOCUMENTS / "NOTICES").read_text()
-    assert re.findall(r"source package: (\w+) \d", notices) == ["ncurses", "jansson", "procps"]
+    sources = re.findall(r"source package: (\w+) \d", notices)
+    assert sources == ["ncurses", "jansson", "libzstd", "zlib", "procps"]
 
 
 def test_the_notices_command_relinks_it(unpacked, world, tmp_path):
