@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import stat
 import urllib.parse
 import urllib.request
 
@@ -15,6 +16,7 @@ from support.process import by_pid
 
 FLEET = ROOT / "packaging/fleet"
 TEXTFILE_FOLDER = "/var/lib/prometheus/node-exporter"
+LOG = "/var/log/gpumemtop/gpu.log.zst"
 
 
 def metric_names(text):
@@ -124,7 +126,10 @@ def install_on_path(world):
 
 
 def assert_exports(world, command, capabilities, folder):
-    """Runs `command` as root with only these capabilities; node_exporter's user owns `folder`."""
+    """Runs `command` as root with only these capabilities; node_exporter's user owns `folder`.
+
+    Returns the GPU job that it saw.
+    """
     install_on_path(world)
     job = world.gpu_job(2 * GIB, user=NOBODY)
     os.chown(folder, NOBODY, NOBODY)
@@ -138,6 +143,7 @@ def assert_exports(world, command, capabilities, folder):
 
     sample = world.run(*limits, "gpumemtop", "--format", "json", "-n", 1, program="setpriv").json()
     assert by_pid(sample)[job.pid]["uva_bytes"] == job.uva_bytes
+    return job
 
 
 def test_systemd_accepts_the_unit(world):
@@ -146,11 +152,27 @@ def test_systemd_accepts_the_unit(world):
     assert result.status == 0 and "gpumemtop" not in result.stderr, result.stderr
 
 
-def test_the_units_command_works_with_its_capabilities(world):
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def test_the_units_command_writes_public_metrics_and_a_private_log_with_its_capabilities(world):
     unit = dict(re.findall(r"^(\w+)=(.*)", (FLEET / "gpumemtop.service").read_text(), re.MULTILINE))
     assert unit["ReadWritePaths"] == TEXTFILE_FOLDER
-    assert_exports(world, shlex.split(unit["ExecStart"]), unit["CapabilityBoundingSet"].split(),
-                   world.replace_folder(TEXTFILE_FOLDER, {}))
+    metrics = world.replace_folder(TEXTFILE_FOLDER, {})
+    # As systemd does, make the log's folder and set the umask.
+    logs = world.replace_folder("/var/log", {}) / unit["LogsDirectory"]
+    logs.mkdir(mode=int(unit["LogsDirectoryMode"], 8))
+    command = ["sh", "-c", 'umask "$0" && exec "$@"', unit["UMask"], *shlex.split(unit["ExecStart"])]
+
+    job = assert_exports(world, command, unit["CapabilityBoundingSet"].split(), metrics)
+
+    assert mode_of(metrics / "gpumemtop.prom") == 0o644
+    assert (mode_of(logs), mode_of(world.path(LOG))) == (0o700, 0o600)
+    run("zstd", "--test", logs / "gpu.log.zst")
+    replayed = world.run("replay", LOG, "--format", "json", "-n", 1)
+    assert replayed.status == 0, replayed.stderr
+    assert by_pid(replayed.json())[job.pid]["gpu_bytes"] == 2 * GIB
 
 
 def test_the_daemonsets_command_works_with_its_capabilities(world):
