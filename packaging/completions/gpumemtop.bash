@@ -18,27 +18,35 @@ _gpumemtop_takes_value() {
     case $1 in
     --format | --table | --group-by | --units | --sort | --columns | --pid | --user | --output | --config) ;;
     --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
-    --max-gpu | --max-unfreed) ;;
+    --max-gpu | --max-unfreed | --since | --until | --keep | --log) ;;
     *) [[ $1 =~ ^-[brat]*[ndopuFiw]$ ]] ;;
     esac
 }
 
 _gpumemtop_value() {
     local program=$1 command=$2 option=$3 word=$4 formats='text json'
-    [[ $command && $command != replay ]] || formats+=' csv prometheus'
+    local tables='processes gpus groups host'
+    case $command in
+    '' | replay) formats+=' csv prometheus' ;;
+    report)
+        formats+=' csv'
+        tables='users gpus jobs events'
+        ;;
+    esac
     # The items of a list that are already complete: everything up to the last comma or plus.
     local typed=${word%"${word##*[,+]}"}
     # In bundled flags such as -bu, the value belongs to the last one.
     [[ $option == --* ]] || option=-${option: -1}
     case $option in
     --format) _gpumemtop_offer -W "$formats" -- "$word" ;;
-    --table) _gpumemtop_offer -W 'processes gpus groups host' -- "$word" ;;
+    --table) _gpumemtop_offer -W "$tables" -- "$word" ;;
     --group-by) _gpumemtop_offer -W 'job user container none' -- "$word" ;;
     --units) _gpumemtop_offer -W 'auto B KiB MiB GiB' -- "$word" ;;
     -o | --sort | --columns) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_columns "$program")" -- "${word#"$typed"}" ;;
     -p | --pid) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_pids)" -- "${word#"$typed"}" ;;
     -u | --user) _gpumemtop_offer -u -- "$word" ;;
-    --output | --config) compopt -o default 2>/dev/null ;;
+    --since | --until) _gpumemtop_offer -W 'now today yesterday' -- "$word" ;;
+    --output | --config | --log) compopt -o default 2>/dev/null ;;
     esac
 }
 
@@ -53,7 +61,7 @@ _gpumemtop() {
             continue
         fi
         case $command:${COMP_WORDS[position]} in
-        :explain | :fit | :probe | :run | :replay) command=${COMP_WORDS[position]} ;;
+        :explain | :fit | :probe | :run | :replay | :report) command=${COMP_WORDS[position]} ;;
         run:-- | run:[!-]*)
             compopt -o default 2>/dev/null
             [[ $previous != -- ]] || ((position + 1 < COMP_CWORD)) || _gpumemtop_offer -c -- "$word"
@@ -76,13 +84,13 @@ _gpumemtop() {
 
     case $command:$word in
     *:-*) _gpumemtop_offer -W "$("$program" ${command:+"$command"} --help 2>/dev/null | sed -n 's/^  \(-., \|    \)\(--[a-z-]*\).*/\2/p')" -- "$word" ;;
-    :*) _gpumemtop_offer -W 'explain fit probe run replay' -- "$word" ;;
+    :*) _gpumemtop_offer -W 'explain fit probe run replay report' -- "$word" ;;
     explain:*) _gpumemtop_offer -W "$(_gpumemtop_pids)" -- "$word" ;;
     run:*)
         compopt -o default 2>/dev/null
         _gpumemtop_offer -c -- "$word"
         ;;
-    replay:*) compopt -o default 2>/dev/null ;;
+    replay:* | report:*) compopt -o default 2>/dev/null ;;
     esac
     return 0
 }
