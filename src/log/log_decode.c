@@ -13,57 +13,84 @@
 #define LARGEST_NUMBER (INT64_C(1) << 62)
 
 typedef struct {
+    JsonCursor *cursor;
     Arena *arena;
-    const char *bad_key; // the innermost one
+    int32_t schema;
+    const char *bad_key; // the innermost one, within the value that was read last
 } Reader;
 
-// Each of the functions that read a value returns whether it was valid.
-static bool read_record(Reader *reader, const RecordSchema *schema, const json_t *object, void *record);
+// Each of the functions that read a value returns whether it was valid. Even if not, it takes all of the
+// value, because a later key may replace it, or say that the schema is newer.
+static bool read_record(Reader *reader, const RecordSchema *schema, json_type type, void *record);
 
 // It need not be a JSON integer, because tools such as jq may write a whole number with an exponent.
-bool log_decode_whole(const json_t *value, int64_t max, int64_t *number)
+static bool read_whole(const CursorValue *value, int64_t max, int64_t *number)
 {
-    if (!json_is_number(value))
+    bool is_whole =
+        value->type == JSON_INTEGER || (value->type == JSON_REAL && value->number == floor(value->number));
+    if (!is_whole || value->number < 0 || value->number > (double)max)
         return false;
-    double real = json_number_value(value);
-    if (real < 0 || real > (double)max || real != floor(real))
-        return false;
-    *number = json_is_integer(value) ? json_integer_value(value) : (int64_t)real;
+    *number = value->type == JSON_INTEGER ? value->integer : (int64_t)value->number;
     return true;
 }
 
-static bool read_figure(const json_t *value, Figure *figure)
+static bool read_figure(const CursorValue *value, Figure *figure)
 {
     int64_t bytes = 0;
-    if (!log_decode_whole(value, LARGEST_NUMBER, &bytes))
+    if (!read_whole(value, LARGEST_NUMBER, &bytes))
         return false;
     *figure = figure_of((uint64_t)bytes);
     return true;
 }
 
-static bool read_real(const json_t *value, double *number)
+static bool read_real(const CursorValue *value, double *number)
 {
-    if (!json_is_number(value))
+    if (value->type != JSON_INTEGER && value->type != JSON_REAL)
         return false;
-    *number = json_number_value(value);
+    *number = value->number;
     return *number >= 0 && *number < (double)LARGEST_NUMBER;
 }
 
-static bool read_id(const json_t *value, int32_t *id)
+static bool read_id(const CursorValue *value, int32_t *id)
 {
     int64_t number = 0;
-    if (!log_decode_whole(value, INT32_MAX, &number))
+    if (!read_whole(value, INT32_MAX, &number))
         return false;
     *id = (int32_t)number;
     return true;
 }
 
-bool log_decode_name(const NameList *names, const json_t *value, unsigned *index)
+static bool read_text(Reader *reader, const CursorValue *value, const char **text)
 {
-    if (!json_is_string(value))
+    if (value->type != JSON_STRING)
+        return false;
+    char *copy = arena_zeroed(reader->arena, value->text.length + 1, 1);
+    *text = memcpy(copy, value->text.bytes, value->text.length);
+    return true;
+}
+
+static bool read_time(const CursorValue *value, int64_t *time_ms)
+{
+    if (value->type != JSON_STRING)
+        return false;
+    char *text = alloc_checked(strndup(value->text.bytes, value->text.length));
+    bool is_valid = clock_iso_parse(text, time_ms);
+    free(text);
+    return is_valid;
+}
+
+// `word` may be NULL.
+static bool is_word(CursorText text, const char *word)
+{
+    return word && strlen(word) == text.length && memcmp(word, text.bytes, text.length) == 0;
+}
+
+static bool read_name(const NameList *names, const CursorValue *value, unsigned *index)
+{
+    if (value->type != JSON_STRING)
         return false;
     for (unsigned i = 0; i < names->count; i++) {
-        if (text_equal(names->items[i], json_string_value(value))) {
+        if (is_word(value->text, names->items[i])) {
             *index = i;
             return true;
         }
@@ -71,41 +98,74 @@ bool log_decode_name(const NameList *names, const json_t *value, unsigned *index
     return false;
 }
 
-static bool read_pids(Reader *reader, const json_t *array, PidList *pids)
+// Skips a value of any other type.
+static bool expect_type(Reader *reader, json_type type, json_type expected)
 {
-    if (!json_is_array(array))
-        return false;
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        int32_t pid = 0;
-        if (!read_id(json_array_get(array, i), &pid))
-            return false;
-        pid_list_add(reader->arena, pids, pid);
-    }
-    return true;
+    if (type != expected)
+        json_cursor_skip_rest(reader->cursor, type);
+    return type == expected;
 }
 
-static bool read_pointer(Reader *reader, const RecordSchema *schema, const json_t *object, void *member)
+// The next value, where an object or an array would be wrong.
+static CursorValue take_scalar(Reader *reader)
 {
+    CursorValue value = json_cursor_value(reader->cursor);
+    json_cursor_skip_rest(reader->cursor, value.type);
+    return value;
+}
+
+static bool read_pids(Reader *reader, json_type type, PidList *pids)
+{
+    if (!expect_type(reader, type, JSON_ARRAY))
+        return false;
+    bool is_valid = true;
+    while (json_cursor_next_item(reader->cursor)) {
+        CursorValue value = take_scalar(reader);
+        int32_t pid = 0;
+        is_valid = is_valid && read_id(&value, &pid);
+        if (is_valid)
+            pid_list_add(reader->arena, pids, pid);
+    }
+    return is_valid;
+}
+
+static bool read_pointer(Reader *reader, const RecordSchema *schema, json_type type, void *member)
+{
+    if (!expect_type(reader, type, JSON_OBJECT))
+        return false;
     void *record = arena_zeroed(reader->arena, 1, schema->record_size);
     memcpy(member, &record, sizeof record);
-    return read_record(reader, schema, object, record);
+    return read_record(reader, schema, type, record);
 }
 
-static bool read_list(Reader *reader, const RecordSchema *schema, const json_t *array, void *member)
+// The records are gathered outside the arena, which would keep every outgrown copy of them.
+static bool read_list(Reader *reader, const RecordSchema *schema, json_type type, void *member)
 {
-    if (!json_is_array(array))
+    if (!expect_type(reader, type, JSON_ARRAY))
         return false;
-    size_t count = json_array_size(array);
-    AnySpan span = {arena_zeroed(reader->arena, count, schema->record_size), count};
-    memcpy(member, &span, sizeof span);
-    for (size_t i = 0; i < count; i++)
-        if (!read_record(reader, schema, json_array_get(array, i), span.items + i * schema->record_size))
-            return false;
-    return true;
+    size_t size = schema->record_size;
+    ARRAY(char) records = {0};
+    bool is_valid = true;
+    while (is_valid && json_cursor_next_item(reader->cursor)) {
+        records.items = array_extend(records.items, records.count, &records.capacity, size);
+        void *record = records.items + records.count++ * size;
+        is_valid = read_record(reader, schema, json_cursor_value(reader->cursor).type, record);
+    }
+    if (is_valid) {
+        AnySpan span = {arena_zeroed(reader->arena, records.count, size), records.count};
+        if (records.count > 0)
+            memcpy(span.items, records.items, records.count * size);
+        memcpy(member, &span, sizeof span);
+    } else {
+        json_cursor_skip_rest(reader->cursor, JSON_ARRAY);
+    }
+    ARRAY_FREE(records);
+    return is_valid;
 }
 
-static bool read_field(Reader *reader, const Field *field, const json_t *value, void *member)
+static bool read_scalar(Reader *reader, const Field *field, const CursorValue *value, void *member)
 {
+    bool is_boolean = value->type == JSON_TRUE || value->type == JSON_FALSE;
     switch (field->type) {
     case FIELD_FIGURE:
         return read_figure(value, member);
@@ -114,49 +174,145 @@ static bool read_field(Reader *reader, const Field *field, const json_t *value, 
     case FIELD_ID:
         return read_id(value, member);
     case FIELD_COUNT:
-        return log_decode_whole(value, LARGEST_NUMBER, member);
+        return read_whole(value, LARGEST_NUMBER, member);
     case FIELD_TIME:
-        return json_is_string(value) && clock_iso_parse(json_string_value(value), member);
+        return read_time(value, member);
     case FIELD_TEXT:
-        *(const char **)member = arena_string(reader->arena, json_string_value(value));
-        return json_is_string(value);
+        return read_text(reader, value, member);
     case FIELD_FLAG:
-        *(bool *)member = json_is_true(value);
-        return json_is_boolean(value);
+        *(bool *)member = value->type == JSON_TRUE;
+        return is_boolean;
     case FIELD_FACT:
-        *(Fact *)member = json_is_true(value) ? FACT_TRUE : FACT_FALSE;
-        return json_is_boolean(value);
+        *(Fact *)member = value->type == JSON_TRUE ? FACT_TRUE : FACT_FALSE;
+        return is_boolean;
     case FIELD_NAME:
-        return log_decode_name(field->names, value, member);
-    case FIELD_PIDS:
-        return read_pids(reader, value, member);
-    case FIELD_RECORD:
-        return read_record(reader, field->record, value, member);
-    case FIELD_POINTER:
-        return read_pointer(reader, field->record, value, member);
-    case FIELD_LIST:
-        return read_list(reader, field->record, value, member);
+        return read_name(field->names, value, member);
+    default:
+        return false;
     }
-    return false;
 }
 
-static bool read_record(Reader *reader, const RecordSchema *schema, const json_t *object, void *record)
+static bool read_field(Reader *reader, const Field *field, void *member)
 {
-    if (!json_is_object(object))
+    CursorValue value = json_cursor_value(reader->cursor);
+    bool is_unknown = value.type == JSON_NULL;
+    if (is_unknown)
+        return true;
+    switch (field->type) {
+    case FIELD_PIDS:
+        return read_pids(reader, value.type, member);
+    case FIELD_RECORD:
+        return read_record(reader, field->record, value.type, member);
+    case FIELD_POINTER:
+        return read_pointer(reader, field->record, value.type, member);
+    case FIELD_LIST:
+        return read_list(reader, field->record, value.type, member);
+    default:
+        json_cursor_skip_rest(reader->cursor, value.type);
+        return read_scalar(reader, field, &value, member);
+    }
+}
+
+static size_t member_size(const Field *field)
+{
+    switch (field->type) {
+    case FIELD_FIGURE:
+        return sizeof(Figure);
+    case FIELD_REAL:
+        return sizeof(double);
+    case FIELD_ID:
+        return sizeof(int32_t);
+    case FIELD_COUNT:
+    case FIELD_TIME:
+        return sizeof(int64_t);
+    case FIELD_TEXT:
+    case FIELD_POINTER:
+        return sizeof(void *);
+    case FIELD_FLAG:
+        return sizeof(bool);
+    case FIELD_FACT:
+        return sizeof(Fact);
+    case FIELD_NAME:
+        return sizeof(unsigned);
+    case FIELD_PIDS:
+    case FIELD_LIST:
+        return sizeof(AnySpan);
+    case FIELD_RECORD:
+        return field->record->record_size;
+    }
+    return 0;
+}
+
+static void make_unknown(const RecordSchema *schema, const Field *field, void *record)
+{
+    char *blank = alloc_zeroed(1, schema->record_size);
+    if (schema->blank)
+        schema->blank(blank);
+    memcpy((char *)record + field->offset, blank + field->offset, member_size(field));
+    free(blank);
+}
+
+// We write keys in the table's order, so the search starts at `likely`. NULL if the key is unknown.
+static const Field *find_field(const RecordSchema *schema, CursorText key, size_t likely)
+{
+    for (size_t i = likely; i < schema->count; i++)
+        if (is_word(key, schema->items[i].key))
+            return &schema->items[i];
+    for (size_t i = 0; i < likely; i++)
+        if (is_word(key, schema->items[i].key))
+            return &schema->items[i];
+    return NULL;
+}
+
+// The sample's "schema" is in no table, because a snapshot has no place for it.
+static void read_other_member(Reader *reader, CursorText key)
+{
+    bool is_schema = reader->cursor->depth == 1 && is_word(key, "schema");
+    CursorValue value = take_scalar(reader);
+    if (is_schema && !read_id(&value, &reader->schema))
+        reader->schema = 0;
+}
+
+// Frees the list, which has an entry for each field, or is NULL.
+static const char *first_bad_key(const char **bad_keys, size_t count)
+{
+    const char *first = NULL;
+    for (size_t i = 0; bad_keys && !first && i < count; i++)
+        first = bad_keys[i];
+    free(bad_keys);
+    return first;
+}
+
+static bool read_record(Reader *reader, const RecordSchema *schema, json_type type, void *record)
+{
+    if (!expect_type(reader, type, JSON_OBJECT))
         return false;
     if (schema->blank)
         schema->blank(record);
-    FOR_EACH (field, *schema) {
-        const json_t *value = json_object_get(object, field->key);
-        bool is_unknown = !value || json_is_null(value);
-        if (is_unknown)
+    const char **bad_keys = NULL;
+    size_t first_unseen = 0; // no field from this one on has had its key yet
+    CursorText key;
+    while (json_cursor_next_key(reader->cursor, &key)) {
+        const Field *field = find_field(schema, key, first_unseen);
+        if (!field) {
+            read_other_member(reader, key);
             continue;
-        if (!read_field(reader, field, value, (char *)record + field->offset)) {
-            reader->bad_key = text_or(reader->bad_key, field->key);
-            return false;
         }
+        // Of a repeated key, only the last value counts.
+        size_t index = (size_t)(field - schema->items);
+        if (index < first_unseen)
+            make_unknown(schema, field, record);
+        else
+            first_unseen = index + 1;
+        reader->bad_key = NULL;
+        bool is_valid = read_field(reader, field, (char *)record + field->offset);
+        if (!is_valid && !bad_keys)
+            bad_keys = alloc_zeroed(schema->count, sizeof *bad_keys);
+        if (bad_keys)
+            bad_keys[index] = is_valid ? NULL : text_or(reader->bad_key, field->key);
     }
-    return true;
+    reader->bad_key = first_bad_key(bad_keys, schema->count);
+    return !reader->bad_key;
 }
 
 static bool has_valid_index(const Snapshot *snapshot, const Gpu *gpu)
@@ -168,13 +324,14 @@ static bool has_valid_index(const Snapshot *snapshot, const Gpu *gpu)
 }
 
 // Most keys may be missing, but the rest of the program relies on these. Returns the key at fault, or NULL.
-static const char *check_required_keys(const Snapshot *snapshot, const json_t *sample)
+static const char *check_required_keys(const Snapshot *snapshot)
 {
     if (snapshot->time_ms == NO_ID)
         return "time";
-    if (!json_is_array(json_object_get(sample, "gpus")))
+    // A list that was read has a place in the arena, even if it is empty.
+    if (!snapshot->gpus.items)
         return "gpus";
-    if (!json_is_array(json_object_get(sample, "processes")))
+    if (!snapshot->processes.items)
         return "processes";
     FOR_EACH (gpu, snapshot->gpus)
         if (!has_valid_index(snapshot, gpu))
@@ -194,19 +351,45 @@ static void sort_processes(Snapshot *draft)
     draft_sort_processes(draft);
 }
 
-const Snapshot *log_decode_sample(const json_t *sample, const char **bad_key)
+// The rest of a new snapshot is unknown already.
+static void blank_sample(void *record)
 {
+    ((Snapshot *)record)->time_ms = NO_ID;
+}
+
+DecodedSample log_decode_sample(JsonCursor *cursor)
+{
+    RecordSchema schema = SAMPLE_SCHEMA;
+    schema.blank = blank_sample;
     Snapshot *draft = snapshot_new();
-    draft->time_ms = NO_ID;
-    Reader reader = {.arena = &draft->arena};
-    if (read_record(&reader, &SAMPLE_SCHEMA, sample, draft))
-        reader.bad_key = check_required_keys(draft, sample);
+    Reader reader = {.cursor = cursor, .arena = &draft->arena, .bad_key = "schema"};
+    if (read_record(&reader, &schema, json_cursor_value(cursor).type, draft))
+        reader.bad_key = check_required_keys(draft);
     if (reader.bad_key) {
-        *bad_key = reader.bad_key;
         snapshot_release(draft);
-        return NULL;
+        return (DecodedSample){.schema = reader.schema, .bad_key = reader.bad_key};
     }
     sort_processes(draft);
     staleness_mark(draft);
-    return draft;
+    return (DecodedSample){.schema = reader.schema, .snapshot = draft};
+}
+
+static CursorValue value_of(const json_t *json)
+{
+    return (CursorValue){.type = json ? json_typeof(json) : JSON_NULL,
+                         .integer = json_integer_value(json),
+                         .number = json_number_value(json),
+                         .text = {json_string_value(json), json_string_length(json)}};
+}
+
+bool log_decode_whole(const json_t *value, int64_t max, int64_t *number)
+{
+    CursorValue same = value_of(value);
+    return read_whole(&same, max, number);
+}
+
+bool log_decode_name(const NameList *names, const json_t *value, unsigned *index)
+{
+    CursorValue same = value_of(value);
+    return read_name(names, &same, index);
 }

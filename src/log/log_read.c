@@ -73,23 +73,6 @@ static void clean_json(json_t *value)
     }
 }
 
-static LogLine read_sample(json_t *sample)
-{
-    int64_t schema = 0;
-    if (!log_decode_whole(json_object_get(sample, "schema"), INT32_MAX, &schema) || schema == 0)
-        return without_sample(LINE_DAMAGED, "not a gpumemtop sample: it has no \"schema\"");
-    if (schema > LOG_SCHEMA)
-        return without_sample(LINE_TOO_NEW,
-                              "schema %d is newer than this gpumemtop, which reads schema %d; upgrade it",
-                              (int)schema, LOG_SCHEMA);
-    clean_json(sample);
-    const char *bad_key = NULL;
-    const Snapshot *snapshot = log_decode_sample(sample, &bad_key);
-    if (!snapshot)
-        return without_sample(LINE_DAMAGED, "\"%s\" is missing or has a wrong value", bad_key);
-    return (LogLine){.kind = LINE_SAMPLE, .snapshot = snapshot};
-}
-
 // The bytes from `start` up to `end`, which need not be terminated.
 typedef struct {
     const char *start, *end;
@@ -130,9 +113,48 @@ size_t log_last_sample_offset(const char *line, size_t length)
     return offset;
 }
 
-static json_t *parse(Slice text, json_error_t *error)
+// What the cursor and the decoder made of a text.
+typedef struct {
+    Slice text;
+    CursorProblem problem;
+    bool needs_rewriting;
+    DecodedSample sample; // empty if there is a problem
+} Parsed;
+
+static Parsed parse(Slice text)
 {
-    return json_loadb(text.start, length_of(text), JSON_ALLOW_NUL, error);
+    JsonCursor cursor = json_cursor_start(text.start, length_of(text));
+    DecodedSample sample = log_decode_sample(&cursor);
+    CursorProblem problem = json_cursor_finish(&cursor);
+    if (problem == CURSOR_FINE)
+        return (Parsed){.text = text, .needs_rewriting = cursor.needs_rewriting, .sample = sample};
+    snapshot_release(sample.snapshot);
+    return (Parsed){.text = text, .problem = problem};
+}
+
+static LogLine judge_sample(DecodedSample sample)
+{
+    if (sample.schema == 0)
+        return without_sample(LINE_DAMAGED, "not a gpumemtop sample: it has no \"schema\"");
+    if (sample.schema > LOG_SCHEMA)
+        return without_sample(LINE_TOO_NEW,
+                              "schema %d is newer than this gpumemtop, which reads schema %d; upgrade it",
+                              sample.schema, LOG_SCHEMA);
+    if (!sample.snapshot)
+        return without_sample(LINE_DAMAGED, "\"%s\" is missing or has a wrong value", sample.bad_key);
+    return (LogLine){.kind = LINE_SAMPLE, .snapshot = sample.snapshot};
+}
+
+static void copy_json(const Parsed *parsed, Buffer *json)
+{
+    if (parsed->needs_rewriting) {
+        json_t *sample = json_loadb(parsed->text.start, length_of(parsed->text), JSON_ALLOW_NUL, NULL);
+        clean_json(sample);
+        json_write_line(sample, json);
+    } else {
+        buffer_append(json, parsed->text.start, length_of(parsed->text));
+        buffer_add(json, "\n");
+    }
 }
 
 // If the text is known to be something other than a sample, that is a better thing to say of it.
@@ -147,20 +169,25 @@ static LogLine with_known_cause(LogLine damaged, Slice text)
     return damaged;
 }
 
-static const char *why_not_json(Slice text, const json_error_t *error)
+// `last` is the line's last sample, which may be the whole line.
+static LogLine why_unreadable(const Parsed *whole, const Parsed *last)
 {
-    bool starts_well = text.start[0] == '{';
-    bool ends_early = text.end[-1] != '}' || json_error_code(error) == json_error_premature_end_of_input;
-    return starts_well && ends_early ? "cut off" : "not valid JSON";
+    if (whole->problem == CURSOR_TOO_MANY_OBJECTS || last->problem == CURSOR_TOO_MANY_OBJECTS)
+        return without_sample(LINE_DAMAGED, "more than the limit of %d JSON objects", MOST_JSON_OBJECTS);
+    if (whole->problem == CURSOR_TOO_MANY_VALUES || last->problem == CURSOR_TOO_MANY_VALUES)
+        return without_sample(LINE_DAMAGED, "more than the limit of %d JSON values", MOST_JSON_VALUES);
+    bool starts_well = whole->text.start[0] == '{';
+    bool ends_early = whole->text.end[-1] != '}' || whole->problem == CURSOR_CUT_OFF;
+    return without_sample(LINE_DAMAGED, "%s", starts_well && ends_early ? "cut off" : "not valid JSON");
 }
 
-// Says what was lost in the text before a line's last sample. `error` is from parsing the whole line.
-static void describe_remains(Slice remains, const json_error_t *error, LogLine *result)
+// Says what was lost in the text before a line's last sample. `problem` is from parsing the whole line.
+static void describe_remains(Slice remains, CursorProblem problem, LogLine *result)
 {
     // Nothing is lost with a prefix, such as srun --label and pdsh put before each line.
     if (!memchr(remains.start, '{', length_of(remains)))
         return;
-    bool starts_with_whole_value = json_error_code(error) == json_error_end_of_input_expected;
+    bool starts_with_whole_value = problem == CURSOR_TEXT_AFTER_END;
     snprintf(result->problem, sizeof result->problem, "%s",
              starts_with_whole_value ? "JSON with no line end after it" : "cut off");
     if (starts_with_whole_value)
@@ -169,24 +196,26 @@ static void describe_remains(Slice remains, const json_error_t *error, LogLine *
 
 static LogLine read_text(Slice text, Buffer *json)
 {
-    json_error_t error;
-    json_t *sample = parse(text, &error);
+    const Parsed whole = parse(text);
+    Parsed last = whole;
     Slice remains = {text.start, text.start};
-    if (!sample) {
+    if (whole.problem != CURSOR_FINE) {
         // After a crash in mid-line, the next sample may have been appended to the same line.
         remains.end += log_last_sample_offset(text.start, length_of(text));
         if (length_of(remains) > 0)
-            sample = parse((Slice){remains.end, text.end}, NULL);
+            last = parse((Slice){remains.end, text.end});
     }
-    if (!sample)
-        return without_sample(LINE_DAMAGED, "%s", why_not_json(text, &error));
+    if (last.problem != CURSOR_FINE)
+        return why_unreadable(&whole, &last);
 
-    LogLine result = read_sample(sample);
-    if (result.snapshot)
-        describe_remains(remains, &error, &result);
-    if (result.snapshot && json)
-        json_write_line(json_incref(sample), json);
-    json_decref(sample);
+    LogLine result = judge_sample(last.sample);
+    if (result.kind != LINE_SAMPLE) {
+        snapshot_release(last.sample.snapshot);
+        return result;
+    }
+    describe_remains(remains, whole.problem, &result);
+    if (json)
+        copy_json(&last, json);
     return result;
 }
 

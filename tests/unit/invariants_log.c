@@ -4,8 +4,10 @@
 
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/format/format.h"
+#include "gpumemtop/log/json_cursor.h"
 #include "gpumemtop/log/log_read.h"
 #include "gpumemtop/log/log_skim.h"
+#include "gpumemtop/log/log_write.h"
 #include "gpumemtop/present/identity.h"
 #include "gpumemtop/present/meters.h"
 #include "gpumemtop/present/plot.h"
@@ -159,6 +161,42 @@ static void check_sample(const Snapshot *snapshot, Buffer *verbatim, History *hi
     row_list_free(&rows);
 }
 
+static void check_cursor_agrees_with_jansson(const char *bytes, size_t length)
+{
+    JsonCursor cursor = json_cursor_start(bytes, length);
+    json_cursor_skip_rest(&cursor, json_cursor_value(&cursor).type);
+    CursorProblem problem = json_cursor_finish(&cursor);
+    if (problem == CURSOR_TOO_MANY_OBJECTS || problem == CURSOR_TOO_MANY_VALUES)
+        return;
+    // JSON never has a NUL, but Jansson overlooks one after a number or a literal.
+    json_t *tree = memchr(bytes, '\0', length) ? NULL : json_loadb(bytes, length, JSON_ALLOW_NUL, NULL);
+    REQUIRE((problem == CURSOR_FINE) == (tree != NULL));
+    json_decref(tree);
+}
+
+// Jansson resolves repeated keys, and here it also sorts them and spells numbers and strings its own way.
+static void check_spelling_is_irrelevant(const char *bytes, size_t length, const LogLine *line)
+{
+    json_t *tree = memchr(bytes, '\0', length) ? NULL : json_loadb(bytes, length, JSON_ALLOW_NUL, NULL);
+    if (!json_is_object(tree)) {
+        json_decref(tree);
+        return;
+    }
+    char *respelled = json_dumps(tree, JSON_SORT_KEYS | JSON_ENSURE_ASCII);
+    LogLine again = log_read_line(respelled, strlen(respelled), NULL);
+    REQUIRE(again.kind == line->kind && strcmp(again.problem, line->problem) == 0);
+    if (line->snapshot) {
+        json_t *expected = log_write_sample(line->snapshot);
+        json_t *actual = log_write_sample(again.snapshot);
+        REQUIRE(json_equal(expected, actual));
+        json_decref(expected);
+        json_decref(actual);
+    }
+    snapshot_release(again.snapshot);
+    free(respelled);
+    json_decref(tree);
+}
+
 size_t check_log(const char *bytes, size_t length)
 {
     // The length picks the view, so that an input is a plain log that `replay` takes too.
@@ -176,6 +214,8 @@ size_t check_log(const char *bytes, size_t length)
         REQUIRE((line.kind == LINE_SAMPLE) == (line.snapshot != NULL));
         REQUIRE(line.kind == LINE_SAMPLE || line.kind == LINE_BLANK || *line.problem);
         REQUIRE(is_safe_text(line.problem, strlen(line.problem)));
+        check_cursor_agrees_with_jansson(bytes + at, line_length);
+        check_spelling_is_irrelevant(bytes + at, line_length, &line);
         if (line.snapshot) {
             check_sample(line.snapshot, &verbatim, history, &random);
             samples++;

@@ -100,6 +100,12 @@ static void a_bad_line_is_refused_with_its_cause(void **state)
         {"\xff\xfe{", LINE_DAMAGED, "UTF-16"},
         {"[1]", LINE_DAMAGED, "schema"},
         {"{\"schema\":99}", LINE_TOO_NEW, "upgrade"},
+        {"{\"time\":[{}],\"gpus\":[1,{}],\"schema\":99}", LINE_TOO_NEW, "upgrade"},
+        {"{\"host\":{\"schema\":1}}", LINE_DAMAGED, "schema"},
+        {"{\"schema\":99,}", LINE_DAMAGED, "not valid JSON"},
+        {"{\"schema\":1,\"host\":{}", LINE_DAMAGED, "cut off"},
+        {START "\"gpus\":[],\"processes\":[],\"gpus\":null}", LINE_DAMAGED, "\"gpus\""},
+        {START "\"gpus\":[],\"processes\":[],\"time\":null}", LINE_DAMAGED, "\"time\""},
         {"{\"schema\":1}", LINE_DAMAGED, "\"time\""},
         {START "\"gpus\":[{\"index\":0},{\"index\":0}],\"processes\":[]}", LINE_DAMAGED, "\"index\""},
         {START "\"gpus\":[{\"index\":64}],\"processes\":[]}", LINE_DAMAGED, "\"index\""},
@@ -113,6 +119,63 @@ static void a_bad_line_is_refused_with_its_cause(void **state)
         if (line.kind != CASES[i].kind || line.snapshot || !strstr(line.problem, CASES[i].problem))
             fail_msg("%s: '%s'", CASES[i].text, line.problem);
     }
+}
+
+static void of_a_repeated_key_the_last_value_counts(void **state)
+{
+    (void)state;
+    const Snapshot *snapshot = sample_in(
+        WITH_PROCESS("\"pid\":\"wrong\",\"cpu_percent\":5,\"holds_for\":[1,2],\"gpus\":[{\"bytes\":[]},3],"
+                     "\"user\":\"ana\","
+                     "\"p\\u0069d\":7,\"cpu_percent\":null,\"holds_for\":[3],\"gpus\":[{\"bytes\":4}]"));
+    const Process *process = snapshot->processes.items;
+    assert_int_equal(process->pid, 7);
+    assert_true(isnan(process->cpu_percent));
+    assert_int_equal(process->holds_for.count, 1);
+    assert_int_equal(process->gpus.count, 1);
+    assert_int_equal(process->gpus.items->bytes.bytes, 4);
+    assert_string_equal(process->user, "ana");
+    snapshot_release(snapshot);
+}
+
+static void expect_copy(const char *text, const char *expected)
+{
+    Buffer json = {0};
+    snapshot_release(log_read_line(text, strlen(text), &json).snapshot);
+    assert_string_equal(buffer_text(&json), expected);
+    buffer_free(&json);
+}
+
+static void the_copy_of_a_sample_is_compact_and_clean(void **state)
+{
+    (void)state;
+#define UNUSUAL WITH_PROCESS("\"pid\":7e0,\"name\":\"\\\"\\u00e9\",\"new\":[0.10]")
+    expect_copy("node7: " UNUSUAL "\r\n", UNUSUAL "\n");
+    expect_copy(WITH_PROCESS("\"pid\": 7"), SMALLEST "\n");
+    expect_copy(WITH_PROCESS("\"pid\":7,\"\\u001b\":1"), SMALLEST "\n");
+    expect_copy(WITH_PROCESS("\"pid\":7,\"new\":[\"\x7f\"]"),
+                WITH_PROCESS("\"pid\":7,\"new\":[\"\uFFFD\"]") "\n");
+}
+
+static void expect_too_many(const char *start, const char *item, size_t count, const char *problem)
+{
+    Buffer text = {0};
+    buffer_add(&text, start);
+    for (size_t i = 0; i < count; i++)
+        buffer_add(&text, item);
+    buffer_add(&text, "{}]}");
+    LogLine line = log_read_line(text.bytes, text.length, NULL);
+    assert_int_equal(line.kind, LINE_DAMAGED);
+    assert_string_equal(line.problem, problem);
+    buffer_free(&text);
+}
+
+static void a_line_with_too_many_values_is_refused_with_the_limit(void **state)
+{
+    (void)state;
+    expect_too_many(START "\"ended_peaks\":[", "{},", 250000, "more than the limit of 250000 JSON objects");
+    expect_too_many("node7: " START "\"new\":[", "[],", 4000000,
+                    "more than the limit of 4000000 JSON values");
 }
 
 static void a_line_cut_anywhere_is_no_sample_and_spares_the_next(void **state)
@@ -261,6 +324,9 @@ int main(void)
         cmocka_unit_test(every_key_survives_a_round_trip),
         cmocka_unit_test(missing_is_unknown_and_text_is_cleaned),
         cmocka_unit_test(a_bad_line_is_refused_with_its_cause),
+        cmocka_unit_test(of_a_repeated_key_the_last_value_counts),
+        cmocka_unit_test(the_copy_of_a_sample_is_compact_and_clean),
+        cmocka_unit_test(a_line_with_too_many_values_is_refused_with_the_limit),
         cmocka_unit_test(a_line_cut_anywhere_is_no_sample_and_spares_the_next),
         cmocka_unit_test(a_prefix_or_the_nuls_of_a_truncation_cost_no_sample),
         cmocka_unit_test(samples_that_share_a_line_are_not_lost_in_silence),
