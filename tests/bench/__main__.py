@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 from gpu.machine import describe_gpu, find_gpu
 from support.common import GIB, PRODUCT, Unavailable
 
-from . import crowd_rows, gpu_rows, harm_rows, screen_rows, server_rows, trace_rows
+from . import crowd_rows, gpu_rows, harm_rows, history_rows, screen_rows, server_rows, trace_rows
 from .settings import Settings
 from .verdicts import Verdict
 
@@ -42,8 +42,15 @@ STANDIN_ROWS: dict[str, Row] = {
     "keys": screen_rows.keys,
     "first-screen": screen_rows.first_screen,
 }
-ROWS = GPU_ROWS | STANDIN_ROWS
-GROUPS = {"gpu": GPU_ROWS, "standin": STANDIN_ROWS}
+HISTORY_ROWS: dict[str, Row] = {
+    "log-size": history_rows.size,
+    "log-report": history_rows.report,
+    "log-jumps": history_rows.jumps,
+    "log-csv": history_rows.csv,
+    "log-memory": history_rows.memory,
+}
+ROWS = GPU_ROWS | STANDIN_ROWS | HISTORY_ROWS
+GROUPS = {"gpu": GPU_ROWS, "standin": STANDIN_ROWS, "history": HISTORY_ROWS}
 FEWEST_ROUNDS = 4
 
 
