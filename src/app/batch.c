@@ -10,6 +10,7 @@
 
 typedef struct {
     Printer printer;
+    Printer *log; // of --log, or NULL
     SampleRequest request;
     const Snapshot *first;
     char *reported_reason; // why there are no GPU figures, as we last said it; NULL while there are some
@@ -20,11 +21,13 @@ typedef struct {
 static unsigned needs_of(const Options *options)
 {
     bool is_table_of_totals = options->table == TABLE_GPUS || options->table == TABLE_HOST;
-    if (options->format == FORMAT_PROMETHEUS || (options->format == FORMAT_CSV && is_table_of_totals))
+    bool prints_totals =
+        options->format == FORMAT_PROMETHEUS || (options->format == FORMAT_CSV && is_table_of_totals);
+    if (prints_totals && !options->log)
         return 0;
     unsigned needs = view_needs(&options->settings.view);
     // JSON has these two whichever columns are chosen.
-    if (options->format == FORMAT_JSON)
+    if (options->format == FORMAT_JSON || options->log)
         needs |= NEED_SWAP | NEED_UVA;
     return needs;
 }
@@ -99,8 +102,10 @@ static bool print_sample(Batch *batch, const Snapshot *snapshot)
     if (have_ended && !is_first && !is_polling(batch))
         return false;
     WriteResult result = printer_print(&batch->printer, snapshot);
+    // A full disk under the log must not stop the metrics, so each sample tries again.
+    bool log_has_failed = batch->log && printer_print(batch->log, snapshot) == WRITE_FAILED;
     check_gpu_figures(batch, snapshot);
-    if (result == WRITE_FAILED)
+    if (result == WRITE_FAILED || log_has_failed)
         batch->status = STATUS_FAILURE;
     return result == WRITE_OK && !have_ended;
 }
@@ -127,11 +132,13 @@ static void print_samples(Batch *batch, uint64_t limit, double start_seconds, in
     sampler_free(sampler);
 }
 
-int command_batch(const Options *options)
+// Returns the exit status.
+static int sample_and_print(const Options *options, Printer *log)
 {
     bool is_prometheus = options->format == FORMAT_PROMETHEUS;
     bool is_single_report = options->format == FORMAT_TEXT && sample_limit(options) == 1;
-    Batch batch = {.request = {.filter = options->settings.view.filter,
+    Batch batch = {.log = log,
+                   .request = {.filter = options->settings.view.filter,
                                .needs = needs_of(options),
                                .delay_seconds = options->settings.delay_seconds,
                                .poll_seconds = options->poll_seconds,
@@ -146,4 +153,21 @@ int command_batch(const Options *options)
     snapshot_release(batch.first);
     free(batch.reported_reason);
     return printer_close(&batch.printer) ? batch.status : STATUS_FAILURE;
+}
+
+int command_batch(const Options *options)
+{
+    if (!options->log)
+        return sample_and_print(options, NULL);
+    Options log_options = *options;
+    log_options.output = options->log;
+    log_options.format = FORMAT_JSON;
+    Printer log;
+    if (!printer_open(&log, &log_options))
+        return STATUS_FAILURE;
+    // --keep is the log's.
+    Options output_options = *options;
+    output_options.keep_seconds = 0;
+    int status = sample_and_print(&output_options, &log);
+    return printer_close(&log) ? status : STATUS_FAILURE;
 }

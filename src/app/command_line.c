@@ -67,9 +67,9 @@ static const char *take_command(Options *options, const char *word)
             return NULL;
         }
     }
-    return arena_printf(&options->arena,
-                        "unknown command '%.60s'; the commands are explain, fit, probe, run and replay",
-                        word);
+    return arena_printf(
+        &options->arena,
+        "unknown command '%.60s'; the commands are explain, fit, probe, run, replay and report", word);
 }
 
 // `word` is the argument that getopt has just read.
@@ -140,12 +140,14 @@ static const char *check_arguments(const Parser *parser)
 
 static void add_implied_options(Options *options)
 {
-    if (options->table_given && !options->format_given)
+    if (options->table_name && !options->format_given)
         options->format = FORMAT_CSV;
+    else if (output_path_is_compressed(options->output) && !options->format_given)
+        options->format = FORMAT_JSON;
     View *view = &options->settings.view;
     if (options->table == TABLE_GROUPS && view->group_by == GROUP_NONE)
         view->group_by = GROUP_JOB;
-    if (!options->table_given && view->group_by != GROUP_NONE)
+    if (!options->table_name && view->group_by != GROUP_NONE)
         options->table = TABLE_GROUPS;
 }
 
@@ -160,13 +162,31 @@ static const char *check_users(Options *options)
     return NULL;
 }
 
+static const char *check_log_options(const Options *options)
+{
+    bool writes_samples = command_shows_samples(options->command) && options->format == FORMAT_JSON;
+    if (output_path_is_compressed(options->output) && !writes_samples)
+        return "only a JSON log can be compressed; for other output, use a name that does not end in .zst";
+    if (options->keep_seconds > 0 && !output_path_is_compressed(text_or(options->log, options->output)))
+        return "--keep needs a compressed log, such as --output gpu.log.zst";
+    if (options->log && text_equal(options->log, options->output))
+        return "--log and --output name the same file; give only one of them";
+    return NULL;
+}
+
 static const char *check_combination(Options *options)
 {
+    const char *problem = check_log_options(options);
+    if (problem)
+        return problem;
+    bool is_report = options->command == COMMAND_REPORT;
+    if (is_report && options->format == FORMAT_PROMETHEUS)
+        return "report supports only the formats text, json and csv";
     bool is_text_or_json = options->format == FORMAT_TEXT || options->format == FORMAT_JSON;
-    if (!is_text_or_json && !command_shows_samples(options->command))
+    if (!is_text_or_json && !is_report && !command_shows_samples(options->command))
         return arena_printf(&options->arena, "%s supports only the formats text and json",
                             command_title(options->command));
-    if (options->table_given && options->format != FORMAT_CSV)
+    if (options->table_name && options->format != FORMAT_CSV)
         return "--table applies only to --format csv";
     bool prints_log = options->command == COMMAND_REPLAY && options->batch;
     if (prints_log && options->settings.delay_seconds > 0)
@@ -184,6 +204,8 @@ const char *command_line_apply(Options *options, int argc, char **argv)
     if (parser.problem)
         return parser.problem;
     const char *problem = check_arguments(&parser);
+    if (!problem)
+        problem = options_choose_table(options);
     if (problem)
         return problem;
     add_implied_options(options);

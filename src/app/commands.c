@@ -7,7 +7,6 @@
 #include "gpumemtop/ui/ui.h"
 
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 
 bool command_open_screen(const Options *options)
@@ -36,12 +35,6 @@ int command_report_missing_pids(const Filter *filter)
     report("no such process: %d%s", filter->pids.items[0],
            filter->pids.count > 1 ? "; no other PID of --pid was found either" : "");
     return STATUS_FAILURE;
-}
-
-const char *command_log_name(const Options *options)
-{
-    const char *path = options->operands[0];
-    return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
 int command_end_by_signal(int signal_number)

@@ -5,8 +5,6 @@
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/ui/ui.h"
 
-#include <string.h>
-
 // Where the description of an option starts. No line may be longer than 80 columns.
 enum { DESCRIPTION_COLUMN = 25 };
 
@@ -17,24 +15,31 @@ static const char USAGE[] =
     "       gpumemtop fit [--count N] SIZE      find a GPU that has SIZE free\n"
     "       gpumemtop probe                     show CUDA's free memory and context\n"
     "       gpumemtop run [OPTIONS] -- COMMAND  run it, and report its peak memory\n"
-    "       gpumemtop replay FILE|-             view a JSON log, or print it with -b\n";
+    "       gpumemtop replay FILE...|-          view a JSON log, or print it with -b\n"
+    "       gpumemtop report FILE...|-          sum up a log: use by user, and events\n";
 
 static const char CLOSING[] =
     "In the live view, press h for the keys. The full reference is 'man gpumemtop'.\n"
     "\n"
     "Examples:\n"
-    "  gpumemtop --group-by job                  see how much memory each job holds\n"
-    "  gpumemtop explain 829                     see why PID 829 has a VIRT of 28g\n"
-    "  gpumemtop run -- python3 train.py         see how much memory train.py needs\n"
-    "  gpumemtop fit 20G                         find a GPU that has 20 GiB free\n"
-    "  gpumemtop --format json --output gpu.log  record a log\n"
-    "  gpumemtop replay gpu.log                  view that log later\n";
+    "  gpumemtop explain 829                   see why PID 829 has a VIRT of 28g\n"
+    "  gpumemtop run -- python3 train.py       see how much memory train.py needs\n"
+    "  gpumemtop -d 10 --output gpu.log.zst    record a compressed log\n"
+    "  gpumemtop report gpu.log* --since 12h   see what happened last night\n";
 
-// The table describes the options as they work on samples. Four of them differ in the other commands.
+// The table describes the options as they work on samples. A few differ in the other commands.
 static const char *description_of(const Option *option, Command command)
 {
     if (command_shows_samples(command))
         return option->help;
+    if (option == option_named("format") && command == COMMAND_REPORT)
+        return "print text (the default), json or csv";
+    if (option == option_named("table"))
+        return "print users (the default), gpus, jobs or events as CSV";
+    if (option == option_named("user"))
+        return "count only these users";
+    if (option == option_named("all") && command == COMMAND_REPORT)
+        return "show every job and event, not only a page of them";
     if (option == option_named("format"))
         return "print text (the default) or json";
     if (option == option_named("output") && command == COMMAND_RUN)
@@ -58,14 +63,8 @@ static void add_option(const Option *option, Command command, Buffer *out)
         buffer_printf(out, "      --%s", option->name);
     if (option->argument)
         buffer_printf(out, option->value_is_optional ? "[=%s]" : " %s", option->argument);
-    for (const char *line = description_of(option, command); *line;) {
-        size_t length = strcspn(line, "\n");
-        buffer_repeat(out, ' ', size_minus(line_start + DESCRIPTION_COLUMN, out->length));
-        buffer_printf(out, "%.*s\n", (int)length, line);
-        line_start = out->length;
-        line += length;
-        line += strspn(line, "\n");
-    }
+    buffer_repeat(out, ' ', size_minus(line_start + DESCRIPTION_COLUMN, out->length));
+    buffer_printf(out, "%s\n", description_of(option, command));
 }
 
 // After the name of a command, only that command's options are listed.

@@ -51,6 +51,8 @@ static int run_command(const Options *options)
         return command_probe(options);
     case COMMAND_REPLAY:
         return command_replay(options);
+    case COMMAND_REPORT:
+        return command_report(options);
     default:
         return command_open_screen(options) ? command_live(options) : command_batch(options);
     }

@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/log/zstd_writer.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -11,7 +12,7 @@
 static const double SHORTEST_POLL_SECONDS = 0.001;
 enum { WIDEST_TEXT = 1000000 };
 
-const char *const COMMAND_NAMES[COMMAND_COUNT] = {NULL, "explain", "fit", "probe", "run", "replay"};
+const char *const COMMAND_NAMES[COMMAND_COUNT] = {NULL, "explain", "fit", "probe", "run", "replay", "report"};
 const char *const FORMAT_NAMES[FORMAT_COUNT] = {"text", "csv", "json", "prometheus"};
 static const char *const TABLE_NAMES[TABLE_KIND_COUNT] = {"processes", "gpus", "groups", "host"};
 
@@ -90,8 +91,20 @@ static const char *set_format(Options *options, const char *value)
 static const char *set_table(Options *options, const char *value)
 {
     options->batch = true;
-    options->table_given = true;
-    return choose(options, value, TABLE_NAMES, TABLE_KIND_COUNT, &options->table);
+    options->table_name = arena_string(&options->arena, value);
+    return NULL;
+}
+
+const char *options_choose_table(Options *options)
+{
+    const char *name = options->table_name;
+    if (!name)
+        return NULL;
+    const char *problem =
+        options->command == COMMAND_REPORT
+            ? choose(options, name, REPORT_TABLE_NAMES, REPORT_TABLE_COUNT, &options->report_table)
+            : choose(options, name, TABLE_NAMES, TABLE_KIND_COUNT, &options->table);
+    return problem ? arena_printf(&options->arena, "--table '%.60s': %s", name, problem) : NULL;
 }
 
 static const char *set_output(Options *options, const char *value)
@@ -102,6 +115,37 @@ static const char *set_output(Options *options, const char *value)
     bool is_default_stream = strcmp(value, "-") == 0;
     options->output = is_default_stream ? NULL : arena_string(&options->arena, value);
     return NULL;
+}
+
+bool output_path_is_compressed(const char *path)
+{
+    return path && text_ends_with(path, ZSTD_SUFFIX);
+}
+
+static const char *set_log(Options *options, const char *value)
+{
+    options->batch = true;
+    options->log = arena_string(&options->arena, value);
+    return *value && strcmp(value, "-") != 0 ? NULL : "expected a file name";
+}
+
+static const char *set_keep(Options *options, const char *value)
+{
+    // Whoever types 30 means days, and must not lose all but half a minute.
+    bool has_unit = value[strspn(value, "0123456789.")] != '\0';
+    bool is_valid =
+        has_unit && !clock_parse_duration(value, &options->keep_seconds) && options->keep_seconds >= 1;
+    return is_valid ? NULL : "expected a time with its unit, such as 30d or 12h, of at least a second";
+}
+
+static const char *set_since(Options *options, const char *value)
+{
+    return typed_time_parse(value, clock_calendar_ms(), &options->since);
+}
+
+static const char *set_until(Options *options, const char *value)
+{
+    return typed_time_parse(value, clock_calendar_ms(), &options->until);
 }
 
 static const char *set_sort(Options *options, const char *value)
@@ -282,6 +326,8 @@ enum {
     PROBE = 1 << COMMAND_PROBE,
     RUN = 1 << COMMAND_RUN,
     REPLAY = 1 << COMMAND_REPLAY,
+    REPORT = 1 << COMMAND_REPORT,
+    LOG_READERS = REPLAY | REPORT,
     VIEWS = WATCH | REPLAY,
     ALL = (1 << COMMAND_COUNT) - 1,
 };
@@ -299,10 +345,17 @@ static const Option TABLE[] = {
     {"format", 0, "FORMAT", "print text, csv, json or prometheus; implies -b",
      ALL, NOT_A_SETTING, .apply = set_format},
     {"table", 0, "TABLE", "print processes, gpus, groups or host as CSV",
-     VIEWS, NOT_A_SETTING, .apply = set_table},
-    {"output", 0, "FILE", "append the output to FILE; with the prometheus\n"
-                          "format, replace FILE at each sample",
+     VIEWS | REPORT, NOT_A_SETTING, .apply = set_table},
+    {"output", 0, "FILE", "append to FILE, or replace its metrics; .zst compresses",
      ALL, NOT_A_SETTING, .apply = set_output, .keeps_spaces = true},
+    {"log", 0, "FILE", "also record the samples in FILE, as JSON; implies -b",
+     WATCH, NOT_A_SETTING, .apply = set_log, .keeps_spaces = true},
+    {"keep", 0, "TIME", "remove the parts of a .zst log that are older than TIME",
+     WATCH, NOT_A_SETTING, .apply = set_keep},
+    {"since", 0, "TIME", "read a log from TIME on: 03:00, yesterday, 2h, a date",
+     LOG_READERS, NOT_A_SETTING, .apply = set_since},
+    {"until", 0, "TIME", "read a log up to TIME",
+     LOG_READERS, NOT_A_SETTING, .apply = set_until},
     {"sort", 'o', "COLUMN", "sort by this column (default gpu_mem)",
      VIEWS, SAVED_SETTING, .apply = set_sort, .save = save_sort},
     {"reverse", 'r', NULL, "reverse the sort order",
@@ -310,14 +363,13 @@ static const Option TABLE[] = {
     {"pid", 'p', "LIST", "show only these processes, even if they use no GPU",
      VIEWS, NOT_A_SETTING, .apply = add_pids},
     {"user", 'u', "LIST", "show only these users' processes",
-     VIEWS, SETTING, .apply = add_users},
-    {"filter", 'F', "TEXT", "show only processes whose command, launcher's\n"
-                            "command, user, PID or container contains TEXT",
+     VIEWS | REPORT, SETTING, .apply = add_users},
+    {"filter", 'F', "TEXT", "show only commands, users, PIDs or containers with TEXT",
      VIEWS, SETTING, .apply = set_filter, .keeps_spaces = true},
     {"gpu", 'i', "LIST", "consider only these GPUs, given by index or UUID",
-     VIEWS | FIT | PROBE, SETTING, .apply = add_gpus},
+     VIEWS | FIT | PROBE | REPORT, SETTING, .apply = add_gpus},
     {"all", 'a', NULL, "show every process, not only those that use a GPU",
-     VIEWS | EXPLAIN | RUN, SAVED_SETTING, FLAG(settings.view.filter.all)},
+     VIEWS | EXPLAIN | RUN | REPORT, SAVED_SETTING, FLAG(settings.view.filter.all)},
     {"columns", 0, "LIST", "show these columns; +LIST adds them to the defaults",
      VIEWS, SAVED_SETTING, .apply = set_columns, .save = save_columns},
     {"tree", 't', NULL, "show each child under its parent",
@@ -327,9 +379,8 @@ static const Option TABLE[] = {
     {"units", 0, "UNIT", "show sizes in B, KiB, MiB or GiB (default auto)",
      ALL, SAVED_SETTING, .apply = set_units, .save = save_units},
     {"width", 'w', "N", "cut lines of text output at N columns",
-     VIEWS | EXPLAIN, NOT_A_SETTING, .apply = set_width},
-    {"poll", 0, "SECONDS", "also read GPU memory at this interval between\n"
-                           "samples, so that peaks include short spikes",
+     VIEWS | EXPLAIN | REPORT, NOT_A_SETTING, .apply = set_width},
+    {"poll", 0, "SECONDS", "also read GPU memory between samples, to catch spikes",
      WATCH | RUN, SETTING, .apply = set_poll},
     {"short-command", 0, NULL, "hide the commands' arguments, which may hold secrets",
      ALL, SAVED_SETTING, FLAG(settings.view.short_command)},
@@ -348,7 +399,7 @@ static const Option TABLE[] = {
     {"max-unfreed", 0, "SIZE", "for run: trace; exit 123 if over SIZE is never freed",
      RUN, NOT_A_SETTING, .apply = set_max_unfreed},
     {"timeout", 0, "SECONDS", "how long to wait for a slow driver (default 60)",
-     ALL & ~REPLAY, SETTING, .apply = set_timeout},
+     ALL & ~LOG_READERS, SETTING, .apply = set_timeout},
     {"readonly", 0, NULL, "do not allow sending signals from the live view",
      VIEWS, SETTING, FLAG(settings.readonly)},
     {"no-mouse", 0, NULL, "do not use the mouse, so that you can select text",

@@ -15,7 +15,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { APPEND_FLAGS = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC };
 // logrotate renames a log and then creates the new one. If we create it in between, logrotate moves ours
 // aside and reports an error.
 static const double ROTATION_SECONDS = 0.1;
@@ -30,8 +29,19 @@ static bool replaces_file(const Options *options)
     return options && options->format == FORMAT_PROMETHEUS && options->output;
 }
 
+static int append_flags(const Output *output)
+{
+    return (output->is_compressed ? O_RDWR : O_WRONLY | O_APPEND) | O_CREAT | O_CLOEXEC;
+}
+
 static ContentCheck check_content(const Output *output, int fd)
 {
+    if (output->is_compressed) {
+        const char *problem = compressed_output_check(fd);
+        ContentCheck check = {.would_damage = problem != NULL};
+        text_copy_start(check.message, sizeof check.message, problem);
+        return check;
+    }
     ContentCheck check = output_content_check(fd, output->options->format, buffer_text(&output->csv_header));
     // A standard stream is never refused: it may be a job's log, in which anything can come before us.
     if (!output->options->output)
@@ -46,7 +56,10 @@ static bool take_up_file(Output *output)
     if (*check.message)
         report("%s %s", output->name, check.message);
     output->needs_csv_header = check.needs_csv_header;
-    output_check_line_end(output);
+    if (!output->is_compressed)
+        output_check_line_end(output);
+    else if (!check.would_damage)
+        compressed_output_take_up(&output->compressed, output->fd);
     fstat(output->fd, &output->file);
     return !check.would_damage;
 }
@@ -54,15 +67,21 @@ static bool take_up_file(Output *output)
 bool output_open(Output *output, const Options *options, int default_fd)
 {
     const char *path = options->output;
-    *output = (Output){.fd = default_fd, .name = text_or(path, "the output"), .options = options};
+    *output = (Output){.fd = default_fd,
+                       .name = text_or(path, "the output"),
+                       .options = options,
+                       .is_compressed = output_path_is_compressed(path)};
     // A file that will be replaced is opened only to see what it holds, and need not exist.
     if (path)
-        output->fd = open(path, replaces_file(options) ? O_PATH | O_CLOEXEC : APPEND_FLAGS, DEFFILEMODE);
+        output->fd =
+            open(path, replaces_file(options) ? O_PATH | O_CLOEXEC : append_flags(output), DEFFILEMODE);
     if (output->fd < 0 && !replaces_file(options)) {
         report_failure(output, errno);
         return false;
     }
-    if (options->format == FORMAT_CSV)
+    if (options->format == FORMAT_CSV && options->command == COMMAND_REPORT)
+        format_report_csv_header(options->report_table, &output->csv_header);
+    else if (options->format == FORMAT_CSV)
         format_csv_header(&options->settings.view, options->table, &output->csv_header);
     if (!take_up_file(output)) {
         output_close(output);
@@ -87,14 +106,14 @@ static void switch_to(const Output *output, int fd)
 }
 
 // Returns false, and appends the cause to `problem`, if the path can't be used.
-static bool open_again(const Output *output, Buffer *problem)
+static bool open_again(const Output *output, double wait_seconds, Buffer *problem)
 {
     const char *path = output->path.text;
     if (!output->has_reported_rotation && access(path, F_OK) < 0)
-        clock_wait_readable(-1, clock_now() + ROTATION_SECONDS);
+        clock_wait_readable(-1, clock_now() + wait_seconds);
     // The folder may be another user's, so a link or a pipe in the log's place is not trusted. A new file is
     // as private as the old one.
-    int fd = open(path, APPEND_FLAGS | O_NOFOLLOW | O_NONBLOCK, output->file.st_mode & DEFFILEMODE);
+    int fd = open(path, append_flags(output) | O_NOFOLLOW | O_NONBLOCK, output->file.st_mode & DEFFILEMODE);
     if (fd < 0) {
         buffer_printf(problem, "cannot be opened: %s", errno == ELOOP ? "it is a link" : strerror(errno));
         return false;
@@ -109,10 +128,10 @@ static bool open_again(const Output *output, Buffer *problem)
 }
 
 // For a path that no longer leads to our file. Returns false if what we write would be lost.
-static bool follow_path(Output *output)
+static bool follow_path(Output *output, double wait_seconds)
 {
     Buffer problem = {0};
-    if (open_again(output, &problem)) {
+    if (open_again(output, wait_seconds, &problem)) {
         output->has_reported_rotation = false;
         return take_up_file(output);
     }
@@ -134,7 +153,7 @@ static bool follow_file(Output *output)
     if (*output->path.text) {
         bool is_in_place = stat(output->path.text, &now) == 0 && file_is_same(&now, &output->file);
         if (!is_in_place)
-            return follow_path(output);
+            return follow_path(output, ROTATION_SECONDS);
     } else if (fstat(output->fd, &now) < 0) {
         return true;
     }
@@ -146,6 +165,17 @@ static bool follow_file(Output *output)
         lseek(output->fd, 0, SEEK_END);
     // Another program may have begun to fill a file that was empty.
     return was_empty || has_shrunk ? take_up_file(output) : true;
+}
+
+// For --keep. Returns false if we must not write.
+static bool rotate_if_due(Output *output)
+{
+    if (!output->is_compressed || output->options->keep_seconds == 0 ||
+        !file_is_at(output->fd, output->path.text))
+        return true;
+    bool is_set_aside = compressed_output_rotate(&output->compressed, output->fd, output->path.text,
+                                                 output->options->keep_seconds);
+    return !is_set_aside || follow_path(output, 0);
 }
 
 static bool reader_has_gone(int fd, int error)
@@ -160,6 +190,8 @@ static bool reader_has_gone(int fd, int error)
 // Returns 0 or an errno value.
 static int append(Output *output, const Buffer *text)
 {
+    if (output->is_compressed)
+        return compressed_output_append(&output->compressed, output->fd, text, output->options);
     if (!output->needs_newline && !output->needs_csv_header)
         return file_write_all(output->fd, text->bytes, text->length);
     // One write, so that a rotation can't come between a header and its rows.
@@ -189,7 +221,11 @@ WriteResult output_write(Output *output, const Buffer *text)
     bool is_file = S_ISREG(output->file.st_mode);
     if (is_file && !follow_file(output))
         return WRITE_FAILED;
+    if (!rotate_if_due(output))
+        return WRITE_FAILED;
     int error = append(output, text);
+    bool was_failing = output->is_failing;
+    output->is_failing = error != 0;
     // So that we notice if it is empty again at the next write.
     if (is_file && output->file.st_size == 0)
         fstat(output->fd, &output->file);
@@ -197,13 +233,18 @@ WriteResult output_write(Output *output, const Buffer *text)
         return WRITE_OK;
     if (reader_has_gone(output->fd, error))
         return WRITE_CLOSED;
-    report_failure(output, error);
+    if (!was_failing)
+        report_failure(output, error);
+    // A part of the text may have been written.
+    if (!output->is_compressed)
+        output_check_line_end(output);
     return WRITE_FAILED;
 }
 
 bool output_close(Output *output)
 {
     buffer_free(&output->csv_header);
+    compressed_output_close(&output->compressed, output->fd);
     bool is_ours = output->fd > STDERR_FILENO;
     if (!is_ours || close(output->fd) == 0)
         return true;

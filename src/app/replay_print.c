@@ -1,17 +1,12 @@
 // `replay` without a screen: prints the samples of a log, in any format.
 #include "gpumemtop/app/commands.h"
 
+#include "gpumemtop/app/log_scan.h"
 #include "gpumemtop/app/printer.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/base/text.h"
-#include "gpumemtop/log/log_lines.h"
-#include "gpumemtop/log/skipped_lines.h"
 
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-enum { MOST_DAMAGE_MESSAGES = 20 };
 
 // Whether the filters have matched anything in the samples so far. A process or a GPU may turn up late in a
 // log, so only at the log's end do we know that a filter matches nothing.
@@ -21,15 +16,8 @@ typedef struct {
 } Matches;
 
 typedef struct {
-    SkippedLines since_sample;
-    bool is_reported; // those lines have had their message
-    size_t message_count, unreported_line_count;
-} Damage;
-
-typedef struct {
     const Options *options;
     const char *name;
-    Damage damage;
     Printer printer;
     bool copies_json;
     uint64_t sample_count;
@@ -38,7 +26,6 @@ typedef struct {
     const Snapshot *first;
     bool has_several_hosts;
     Matches matches;
-    bool reader_has_gone, has_failed;
 } Replay;
 
 // If no option changes the samples, their JSON is copied. That keeps the keys that a later release has added.
@@ -123,117 +110,38 @@ static WriteResult print_sample(Replay *replay, const Snapshot *snapshot, const 
     return printer_print(&replay->printer, snapshot);
 }
 
-// Reports the lines that were skipped since the previous sample.
-static void report_skipped_lines(Replay *replay)
+// Returns the exit status.
+static int print_log(Replay *replay, const LogSet *set)
 {
-    Damage *damage = &replay->damage;
-    if (damage->since_sample.count > 0 && !damage->is_reported) {
-        if (damage->message_count++ < MOST_DAMAGE_MESSAGES)
-            report("%s: %s", replay->name, skipped_lines_message(&damage->since_sample).text);
-        else
-            damage->unreported_line_count += damage->since_sample.count;
-    }
-    damage->since_sample = (SkippedLines){0};
-    damage->is_reported = false;
-}
-
-static void report_no_sample(Replay *replay)
-{
-    Damage *damage = &replay->damage;
-    if (!damage->is_reported)
-        report("%s", skipped_lines_why_no_sample(&damage->since_sample, replay->name).text);
-    damage->is_reported = true;
-}
-
-static void print_line(Replay *replay, size_t number, const LogLine *line, const Buffer *json)
-{
-    if (line->kind == LINE_TOO_NEW) {
-        report_skipped_lines(replay);
-        report("%s: line %zu: %s", replay->name, number + 1, line->problem);
-        replay->has_failed = true;
-        return;
-    }
-    skipped_lines_add(&replay->damage.since_sample, number, line);
-    if (!line->snapshot) {
-        // A pipe of the wrong format may never end, so we say so at once. Samples may still follow.
-        if (line->remedy && replay->sample_count == 0)
-            report_no_sample(replay);
-        return;
-    }
-    report_skipped_lines(replay);
-    WriteResult result = print_sample(replay, line->snapshot, json);
-    replay->has_failed = result == WRITE_FAILED;
-    replay->reader_has_gone = result == WRITE_CLOSED;
-}
-
-static bool must_stop(const Replay *replay)
-{
-    uint64_t limit = replay->options->iterations;
-    bool at_limit = limit > 0 && replay->sample_count == limit;
-    return at_limit || replay->has_failed || replay->reader_has_gone;
-}
-
-// Returns 0, or the errno value of a failed read.
-static int print_lines(Replay *replay, int log_fd)
-{
-    LogLines lines = {.input = log_fd};
+    const Options *options = replay->options;
+    // Samples that go to the terminal are progress enough.
+    bool prints_to_terminal =
+        !options->output && isatty(STDOUT_FILENO) && options->format != FORMAT_PROMETHEUS;
+    LogScan scan;
+    log_scan_open(&scan, set, !prints_to_terminal);
     Buffer json = {0};
-    LogLine line;
-    size_t number = 0;
-    while (!must_stop(replay) && log_lines_next(&lines, &line, replay->copies_json ? &json : NULL)) {
-        print_line(replay, number++, &line, &json);
-        snapshot_release(line.snapshot);
+    LogEntry entry;
+    WriteResult result = WRITE_OK;
+    while (result == WRITE_OK && log_scan_next(&scan, &entry, replay->copies_json ? &json : NULL)) {
+        result = print_sample(replay, entry.line.snapshot, &json);
+        snapshot_release(entry.line.snapshot);
         buffer_truncate(&json, 0);
+        if (replay->sample_count == options->iterations)
+            break;
     }
     buffer_free(&json);
-    log_lines_free(&lines);
-    return lines.error;
+    if (!log_scan_close(&scan) || result == WRITE_FAILED)
+        return STATUS_FAILURE;
+    return result == WRITE_CLOSED ? STATUS_OK : check_matches(replay);
 }
 
-// Returns the exit status.
-static int print_log(Replay *replay, int log_fd)
+int command_replay_print(const Options *options, const LogSet *set)
 {
-    int error = print_lines(replay, log_fd);
-    if (replay->sample_count > 0)
-        report_skipped_lines(replay);
-    size_t unreported = replay->damage.unreported_line_count;
-    if (unreported > 0)
-        report("%s: %zu more damaged line%s skipped", replay->name, unreported, unreported > 1 ? "s" : "");
-    if (error) {
-        report("cannot read %s: %s", replay->name, strerror(error));
-        return STATUS_FAILURE;
-    }
-    if (replay->has_failed)
-        return STATUS_FAILURE;
-    if (replay->sample_count == 0) {
-        report_no_sample(replay);
-        return STATUS_FAILURE;
-    }
-    return replay->reader_has_gone ? STATUS_OK : check_matches(replay);
-}
-
-// Appending to the log that we are reading would never end, and replacing it would destroy it.
-static bool output_is_the_log(const Options *options, int log_fd)
-{
-    struct stat log;
-    if (fstat(log_fd, &log) < 0 || !S_ISREG(log.st_mode))
-        return false;
-    struct stat output;
-    int result = options->output ? stat(options->output, &output) : fstat(STDOUT_FILENO, &output);
-    return result == 0 && file_is_same(&log, &output);
-}
-
-int command_replay_print(const Options *options, int log_fd)
-{
-    Replay replay = {
-        .options = options, .name = command_log_name(options), .copies_json = can_copy_json(options)};
-    if (output_is_the_log(options, log_fd)) {
-        report("%s is also the output; print to another file", replay.name);
-        return STATUS_USAGE;
-    }
+    const LogName name = log_set_name(set);
+    Replay replay = {.options = options, .name = name.text, .copies_json = can_copy_json(options)};
     if (!printer_open(&replay.printer, options))
         return STATUS_FAILURE;
-    int status = print_log(&replay, log_fd);
+    int status = print_log(&replay, set);
     if (replay.held_back && printer_print(&replay.printer, replay.held_back) == WRITE_FAILED)
         status = STATUS_FAILURE;
     snapshot_release(replay.held_back);

@@ -4,11 +4,10 @@
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/source/replay_source.h"
 
-int command_replay_view(const Options *options, int log_fd)
+int command_replay_view(const Options *options, LogSet *set)
 {
     Buffer cause = {0};
-    Source *source =
-        replay_source_open(log_fd, command_log_name(options), options->settings.delay_seconds, &cause);
+    Source *source = replay_source_open(set, options->settings.delay_seconds, &cause);
     if (!source) {
         ui_close();
         report("%s", buffer_text(&cause));

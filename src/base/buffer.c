@@ -9,8 +9,7 @@
 // Leaves room for the NUL, and saves a short text from growing at every addition.
 enum { SPARE_BYTES = 32 };
 
-// Returns the end of the text, where `extra` bytes and a NUL now fit.
-static char *make_room(Buffer *buffer, size_t extra)
+char *buffer_make_room(Buffer *buffer, size_t extra)
 {
     if (buffer->capacity <= buffer->length + extra) {
         buffer->capacity = 2 * buffer->length + extra + SPARE_BYTES;
@@ -27,7 +26,7 @@ const char *buffer_text(const Buffer *buffer)
 void buffer_append(Buffer *buffer, const void *bytes, size_t length)
 {
     if (length > 0)
-        memcpy(make_room(buffer, length), bytes, length);
+        memcpy(buffer_make_room(buffer, length), bytes, length);
     buffer_truncate(buffer, buffer->length + length);
 }
 
@@ -38,7 +37,7 @@ void buffer_add(Buffer *buffer, const char *text)
 
 void buffer_repeat(Buffer *buffer, char byte, size_t count)
 {
-    memset(make_room(buffer, count), byte, count);
+    memset(buffer_make_room(buffer, count), byte, count);
     buffer_truncate(buffer, buffer->length + count);
 }
 
@@ -46,12 +45,12 @@ void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments)
 {
     va_list retry;
     va_copy(retry, arguments);
-    char *end = make_room(buffer, 0);
+    char *end = buffer_make_room(buffer, 0);
     size_t room = buffer->capacity - buffer->length;
     int printed = vsnprintf(end, room, format, arguments);
     size_t length = printed < 0 ? 0 : (size_t)printed;
     if (length >= room)
-        vsnprintf(make_room(buffer, length), length + 1, format, retry);
+        vsnprintf(buffer_make_room(buffer, length), length + 1, format, retry);
     va_end(retry);
     buffer_truncate(buffer, buffer->length + length);
 }
@@ -69,6 +68,14 @@ void buffer_truncate(Buffer *buffer, size_t length)
     buffer->length = length;
     if (buffer->bytes)
         buffer->bytes[length] = '\0';
+}
+
+void buffer_drop_start(Buffer *buffer, size_t length)
+{
+    if (length == 0)
+        return;
+    memmove(buffer->bytes, buffer->bytes + length, buffer->length - length);
+    buffer_truncate(buffer, buffer->length - length);
 }
 
 char *buffer_take(Buffer *buffer)

@@ -101,6 +101,20 @@ int file_write_all(int fd, const void *bytes, size_t length)
     return 0;
 }
 
+int file_write_at(int fd, const void *bytes, size_t length, off_t offset)
+{
+    return lseek(fd, offset, SEEK_SET) < 0 ? errno : file_write_all(fd, bytes, length);
+}
+
+int file_read_at(int fd, Buffer *bytes, size_t length, off_t offset)
+{
+    buffer_truncate(bytes, 0);
+    ssize_t read_length = pread(fd, buffer_make_room(bytes, length), length, offset);
+    int error = read_length < 0 ? errno : 0;
+    buffer_truncate(bytes, error ? 0 : (size_t)read_length);
+    return !error && bytes->length < length ? ENODATA : error;
+}
+
 static int write_and_rename(char *temporary, const char *path, const Buffer *text, mode_t mode)
 {
     int fd = mkostemp(temporary, O_CLOEXEC);

@@ -2,6 +2,7 @@
 #include "gpumemtop/base/json.h"
 
 #include "gpumemtop/base/alloc.h"
+#include "gpumemtop/base/clock.h"
 
 #include <math.h>
 
@@ -40,6 +41,11 @@ json_t *json_of_text(const char *text)
 json_t *json_of_id(int64_t id)
 {
     return id < 0 ? json_null() : json_integer(id);
+}
+
+json_t *json_of_time(int64_t calendar_ms)
+{
+    return calendar_ms < 0 ? json_null() : json_string(clock_iso_text(calendar_ms).text);
 }
 
 void json_add_members(json_t *object, const JsonMember *members, size_t count)

@@ -196,6 +196,36 @@ bool text_equal(const char *a, const char *b)
     return strcmp(a, b) == 0;
 }
 
+size_t text_line_length(const char *bytes, size_t length)
+{
+    const char *newline = memchr(bytes, '\n', length);
+    return newline ? (size_t)(newline + 1 - bytes) : length;
+}
+
+size_t text_count_lines(const char *bytes, size_t length)
+{
+    size_t count = 0;
+    for (size_t at = 0; at < length; count++)
+        at += text_line_length(bytes + at, length - at);
+    return count;
+}
+
+int text_compare(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : !a - !b;
+}
+
+void text_copy_start(char *copy, size_t size, const char *text)
+{
+    text = text_or(text, "");
+    size_t length = strnlen(text, size - 1);
+    // In UTF-8, the later bytes of a character start with the bits 10.
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+}
+
 bool text_is_name(const char *typed, const char *name)
 {
     if (!name)

@@ -50,20 +50,24 @@ static bool looks_like_formula(const char *text)
     return first && strchr("=+-@", first);
 }
 
-static void put_text(const Writer *writer, const char *name, const char *text)
+void format_csv_text(const char *text, Buffer *out)
 {
-    if (!start_field(writer, name) || !text)
-        return;
     // Some spreadsheets split fields at semicolons too.
     bool needs_quotes = strpbrk(text, ",;\"") != NULL;
     if (needs_quotes)
-        buffer_add(writer->out, "\"");
+        buffer_add(out, "\"");
     // After an apostrophe, a spreadsheet shows the text instead of running it.
     if (looks_like_formula(text))
-        buffer_add(writer->out, "'");
-    add_with_quotes_doubled(writer->out, text);
+        buffer_add(out, "'");
+    add_with_quotes_doubled(out, text);
     if (needs_quotes)
-        buffer_add(writer->out, "\"");
+        buffer_add(out, "\"");
+}
+
+static void put_text(const Writer *writer, const char *name, const char *text)
+{
+    if (start_field(writer, name) && text)
+        format_csv_text(text, writer->out);
 }
 
 // CSV has no place for an age, so a stale figure is left empty, like an unknown one.

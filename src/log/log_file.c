@@ -1,247 +1,185 @@
-// Indexes the lines of a log as it arrives, and loads any of them on demand.
+// Indexes the lines of a log as it arrives, and watches what happens to its last file.
 #include "gpumemtop/log/log_file.h"
 
 #include "gpumemtop/base/file.h"
-#include "gpumemtop/base/size.h"
+#include "gpumemtop/log/log_lines.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { CHUNK_BYTES = 1 << 20, COMPARED_BYTES = 4096 };
+enum { COMPARED_BYTES = 4096 };
 
-static const char *temporary_folder(void)
+static const LogPart *last_part(const LogFile *log)
 {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : P_tmpdir;
+    return &log->set.parts.items[log->set.parts.count - 1];
 }
 
-// Returns 0 or an errno value.
-static int open_temporary_file(LogFile *log)
+static bool is_in_last_file(const LogFile *log)
 {
-    Buffer path = {0};
-    buffer_printf(&path, "%s/gpumemtop.XXXXXX", temporary_folder());
-    log->storage = mkostemp(path.bytes, O_CLOEXEC);
-    log->storage_has_failed = log->storage < 0;
-    int error = log->storage_has_failed ? errno : 0;
-    if (!error)
-        unlink(path.bytes);
-    buffer_free(&path);
-    return error;
+    return log->reader.file + 1 == log->set.parts.count;
 }
 
-int log_file_open(LogFile *log, int input, const char *name)
+static bool fail_in_storage(LogFile *log, int error, Buffer *problem)
 {
-    *log = (LogFile){.input = input, .storage = input};
-    struct stat file;
-    if (fstat(input, &file) < 0)
-        return errno;
-    if (S_ISDIR(file.st_mode))
-        return EISDIR;
-    log->is_stream = !S_ISREG(file.st_mode);
-    if (log->is_stream)
-        return open_temporary_file(log);
+    buffer_printf(problem, "cannot keep a copy of %s in %s: %s; set TMPDIR to another folder",
+                  log_set_name(&log->set).text, log_blocks_temporary_folder(), strerror(error));
+    log->storage_has_failed = log->at_end = true;
+    return false;
+}
+
+bool log_file_open(LogFile *log, LogSet *set, Buffer *problem)
+{
+    *log = (LogFile){.set = *set};
+    *set = (LogSet){0};
+    log_reader_open(&log->reader, &log->set);
+    log_blocks_init(&log->blocks);
+    const LogPart *last = last_part(log);
+    log->is_stream = last->is_stream;
     // The name comes first, because it may be a link that is pointed at each new log.
-    if (file_is_at(input, name))
-        snprintf(log->path.text, sizeof log->path.text, "%s", name);
-    else
-        log->path = file_path_of(input);
-    return 0;
+    if (file_is_at(last->fd, last->name))
+        snprintf(log->path.text, sizeof log->path.text, "%s", last->name);
+    else if (!log->is_stream)
+        log->path = file_path_of(last->fd);
+    int error = log->is_stream ? log_blocks_open_temporary_file(&log->blocks) : 0;
+    return !error || fail_in_storage(log, error, problem);
 }
 
-void log_file_describe_error(const LogFile *log, const char *name, int error, Buffer *message)
+// Only what has been unpacked is sure to stay as it is.
+static void remember_first_bytes(LogFile *log)
+{
+    size_t length = MIN(log->reader.input.raw.position, COMPARED_BYTES);
+    if (is_in_last_file(log) && !log->is_stream && length > log->first_bytes.length)
+        file_read_at(last_part(log)->fd, &log->first_bytes, length, 0);
+}
+
+bool log_file_advance(LogFile *log, Buffer *problem)
 {
     if (log->storage_has_failed)
-        buffer_printf(message, "cannot keep a copy of %s in %s: %s; set TMPDIR to another folder", name,
-                      temporary_folder(), strerror(error));
-    else
-        buffer_printf(message, "cannot read %s: %s", name, strerror(error));
-}
-
-// The number of the line whose newline has not arrived yet.
-static size_t unfinished_line(const LogFile *log)
-{
-    return log->first_line + log->line_ends.count;
-}
-
-static uint64_t line_start(const LogFile *log, size_t number)
-{
-    size_t position = number - log->first_line;
-    if (position > log->line_ends.count)
-        return log->stored_bytes;
-    return position > 0 ? log->line_ends.items[position - 1] : log->first_offset;
-}
-
-// Copies a stream's next bytes to the temporary file. Returns 0 or an errno value.
-static int store(const LogFile *log, const char *chunk, size_t length)
-{
-    bool line_is_too_long = log_file_line_bytes(log, unfinished_line(log)) > MAX_LOG_LINE_BYTES;
-    if (!line_is_too_long || memchr(chunk, '\n', length))
-        return file_write_all(log->storage, chunk, length);
-    // Such a line is never loaded, so we leave a hole for the rest of it. Then it can't fill the disk.
-    return lseek(log->storage, (off_t)length, SEEK_CUR) < 0 ? errno : 0;
-}
-
-// Stores the log's next bytes, and notes where their lines end.
-static int index_chunk(LogFile *log, const char *chunk, size_t length)
-{
-    log->at_end = length == 0;
-    int error = log->is_stream ? store(log, chunk, length) : 0;
-    if (error) {
-        log->storage_has_failed = true;
-        return error;
+        return true;
+    if (log->ends_unfinished && is_in_last_file(log))
+        log_blocks_drop_last(&log->blocks);
+    log->ends_unfinished = false;
+    log_reader_fill(&log->reader);
+    LogPiece piece;
+    ReaderState state = log_reader_next(&log->reader, &piece);
+    for (; state == READER_HAS_PIECE; state = log_reader_next(&log->reader, &piece)) {
+        int error = log_blocks_add(&log->blocks, &piece, log_reader_fd(&log->reader));
+        if (error)
+            return fail_in_storage(log, error, problem);
+        log->ends_unfinished = piece.is_unfinished && is_in_last_file(log);
     }
-    buffer_append(&log->first_bytes, chunk, MIN(length, COMPARED_BYTES - log->first_bytes.length));
-    const char *newline = memchr(chunk, '\n', length);
-    while (newline) {
-        size_t line_end = (size_t)(newline - chunk) + 1;
-        *ARRAY_PUSH(log->line_ends) = log->stored_bytes + line_end;
-        newline = memchr(chunk + line_end, '\n', length - line_end);
-    }
-    log->stored_bytes += length;
-    return 0;
-}
-
-int log_file_advance(LogFile *log)
-{
-    // Too large for a thread's stack.
-    char *chunk = alloc_checked(malloc(CHUNK_BYTES));
-    ssize_t length = log->is_stream ? read(log->input, chunk, CHUNK_BYTES)
-                                    : pread(log->input, chunk, CHUNK_BYTES, (off_t)log->stored_bytes);
-    int error = 0;
-    if (length >= 0)
-        error = index_chunk(log, chunk, (size_t)length);
-    else if (errno != EINTR && errno != EAGAIN)
-        error = errno;
-    free(chunk);
-    return error;
-}
-
-static void empty_index(LogFile *log)
-{
-    log->at_end = false;
-    log->stored_bytes = 0;
-    log->line_ends.count = 0;
-    buffer_truncate(&log->first_bytes, 0);
+    remember_first_bytes(log);
+    log->at_end = state == READER_AT_END || (state == READER_FAILED && is_in_last_file(log));
+    if (state == READER_FAILED)
+        buffer_add(problem, log->reader.failure.bytes);
+    return state != READER_FAILED;
 }
 
 // The size alone does not show a truncation, because the file may have outgrown its old size since.
 static bool starts_differently(const LogFile *log)
 {
-    char start[COMPARED_BYTES];
-    ssize_t length = pread(log->input, start, log->first_bytes.length, 0);
-    return length > 0 && memcmp(start, log->first_bytes.bytes, (size_t)length) != 0;
+    Buffer start = {0};
+    file_read_at(last_part(log)->fd, &start, log->first_bytes.length, 0);
+    bool differs = start.length > 0 && memcmp(start.bytes, log->first_bytes.bytes, start.length) != 0;
+    buffer_free(&start);
+    return differs;
+}
+
+static uint64_t bytes_read_of_file(const LogFile *log)
+{
+    return log_reader_position(&log->reader) - log->reader.bytes_read;
+}
+
+static void start_on_last_file(LogFile *log)
+{
+    log->at_end = log->ends_unfinished = false;
+    buffer_truncate(&log->first_bytes, 0);
 }
 
 bool log_file_restart_if_rewritten(LogFile *log)
 {
     struct stat file;
-    if (log->is_stream || fstat(log->input, &file) < 0)
+    if (log->is_stream || !is_in_last_file(log) || fstat(last_part(log)->fd, &file) < 0)
         return false;
-    bool is_rewritten = (uint64_t)file.st_size < log->stored_bytes || starts_differently(log);
-    if (is_rewritten)
-        empty_index(log);
-    return is_rewritten;
+    if ((uint64_t)file.st_size >= bytes_read_of_file(log) && !starts_differently(log))
+        return false;
+    LogBlocks *blocks = &log->blocks;
+    while (blocks->list.count > 0 && blocks->list.items[blocks->list.count - 1].file == log->reader.file)
+        log_blocks_drop_last(blocks);
+    log_reader_rewind(&log->reader);
+    start_on_last_file(log);
+    return true;
 }
 
-bool log_file_restart_if_replaced(LogFile *log)
+bool log_file_go_on_if_replaced(LogFile *log)
 {
     struct stat named;
-    if (stat(log->path.text, &named) < 0 || !S_ISREG(named.st_mode) || named.st_size == 0)
+    if (!log->at_end || stat(log->path.text, &named) < 0 || !S_ISREG(named.st_mode) || named.st_size == 0)
         return false;
     // We look at the old file second: once its writer has moved on, it can't grow any more. On NFS, it may be
     // gone altogether.
     struct stat old;
-    bool old_exists = fstat(log->input, &old) == 0;
-    if (old_exists && (file_is_same(&old, &named) || (uint64_t)old.st_size > log->stored_bytes))
+    bool old_exists = fstat(last_part(log)->fd, &old) == 0;
+    if (old_exists && (file_is_same(&old, &named) || (uint64_t)old.st_size > bytes_read_of_file(log)))
         return false;
     int fd = open(log->path.text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
+    if (fd < 0 || log_set_add(&log->set, fd, last_part(log)->name) != 0)
         return false;
-    dup3(fd, log->input, O_CLOEXEC);
-    close(fd);
-    empty_index(log);
+    log_reader_next_file(&log->reader);
+    start_on_last_file(log);
     return true;
+}
+
+size_t log_file_start(const LogFile *log)
+{
+    return log->blocks.first_line;
 }
 
 size_t log_file_end(const LogFile *log)
 {
-    size_t last = unfinished_line(log);
-    bool last_counts = log->at_end && log_file_line_bytes(log, last) > 0;
-    return last_counts ? last + 1 : last;
+    return log_blocks_end(&log->blocks);
 }
 
-uint64_t log_file_line_bytes(const LogFile *log, size_t number)
+size_t log_file_finished_end(const LogFile *log)
 {
-    return line_start(log, number + 1) - line_start(log, number);
+    return log_file_end(log) - (log->ends_unfinished ? 1 : 0);
 }
 
-static bool is_too_long(const LogFile *log, size_t number)
+size_t log_file_line_bytes(LogFile *log, size_t number)
 {
-    return log_file_line_bytes(log, number) > MAX_LOG_LINE_BYTES;
-}
-
-// If the file has been truncated since it was indexed, what is missing is blank.
-static void load_start(LogFile *log, size_t number, uint64_t most_bytes)
-{
-    buffer_truncate(&log->line, 0);
-    buffer_repeat(&log->line, ' ', MIN(log_file_line_bytes(log, number), most_bytes));
-    if (pread(log->storage, log->line.bytes, log->line.length, (off_t)line_start(log, number)) < 0)
-        memset(log->line.bytes, ' ', log->line.length);
-}
-
-// Of a line that is too long, it loads only the start.
-static void load(LogFile *log, size_t number)
-{
-    load_start(log, number, is_too_long(log, number) ? LOG_LINE_START_BYTES : MAX_LOG_LINE_BYTES);
+    return log_blocks_line(&log->blocks, number).length;
 }
 
 LogLine log_file_read(LogFile *log, size_t number)
 {
-    load(log, number);
-    return log_read_line(log->line.bytes, log_file_line_bytes(log, number), NULL);
+    LineText line = log_blocks_line(&log->blocks, number);
+    if (line.bytes)
+        return log_read_line(line.bytes, line.length, NULL);
+    const Block *block = log_blocks_find(&log->blocks, number);
+    if (block && block->problem)
+        return *block->problem;
+    // Of a plain file that has been truncated since it was indexed, what is missing is blank.
+    return block && block->kind == BLOCK_PACKED ? log_line_of_bad_frame() : (LogLine){.kind = LINE_BLANK};
 }
 
 LogStamp log_file_stamp(LogFile *log, size_t number)
 {
-    LogStamp stamp;
-    load_start(log, number, LOG_LINE_START_BYTES);
-    bool is_complete = log_skim_stamp(log->line.bytes, log->line.length, &stamp);
-    // A tool may have put the keys in another order.
-    if (!is_complete && log_file_line_bytes(log, number) > LOG_LINE_START_BYTES) {
-        load(log, number);
-        log_skim_stamp(log->line.bytes, log->line.length, &stamp);
-    }
-    return stamp;
+    LineText line = log_blocks_line(&log->blocks, number);
+    return line.bytes ? log_stamp_of(line.bytes, line.length) : (LogStamp){.time_ms = NO_ID};
 }
 
 Figure log_file_peak(LogFile *log, size_t number, const Filter *filter)
 {
-    load(log, number);
-    return log_skim_peak(log->line.bytes, log->line.length, filter);
-}
-
-void log_file_forget(LogFile *log, size_t number)
-{
-    size_t count = MIN(size_minus(number, log->first_line), log->line_ends.count);
-    if (!log->is_stream || count == 0)
-        return;
-    log->first_offset = log->line_ends.items[count - 1];
-    log->first_line += count;
-    log->line_ends.count -= count;
-    memmove(log->line_ends.items, log->line_ends.items + count, log->line_ends.count * sizeof(uint64_t));
-    fallocate(log->storage, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, (off_t)log->first_offset);
+    LineText line = log_blocks_line(&log->blocks, number);
+    return line.bytes ? log_skim_peak(line.bytes, line.length, filter) : FIGURE_UNKNOWN;
 }
 
 void log_file_close(LogFile *log)
 {
-    if (log->storage != log->input && log->storage >= 0)
-        close(log->storage);
-    ARRAY_FREE(log->line_ends);
+    log_blocks_free(&log->blocks);
+    log_reader_free(&log->reader);
+    log_set_free(&log->set);
     buffer_free(&log->first_bytes);
-    buffer_free(&log->line);
 }

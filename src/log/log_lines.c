@@ -1,70 +1,68 @@
-// Cuts what it reads from a descriptor into lines.
+// Cuts the reader's pieces into lines.
 #include "gpumemtop/log/log_lines.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
 
-#include <errno.h>
 #include <math.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { CHUNK_BYTES = 64 << 10 };
-
-static void drop_consumed(LogLines *lines)
+LogLine log_line_of_bad_frame(void)
 {
-    Buffer *pending = &lines->pending;
-    if (lines->consumed == 0)
-        return;
-    memmove(pending->bytes, pending->bytes + lines->consumed, pending->length - lines->consumed);
-    buffer_truncate(pending, pending->length - lines->consumed);
-    lines->consumed = 0;
+    return (LogLine){.kind = LINE_DAMAGED, .problem = "a zstd frame does not hold what its digest says"};
 }
 
-static void read_more(LogLines *lines)
+// Returns true if the piece is one entry. Otherwise its lines are left to be taken.
+static bool take_whole_piece(LogLines *lines, LogEntry *entry)
 {
-    char chunk[CHUNK_BYTES];
-    clock_wait_readable(lines->input, INFINITY);
-    ssize_t length = read(lines->input, chunk, sizeof chunk);
-    if (length > 0)
-        buffer_append(&lines->pending, chunk, (size_t)length);
-    else if (length == 0)
-        lines->at_end = true;
-    else if (errno != EINTR && errno != EAGAIN)
-        lines->error = errno;
-}
-
-// Reads until the next line is whole, and returns where it ends in `pending`.
-static size_t find_line_end(LogLines *lines)
-{
-    Buffer *pending = &lines->pending;
-    size_t searched = lines->consumed;
-    for (;;) {
-        const char *bytes = buffer_text(pending);
-        const char *newline = memchr(bytes + searched, '\n', pending->length - searched);
-        if (newline)
-            return (size_t)(newline - bytes) + 1;
-        if (lines->at_end || lines->error)
-            return pending->length;
-        drop_consumed(lines);
-        // This much is enough to have the line refused.
-        if (pending->length > MAX_LOG_LINE_BYTES)
-            buffer_truncate(pending, MAX_LOG_LINE_BYTES + 1);
-        searched = pending->length;
-        read_more(lines);
-    }
-}
-
-bool log_lines_next(LogLines *lines, LogLine *line, Buffer *json)
-{
-    size_t end = find_line_end(lines);
-    if (lines->error || end == lines->consumed)
+    LogPiece *piece = &lines->rest;
+    if (piece->kind == PIECE_TEXT)
         return false;
-    *line = log_read_line(lines->pending.bytes + lines->consumed, end - lines->consumed, json);
-    lines->consumed = end;
-    return true;
+    if (piece->kind == PIECE_PROBLEM) {
+        entry->line = piece->problem;
+        return true;
+    }
+    entry->briefs = lines->takes_briefs ? digest_briefs(&piece->frame.digest) : NULL;
+    if (entry->briefs)
+        return true;
+    if (!digested_frame_unpack(&piece->frame, &lines->unpacked)) {
+        entry->line = log_line_of_bad_frame();
+        return true;
+    }
+    piece->kind = PIECE_TEXT;
+    piece->text = lines->unpacked.bytes;
+    return false;
+}
+
+ReaderState log_lines_next(LogLines *lines, LogEntry *entry, Buffer *json)
+{
+    LogPiece *rest = &lines->rest;
+    if (rest->line_count == 0) {
+        LogPiece piece;
+        ReaderState state = log_reader_next(&lines->reader, &piece);
+        if (state == READER_NEEDS_FILLING) {
+            clock_wait_readable(log_reader_fd(&lines->reader), INFINITY);
+            log_reader_fill(&lines->reader);
+        }
+        if (state != READER_HAS_PIECE)
+            return state;
+        *rest = piece;
+    }
+    *entry = (LogEntry){.file = rest->file, .number = rest->first_line, .line.kind = LINE_BLANK};
+    if (take_whole_piece(lines, entry)) {
+        rest->line_count = 0;
+        return READER_HAS_PIECE;
+    }
+    size_t length = text_line_length(rest->text, rest->text_bytes);
+    entry->line = log_read_line(rest->text, length, json);
+    rest->text += length;
+    rest->text_bytes -= length;
+    rest->first_line++;
+    rest->line_count--;
+    return READER_HAS_PIECE;
 }
 
 void log_lines_free(LogLines *lines)
 {
-    buffer_free(&lines->pending);
+    log_reader_free(&lines->reader);
+    buffer_free(&lines->unpacked);
 }

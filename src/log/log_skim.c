@@ -137,6 +137,16 @@ bool log_skim_stamp(const char *line, size_t length, LogStamp *stamp)
     return stamp->time_ms != NO_ID && !is_empty(host) && !is_empty(delay);
 }
 
+LogStamp log_stamp_of(const char *line, size_t length)
+{
+    LogStamp stamp;
+    bool is_complete = log_skim_stamp(line, MIN(length, LOG_LINE_START_BYTES), &stamp);
+    // A tool may have put the keys in another order.
+    if (!is_complete && length > LOG_LINE_START_BYTES)
+        log_skim_stamp(line, length, &stamp);
+    return stamp;
+}
+
 static void add_if_known(Figure *sum, Figure part)
 {
     if (part.known)

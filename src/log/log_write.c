@@ -1,7 +1,6 @@
 // Builds JSON from a snapshot by the tables of log_schema.c.
 #include "gpumemtop/log/log_write.h"
 
-#include "gpumemtop/base/clock.h"
 #include "gpumemtop/log/log_schema.h"
 
 #include <string.h>
@@ -33,11 +32,6 @@ static json_t *write_pointer(const RecordSchema *schema, const void *member)
     return record ? write_record(schema, record) : json_null();
 }
 
-static json_t *write_time(int64_t time_ms)
-{
-    return time_ms == NO_ID ? json_null() : json_string(clock_iso_text(time_ms).text);
-}
-
 static json_t *write_fact(Fact fact)
 {
     return fact == FACT_UNKNOWN ? json_null() : json_boolean(fact == FACT_TRUE);
@@ -55,7 +49,7 @@ static json_t *write_field(const Field *field, const void *member)
     case FIELD_COUNT:
         return json_of_id(*(const int64_t *)member);
     case FIELD_TIME:
-        return write_time(*(const int64_t *)member);
+        return json_of_time(*(const int64_t *)member);
     case FIELD_TEXT:
         return json_of_text(*(const char *const *)member);
     case FIELD_FLAG:

@@ -6,11 +6,14 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-void skipped_lines_add(SkippedLines *skipped, size_t number, const LogLine *line)
+void skipped_lines_add(SkippedLines *skipped, size_t file, size_t number, const LogLine *line)
 {
     if (!*line->problem)
         return;
     bool is_first = skipped->count == 0;
+    if (!is_first && file != skipped->file)
+        return;
+    skipped->file = file;
     // A converted file is known by a few bytes, which any binary file has somewhere by chance.
     bool tells_more = line->remedy && !skipped->cause.remedy && line->content != CONTENT_CONVERTED;
     if (is_first || tells_more) {
@@ -22,7 +25,7 @@ void skipped_lines_add(SkippedLines *skipped, size_t number, const LogLine *line
     skipped->count++;
 }
 
-SkipMessage skipped_lines_message(const SkippedLines *skipped)
+SkipMessage skipped_lines_message(const SkippedLines *skipped, const char *name)
 {
     char lines[64];
     if (skipped->first == skipped->last)
@@ -31,8 +34,8 @@ SkipMessage skipped_lines_message(const SkippedLines *skipped)
         snprintf(lines, sizeof lines, "lines %zu-%zu", skipped->first + 1, skipped->last + 1);
     const LogLine *cause = &skipped->cause;
     SkipMessage message;
-    snprintf(message.text, sizeof message.text, "%s: %s; skipped%s%s", lines, cause->problem,
-             cause->remedy ? "; " : "", text_or(cause->remedy, ""));
+    snprintf(message.text, sizeof message.text, "%.200s%s%s: %s; skipped%s%s", text_or(name, ""),
+             name ? ": " : "", lines, cause->problem, cause->remedy ? "; " : "", text_or(cause->remedy, ""));
     return message;
 }
 

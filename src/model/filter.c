@@ -33,6 +33,11 @@ bool filter_shows_gpu(const Filter *filter, const Gpu *gpu)
     return filter_shows_instance(filter, gpu, NO_ID);
 }
 
+bool filter_shows_gpu_named(const Filter *filter, int32_t index, const char *uuid)
+{
+    return filter_shows_gpu(filter, &(Gpu){.index = index, .uuid = uuid});
+}
+
 const char *filter_instance_uuid(const Filter *filter, const Gpu *gpu, const MigInstance *instance)
 {
     return text_or(gpu_list_instance_uuid(filter->gpus, gpu, instance), instance->uuid);
@@ -63,15 +68,17 @@ Figure filter_gpu_share(const Filter *filter, const Snapshot *snapshot, const Pr
     return sum;
 }
 
-static bool is_of_user(const char *users, const Process *process)
+bool filter_shows_user(const Filter *filter, int64_t uid, const char *user)
 {
+    if (!*filter->user)
+        return true;
     char list[MAX_FILTER_BYTES];
-    snprintf(list, sizeof list, "%s", users);
+    memcpy(list, filter->user, sizeof list);
     for (char *rest = list; rest;) {
-        const char *user = text_trim(strsep(&rest, ","));
-        uint64_t uid = 0;
-        bool is_its_number = text_to_number(user, UINT32_MAX, &uid) && (int64_t)uid == process->uid;
-        if (is_its_number || text_equal(user, process->user))
+        const char *item = text_trim(strsep(&rest, ","));
+        uint64_t number = 0;
+        bool is_its_number = text_to_number(item, UINT32_MAX, &number) && (int64_t)number == uid;
+        if (is_its_number || text_equal(item, user))
             return true;
     }
     return false;
@@ -102,7 +109,7 @@ static bool matches(const Filter *filter, const Snapshot *snapshot, const Proces
     // for such processes.
     if (*filter->gpus && process->gpus.count > 0 && !filter_shows_gpu_of(filter, snapshot, process))
         return false;
-    if (*filter->user && !is_of_user(filter->user, process))
+    if (!filter_shows_user(filter, process->uid, process->user))
         return false;
     return !*filter->text || has_text(filter->text, process);
 }
@@ -164,7 +171,7 @@ bool filter_finds_user(const Filter *filter, const Snapshot *snapshot)
     if (!*filter->user)
         return true;
     FOR_EACH (process, snapshot->processes)
-        if (is_of_user(filter->user, process))
+        if (filter_shows_user(filter, process->uid, process->user))
             return true;
     return false;
 }

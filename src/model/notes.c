@@ -65,8 +65,7 @@ static void find_driver_message(const Finder *finder)
     const Driver *driver = &finder->snapshot->driver;
     if (!driver->message)
         return;
-    bool has_failed = driver->state == DRIVER_ERROR || driver->state == DRIVER_UNRESPONSIVE;
-    Note *note = add_note(finder, NOTE_DRIVER, has_failed ? NOTE_ALARMS : NOTE_WARNS);
+    Note *note = add_note(finder, NOTE_DRIVER, driver_has_failed(driver) ? NOTE_ALARMS : NOTE_WARNS);
     note->message = driver->message;
     FOR_EACH (gpu, finder->snapshot->gpus)
         if (gpu->stale)

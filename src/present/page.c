@@ -46,6 +46,13 @@ Line *page_line(Page *page)
     return line;
 }
 
+void page_set_line_count(Page *page, size_t count)
+{
+    while (page->line_count < count)
+        page_line(page);
+    page->line_count = count;
+}
+
 int page_column(const Page *page)
 {
     return last_line(page)->width;

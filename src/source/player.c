@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <poll.h>
+#include <string.h>
 
 enum { JUMPS_PER_LOG = 20, SHORTEST_JUMP_LINES = 10 };
 // A log that was recorded more slowly than this is played at this pace.
@@ -17,6 +18,8 @@ static const double LONGEST_PIPE_READ_SECONDS = 0.5;
 // A writer that has filled the pipe, as cat does, needs a moment to fill it again. Without waiting for it, we
 // would parse every sample of a long log on the way to its end.
 static const double PIPE_REFILL_SECONDS = 0.02;
+// The timeline gets this much time at once, so a command waits no longer. One for an event may wait for more.
+static const double SURVEY_SECONDS = 0.02, LONGEST_EVENT_SEARCH_SECONDS = 1;
 #define FULL_PIPE_BYTES (64 * KIB)
 
 static bool is_open_pipe(const Player *player)
@@ -67,6 +70,23 @@ static double search(Player *player, ReplayCommand command, double line)
     return (double)result.line;
 }
 
+// Returns the line to go to from `line`.
+static double go_to_event(Player *player, bool backwards, double line)
+{
+    Playhead *playhead = &player->playhead;
+    LogSurvey *survey = &playhead->survey;
+    log_survey_advance(survey, &playhead->log, LONGEST_EVENT_SEARCH_SECONDS);
+    size_t found = (size_t)fmax(line, 0);
+    bool is_surveyed_to_here = survey->next_line > found;
+    if (is_surveyed_to_here && log_survey_find_event(survey, &player->filter, backwards, &found))
+        return (double)found;
+    if (log_survey_has_work(survey, &playhead->log) && !(backwards && is_surveyed_to_here))
+        playhead_say(playhead, "Still looking for the log's events; try again in a moment");
+    else
+        playhead_say(playhead, backwards ? "There is no earlier event" : "There is no later event");
+    return line;
+}
+
 // The line that a command leads to from `line`.
 static double destination(Player *player, ReplayCommand command, double line)
 {
@@ -79,6 +99,10 @@ static double destination(Player *player, ReplayCommand command, double line)
         return line + command.amount * fmax(floor(last_line(player) / JUMPS_PER_LOG), SHORTEST_JUMP_LINES);
     case REPLAY_GO_TO_FRACTION:
         return round(command.amount * last_line(player));
+    case REPLAY_GO_TO_LINE:
+        return command.amount;
+    case REPLAY_GO_TO_EVENT:
+        return go_to_event(player, command.amount < 0, line);
     case REPLAY_GO_TO_PEAK:
     case REPLAY_GO_TO_TIME:
     case REPLAY_GO_TO_TIME_OF_DAY:
@@ -140,11 +164,18 @@ void player_obey(Player *player, const ReplayCommandList *commands)
     double wanted = shown;
     FOR_EACH (command, *commands)
         wanted = apply_command(player, *command, wanted);
-    if (wanted < (double)playhead->log.first_line && wanted != shown)
+    if (wanted < (double)log_file_start(&playhead->log) && wanted != shown)
         playhead_say(playhead, "The pipe's earlier lines are no longer kept; to see all, save it to a file");
     if (wanted != shown)
         playhead_seek(playhead, (size_t)wanted, wanted < shown);
     player->next_sample_at = clock_now() + seconds_per_sample(player);
+}
+
+void player_set_filter(Player *player, const Filter *filter)
+{
+    if (strcmp(filter->gpus, player->filter.gpus) != 0 || strcmp(filter->user, player->filter.user) != 0)
+        player->playhead.survey.has_news = true;
+    player->filter = *filter;
 }
 
 void player_set_delay(Player *player, double delay_seconds)
@@ -158,11 +189,12 @@ void player_set_delay(Player *player, double delay_seconds)
 static void drain_pipe(Playhead *playhead)
 {
     const LogFile *log = &playhead->log;
-    uint64_t bytes_before = log->stored_bytes;
+    uint64_t bytes_before = log_reader_position(&log->reader);
     double deadline = clock_now() + LONGEST_PIPE_READ_SECONDS;
     while (!log->at_end && clock_now() < deadline) {
-        bool was_full = log->stored_bytes - bytes_before >= FULL_PIPE_BYTES;
-        if (!clock_wait_readable(log->input, was_full ? clock_now() + PIPE_REFILL_SECONDS : 0))
+        bool was_full = log_reader_position(&log->reader) - bytes_before >= FULL_PIPE_BYTES;
+        if (!clock_wait_readable(log_reader_fd(&log->reader),
+                                 was_full ? clock_now() + PIPE_REFILL_SECONDS : 0))
             return;
         playhead_index_more(playhead);
     }
@@ -222,13 +254,16 @@ void player_advance(Player *player)
     if (has_no_samples && !playhead->problem.is_fatal)
         playhead_report_no_samples(playhead);
     plot_filler_advance(&playhead->filler, &playhead->log, playhead->next_line, playhead->mailbox);
+    if (!playhead->filler.is_busy)
+        log_survey_advance(&playhead->survey, &playhead->log, SURVEY_SECONDS);
 }
 
 static double seconds_to_wait(const Player *player)
 {
     const LogFile *log = &player->playhead.log;
     bool file_is_partly_indexed = !log->is_stream && !log->at_end;
-    if (file_is_partly_indexed || player->playhead.filler.is_busy)
+    if (file_is_partly_indexed || player->playhead.filler.is_busy ||
+        log_survey_has_work(&player->playhead.survey, log))
         return 0;
     if (!player->playing || is_open_pipe(player))
         return INFINITY;
@@ -237,7 +272,7 @@ static double seconds_to_wait(const Player *player)
 
 void player_wait(const Player *player, int wakeup)
 {
-    int pipe_fd = is_open_pipe(player) ? player->playhead.log.input : -1;
+    int pipe_fd = is_open_pipe(player) ? log_reader_fd(&player->playhead.log.reader) : -1;
     struct pollfd waited[] = {{.fd = wakeup, .events = POLLIN}, {.fd = pipe_fd, .events = POLLIN}};
     struct timespec timeout = clock_timespec(seconds_to_wait(player));
     ppoll(waited, COUNT_OF(waited), &timeout, NULL);
@@ -249,6 +284,7 @@ ReplayStatus player_status(const Player *player)
     return (ReplayStatus){
         .line = playhead->next_line,
         .line_count = log_file_end(&playhead->log),
+        .surveyed_percent = log_survey_percent(&playhead->survey, &playhead->log),
         .playing = player->playing,
         .following = player->playing && is_open_pipe(player),
         .at_end = player->at_end,

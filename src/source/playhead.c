@@ -6,25 +6,22 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 // How much of the log is parsed before a seek is shown. This takes less than a tenth of a second.
 #define PLOT_HISTORY_BYTES (3 * MIB / 2)
 #define KEPT_STREAM_BYTES (512 * MIB)
 
-int playhead_open(Playhead *playhead, int log_fd, const char *name, Mailbox *mailbox)
+bool playhead_open(Playhead *playhead, LogSet *set, Mailbox *mailbox, Buffer *problem)
 {
-    *playhead =
-        (Playhead){.name = alloc_string(name), .mailbox = mailbox, .most_stream_bytes = KEPT_STREAM_BYTES};
-    return log_file_open(&playhead->log, log_fd, name);
+    *playhead = (Playhead){.mailbox = mailbox, .most_stream_bytes = KEPT_STREAM_BYTES};
+    return log_file_open(&playhead->log, set, problem);
 }
 
 void playhead_close(Playhead *playhead)
 {
     plot_filler_stop(&playhead->filler);
-    close(playhead->log.input);
+    log_survey_reset(&playhead->survey);
     log_file_close(&playhead->log);
-    free(playhead->name);
 }
 
 void playhead_say(Playhead *playhead, const char *text)
@@ -41,67 +38,58 @@ static void note_problem(Playhead *playhead, const char *text)
         playhead_say(playhead, text);
 }
 
-static void start_again(Playhead *playhead, const char *event)
-{
-    playhead->next_line = playhead->searched_to = 0;
-    plot_filler_stop(&playhead->filler);
-    Buffer text = {0};
-    buffer_printf(&text, "The log was %s; going on with what it holds now", event);
-    playhead_say(playhead, text.bytes);
-    buffer_free(&text);
-}
-
 void playhead_follow_rewrite(Playhead *playhead)
 {
-    if (log_file_restart_if_rewritten(&playhead->log))
-        start_again(playhead, "truncated");
+    if (!log_file_restart_if_rewritten(&playhead->log))
+        return;
+    playhead->next_line = MIN(playhead->next_line, log_file_end(&playhead->log));
+    playhead->searched_to = 0;
+    plot_filler_stop(&playhead->filler);
+    log_survey_reset(&playhead->survey);
+    playhead_say(playhead, "The log was truncated; going on with what it holds now");
 }
 
 bool playhead_follow_name(Playhead *playhead)
 {
-    if (!log_file_restart_if_replaced(&playhead->log))
+    if (!log_file_go_on_if_replaced(&playhead->log))
         return false;
-    start_again(playhead, "replaced");
+    playhead_say(playhead, "The log was replaced; going on with what it holds now");
     return true;
 }
 
 void playhead_index_more(Playhead *playhead)
 {
     LogFile *log = &playhead->log;
-    int error = log_file_advance(log);
-    if (error) {
-        Buffer text = {0};
-        log_file_describe_error(log, playhead->name, error, &text);
-        note_problem(playhead, text.bytes);
-        buffer_free(&text);
+    Buffer problem = {0};
+    if (!log_file_advance(log, &problem)) {
+        note_problem(playhead, problem.bytes);
         playhead->problem.is_fatal = !playhead->has_started;
-        log->at_end = true;
     }
-    uint64_t kept_bytes = log->stored_bytes - log->first_offset;
-    if (kept_bytes > playhead->most_stream_bytes) {
-        size_t oldest_eighth = log->line_ends.count / 8 + 1;
-        log_file_forget(log, log->first_line + oldest_eighth);
-    }
+    buffer_free(&problem);
+    if (log->is_stream)
+        log_blocks_forget(&log->blocks, playhead->most_stream_bytes);
 }
 
 // NULL if the line holds no sample.
 static const Snapshot *read_sample(Playhead *playhead, size_t line, SkippedLines *skipped)
 {
     LogLine parsed = log_file_read(&playhead->log, line);
+    const Block *block = log_blocks_find(&playhead->log.blocks, line);
+    size_t line_in_file = block->first_line_in_file + (line - block->first_line);
     if (parsed.kind == LINE_TOO_NEW && !playhead->has_started) {
         Buffer text = {0};
-        buffer_printf(&text, "line %zu: %s", line + 1, parsed.problem);
+        buffer_printf(&text, "line %zu: %s", line_in_file + 1, parsed.problem);
         playhead_say(playhead, text.bytes);
         buffer_free(&text);
         playhead->problem.is_fatal = true;
     }
-    skipped_lines_add(skipped, line, &parsed);
+    skipped_lines_add(skipped, block->file, line_in_file, &parsed);
     return parsed.snapshot;
 }
 
 static bool has_line(const LogFile *log, size_t line)
 {
-    return line >= log->first_line && line < log_file_end(log);
+    return line >= log_file_start(log) && line < log_file_end(log);
 }
 
 static void report_skipped_lines(Playhead *playhead, const SkippedLines *skipped, bool found_sample)
@@ -109,10 +97,12 @@ static void report_skipped_lines(Playhead *playhead, const SkippedLines *skipped
     if (skipped->count == 0 || playhead->problem.is_fatal)
         return;
     bool is_other_format = skipped->cause.remedy && !found_sample && !playhead->has_started;
+    const LogSet *set = &playhead->log.set;
+    const char *name = set->parts.items[skipped->file].name;
     if (is_other_format)
-        note_problem(playhead, skipped_lines_why_no_sample(skipped, playhead->name).text);
+        note_problem(playhead, skipped_lines_why_no_sample(skipped, name).text);
     else
-        note_problem(playhead, skipped_lines_message(skipped).text);
+        note_problem(playhead, skipped_lines_message(skipped, set->parts.count > 1 ? name : NULL).text);
 }
 
 // Returns the nearest sample in one direction, starting at *line, and sets *line to where it was found.
@@ -143,11 +133,11 @@ bool playhead_show_next(Playhead *playhead)
 {
     const LogFile *log = &playhead->log;
     size_t line = MAX(playhead->next_line, playhead->searched_to);
-    line = MAX(line, log->first_line);
+    line = MAX(line, log_file_start(log));
     const Snapshot *snapshot = find_sample(playhead, &line, false);
     if (!snapshot) {
         // This leaves out an unfinished last line, which may yet become a sample.
-        playhead->searched_to = log->first_line + log->line_ends.count;
+        playhead->searched_to = log_file_finished_end(log);
         return false;
     }
     move_to(playhead, line);
@@ -156,11 +146,11 @@ bool playhead_show_next(Playhead *playhead)
 }
 
 // The first of the lines before `line` that are read at once, to start the plots.
-static size_t start_of_plot_history(const LogFile *log, size_t line)
+static size_t start_of_plot_history(LogFile *log, size_t line)
 {
     size_t first = line;
     uint64_t bytes = 0;
-    while (first > log->first_line && line - first + 1 < HISTORY_SAMPLES) {
+    while (first > log_file_start(log) && line - first + 1 < HISTORY_SAMPLES) {
         bytes += log_file_line_bytes(log, first - 1);
         if (bytes > PLOT_HISTORY_BYTES)
             break;
@@ -199,7 +189,7 @@ void playhead_seek(Playhead *playhead, size_t line, bool backwards)
     const LogFile *log = &playhead->log;
     playhead->searched_to = 0;
     line = MIN(line, size_minus(log_file_end(log), 1));
-    line = MAX(line, log->first_line);
+    line = MAX(line, log_file_start(log));
     const Snapshot *target = find_sample(playhead, &line, backwards);
     if (!target)
         target = find_sample(playhead, &line, !backwards);
@@ -209,6 +199,9 @@ void playhead_seek(Playhead *playhead, size_t line, bool backwards)
 
 void playhead_report_no_samples(Playhead *playhead)
 {
-    playhead_say(playhead, skipped_lines_why_no_sample(&playhead->before_start, playhead->name).text);
+    Buffer text = {0};
+    log_reader_describe_lack(&playhead->log.reader, &playhead->before_start, &text);
+    playhead_say(playhead, text.bytes);
+    buffer_free(&text);
     playhead->problem.is_fatal = true;
 }

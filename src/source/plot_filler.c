@@ -27,10 +27,10 @@ void plot_filler_start(PlotFiller *filler, size_t first_posted_line, size_t targ
 // The line of the oldest sample that the plots show at `target`.
 static size_t first_plotted_line(LogFile *log, size_t target)
 {
-    if (target <= log->first_line)
+    if (target <= log_file_start(log))
         return target;
     const HostLabel host = log_file_stamp(log, target).host;
-    size_t limit = MAX(log->first_line, size_minus(target, MOST_LINES_BACK));
+    size_t limit = MAX(log_file_start(log), size_minus(target, MOST_LINES_BACK));
     size_t first = target;
     size_t count = 1;
     for (size_t line = target; line > limit && count < HISTORY_SAMPLES; line--) {
@@ -60,7 +60,7 @@ void plot_filler_advance(PlotFiller *filler, LogFile *log, size_t end, Mailbox *
         return;
     bool has_work = filler->history || begin(filler, log);
     // A pipe's lines may have been forgotten meanwhile.
-    if (!has_work || filler->next_line < log->first_line) {
+    if (!has_work || filler->next_line < log_file_start(log)) {
         plot_filler_stop(filler);
         return;
     }

@@ -17,8 +17,9 @@ typedef struct {
     pthread_mutex_t lock; // guards the rest
     ReplayCommandList commands;
     double delay_seconds;
-    Filter filter; // only its GPUs are set
+    Filter filter; // only its GPUs and users are set
     ReplayStatus status;
+    Timeline *timeline; // NULL once the screen has taken it
 } ReplaySource;
 
 static ReplaySource *replay_of(Source *source)
@@ -32,7 +33,7 @@ static void pass_on_commands(ReplaySource *replay)
     ReplayCommandList commands = replay->commands;
     replay->commands = (ReplayCommandList){0};
     double delay_seconds = replay->delay_seconds;
-    replay->player.filter = replay->filter;
+    player_set_filter(&replay->player, &replay->filter);
     pthread_mutex_unlock(&replay->lock);
 
     player_set_delay(&replay->player, delay_seconds);
@@ -42,7 +43,8 @@ static void pass_on_commands(ReplaySource *replay)
 
 static bool status_equal(const ReplayStatus *a, const ReplayStatus *b)
 {
-    bool same_position = a->line == b->line && a->line_count == b->line_count && a->at_end == b->at_end;
+    bool same_position = a->line == b->line && a->line_count == b->line_count && a->at_end == b->at_end &&
+                         a->surveyed_percent == b->surveyed_percent;
     bool same_activity = a->playing == b->playing && a->following == b->following && a->seeking == b->seeking;
     return same_position && same_activity && a->problem.count == b->problem.count;
 }
@@ -50,9 +52,15 @@ static bool status_equal(const ReplayStatus *a, const ReplayStatus *b)
 static void publish_status(ReplaySource *replay)
 {
     ReplayStatus status = player_status(&replay->player);
+    Playhead *playhead = &replay->player.playhead;
+    Timeline *timeline = log_survey_take_timeline(&playhead->survey, &playhead->log, &replay->player.filter);
     pthread_mutex_lock(&replay->lock);
     status.seeking = replay->commands.count > 0;
-    bool changed = !status_equal(&status, &replay->status);
+    bool changed = timeline || !status_equal(&status, &replay->status);
+    if (timeline) {
+        timeline_free(replay->timeline);
+        replay->timeline = timeline;
+    }
     replay->status = status;
     pthread_mutex_unlock(&replay->lock);
     if (changed)
@@ -79,13 +87,14 @@ static void *run_player_thread(void *argument)
     return NULL;
 }
 
-// Of the view, only the GPUs matter: they decide where the peak is.
+// Of the view, only the GPUs and the users matter: they decide where the peak and the events are.
 static void configure(Source *source, const View *view, double delay_seconds)
 {
     ReplaySource *replay = replay_of(source);
     pthread_mutex_lock(&replay->lock);
     replay->delay_seconds = delay_seconds;
     memcpy(replay->filter.gpus, view->filter.gpus, sizeof replay->filter.gpus);
+    memcpy(replay->filter.user, view->filter.user, sizeof replay->filter.user);
     pthread_mutex_unlock(&replay->lock);
     wakeup_send(source->thread_wakeup);
 }
@@ -109,10 +118,21 @@ static ReplayStatus current_status(Source *source)
     return status;
 }
 
+static Timeline *take_timeline(Source *source)
+{
+    ReplaySource *replay = replay_of(source);
+    pthread_mutex_lock(&replay->lock);
+    Timeline *timeline = replay->timeline;
+    replay->timeline = NULL;
+    pthread_mutex_unlock(&replay->lock);
+    return timeline;
+}
+
 static void destroy(Source *source)
 {
     ReplaySource *replay = replay_of(source);
     playhead_close(&replay->player.playhead);
+    timeline_free(replay->timeline);
     ARRAY_FREE(replay->commands);
     pthread_mutex_destroy(&replay->lock);
     free(replay);
@@ -122,10 +142,11 @@ static const SourceOps REPLAY_OPS = {
     .configure = configure,
     .replay_command = queue_command,
     .replay_status = current_status,
+    .replay_timeline = take_timeline,
     .destroy = destroy,
 };
 
-Source *replay_source_open(int log_fd, const char *name, double delay_seconds, Buffer *problem)
+Source *replay_source_open(LogSet *set, double delay_seconds, Buffer *problem)
 {
     ReplaySource *replay = alloc_zeroed(1, sizeof *replay);
     Source *source = &replay->source;
@@ -133,12 +154,11 @@ Source *replay_source_open(int log_fd, const char *name, double delay_seconds, B
     pthread_mutex_init(&replay->lock, NULL);
     replay->delay_seconds = delay_seconds;
     replay->player.playing = true;
-    int error = playhead_open(&replay->player.playhead, log_fd, name, &source->mailbox);
-    if (!error && !source_start_thread(source, run_player_thread, replay))
-        error = errno;
-    if (!error)
-        return source;
-    log_file_describe_error(&replay->player.playhead.log, name, error, problem);
+    if (playhead_open(&replay->player.playhead, set, &source->mailbox, problem)) {
+        if (source_start_thread(source, run_player_thread, replay))
+            return source;
+        buffer_printf(problem, "cannot start the thread that reads the log: %s", strerror(errno));
+    }
     source_release(source);
     return NULL;
 }

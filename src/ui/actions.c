@@ -95,6 +95,11 @@ void action_toggle_notes(Session *session)
     toggle_screen(session, &NOTES_SCREEN);
 }
 
+void action_toggle_events(Session *session)
+{
+    toggle_screen(session, &EVENTS_SCREEN);
+}
+
 void action_ask_filter(Session *session)
 {
     prompt_open(session, &FILTER_PROMPT, session->settings.view.filter.text);
@@ -293,4 +298,14 @@ void action_jump_forward(Session *session)
 void action_go_to_peak(Session *session)
 {
     session_command_replay(session, (ReplayCommand){.kind = REPLAY_GO_TO_PEAK});
+}
+
+void action_go_to_previous_event(Session *session)
+{
+    session_command_replay(session, (ReplayCommand){.kind = REPLAY_GO_TO_EVENT, .amount = -1});
+}
+
+void action_go_to_next_event(Session *session)
+{
+    session_command_replay(session, (ReplayCommand){.kind = REPLAY_GO_TO_EVENT, .amount = 1});
 }

@@ -7,6 +7,7 @@
 #include "gpumemtop/ui/folding.h"
 #include "gpumemtop/ui/main_notes.h"
 #include "gpumemtop/ui/main_plots.h"
+#include "gpumemtop/ui/main_timeline.h"
 #include "gpumemtop/ui/rows.h"
 #include "gpumemtop/ui/title_line.h"
 
@@ -107,12 +108,17 @@ static void draw(Session *session, size_t height)
     main_notes_draw(session, (height + 4) / 6);
     if (height >= MIN_HEIGHT_FOR_BLANK_LINE && page->line_count < height / 2)
         page_line(page);
+    Page timeline = main_timeline_page(session, height);
+    size_t timeline_top = height - timeline.line_count;
+    size_t lines_left = size_minus(timeline_top, page->line_count);
     // The table's headings take a line.
-    folding_fit_groups(session, size_minus(height, page->line_count + 1));
-    size_t lines_left = size_minus(height, page->line_count);
+    folding_fit_groups(session, size_minus(lines_left, 1));
     size_t plot_height = height_of_plots(session, height, lines_left);
     draw_table(session, lines_left - plot_height);
     main_plots_draw(session, plot_height);
+    page_set_line_count(page, timeline_top);
+    page_copy_lines(page, &timeline, 0, timeline.line_count);
+    page_free(&timeline);
 }
 
 // NULL if `x` is left of the first column.
@@ -145,6 +151,8 @@ static bool is_click_to_fold(const Session *session, int x)
 
 static bool handle(Session *session, Input input)
 {
+    if (main_timeline_handle(session, input))
+        return true;
     int headings_y = session->table_cursor.first_y - 1;
     if (input.key == INPUT_CLICK && input.y == headings_y) {
         sort_by_heading(session, input.x);
@@ -157,12 +165,29 @@ static bool handle(Session *session, Input input)
     return true;
 }
 
-static const Hint HINTS[] = {{"h", "help"},     {"Enter", "explain"},    {"/", "filter"}, {"g", "group"},
-                             {"+ -", "fold"},   {"L", "idle"},           {"k", "signal"}, {"< >", "sort"},
-                             {"t", "tree"},     {"w", "whole commands"}, {"a", "all"},    {"f", "columns"},
-                             {"0", "baseline"}, {"Z", "pause"},          {"q", "quit"},   {0}};
-static const Hint REPLAY_HINTS[] = {
-    {"h", "help"},        {"Z", "play/pause"}, {", .", "step"}, {"[ ]", "jump"}, {"P", "peak"}, {"T", "time"},
-    {"Enter", "history"}, {"/", "filter"},     {"< >", "sort"}, {"t", "tree"},   {"q", "quit"}, {0}};
+static const Hint HINTS[] = {{"h", "help"},
+                             {"Enter", "explain"},
+                             {"/", "filter"},
+                             {"g", "group"},
+                             {"+ -", "fold"},
+                             {"L", "idle"},
+                             {"k", "signal"},
+                             {"< >", "sort"},
+                             {"t", "tree"},
+                             {"w", "whole commands"},
+                             {"a", "all"},
+                             {"f", "columns"},
+                             {"E", "events"},
+                             {"0", "baseline"},
+                             {"Z", "pause"},
+                             {"q", "quit"},
+                             {0}};
+static const Hint REPLAY_HINTS[] = {{"h", "help"},        {"Z", "play/pause"},
+                                    {", .", "step"},      {"[ ]", "jump"},
+                                    {"( )", "event"},     {"P", "peak"},
+                                    {"T", "time"},        {"E", "events"},
+                                    {"Enter", "history"}, {"/", "filter"},
+                                    {"< >", "sort"},      {"t", "tree"},
+                                    {"q", "quit"},        {0}};
 
 const Screen MAIN_SCREEN = {.draw = draw, .handle = handle, .hints = HINTS, .replay_hints = REPLAY_HINTS};

@@ -15,10 +15,29 @@ static void show(Session *session, const Snapshot *snapshot)
     session->rows_outdated = true;
 }
 
+// A replay's timeline comes from its source instead.
+static void outdate_live_timeline(Session *session)
+{
+    if (session_is_replay(session))
+        return;
+    timeline_free(session->timeline);
+    session->timeline = NULL;
+}
+
+const Timeline *session_timeline(Session *session)
+{
+    if (!session->timeline)
+        session->timeline = timeline_of(&session->summary, &session->settings.view.filter);
+    return session->timeline;
+}
+
 static void receive_snapshot(Session *session, const Delivery *delivery)
 {
     session->received_at = clock_now();
     tags_update(&session->tags, delivery->snapshot, &session->settings.view.filter);
+    if (!session_is_replay(session))
+        summary_add_snapshot(&session->summary, delivery->snapshot, 0);
+    outdate_live_timeline(session);
     if (delivery->after_gap)
         history_restart(session->history);
     if (session->paused && session->snapshot) {
@@ -43,6 +62,11 @@ static void receive_replay_status(Session *session)
     if (status.problem.is_fatal)
         session->quit = true;
     session->replay = status;
+    Timeline *timeline = session->source->ops->replay_timeline(session->source);
+    if (timeline) {
+        timeline_free(session->timeline);
+        session->timeline = timeline;
+    }
 }
 
 void session_receive(Session *session)
@@ -72,6 +96,7 @@ void session_settings_changed(Session *session)
 {
     const Settings *settings = &session->settings;
     session->rows_outdated = true;
+    outdate_live_timeline(session);
     session->source->ops->configure(session->source, &settings->view, settings->delay_seconds);
 }
 
@@ -101,6 +126,8 @@ void session_free(Session *session)
     signal_question_free(&session->signal_question);
     row_list_free(&session->row_list);
     history_free(session->history);
+    summary_free(&session->summary);
+    timeline_free(session->timeline);
     snapshot_release(session->snapshot);
     snapshot_release(session->newest_while_paused);
     page_free(&session->page);

@@ -43,9 +43,7 @@ static void draw_page(Session *session)
         height--;
     session->screen->draw(session, height);
     // Pad or cut what the screen drew, so that the footer is on the last line.
-    while (page->line_count < height)
-        page_line(page);
-    page->line_count = height;
+    page_set_line_count(page, height);
     if (with_footer)
         footer_draw(session);
 }
@@ -97,6 +95,7 @@ int ui_run(Source *source, const Settings *settings, SaveSettings save, void *sa
                        .save_context = save_context,
                        .history = history_new(true),
                        .screen = &MAIN_SCREEN,
+                       .timeline_y = NO_ID,
                        .page.ascii = settings->ascii};
     // Someone who names processes by their PIDs wants to see each of them.
     session.folds.all_open = settings->view.filter.pids.count > 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpumemtop/app/options.h"
+#include "gpumemtop/log/log_set.h"
 
 int command_batch(const Options *options);
 int command_explain(const Options *options);
@@ -10,7 +11,8 @@ int command_probe(const Options *options);
 int command_run(const Options *options);
 // Opens the log, and calls command_replay_view or command_replay_print.
 int command_replay(const Options *options);
-int command_replay_print(const Options *options, int log_fd);
+int command_replay_print(const Options *options, const LogSet *set);
+int command_report(const Options *options);
 // --help, --version, --list-keys and --list-columns.
 int command_information(const Options *options);
 
@@ -18,13 +20,12 @@ int command_information(const Options *options);
 bool command_open_screen(const Options *options);
 // Call these two only after command_open_screen has returned true.
 int command_live(const Options *options);
-int command_replay_view(const Options *options, int log_fd);
+// It takes over the set, and leaves it empty.
+int command_replay_view(const Options *options, LogSet *set);
 
 // If --gpu names a GPU that is not there, says so and returns STATUS_USAGE.
 int command_check_gpu_list(const Filter *filter, const Snapshot *snapshot);
 // Says that none of the processes of --pid exists, and returns STATUS_FAILURE.
 int command_report_missing_pids(const Filter *filter);
-// What messages call the log of `replay`.
-const char *command_log_name(const Options *options);
 // Ends the program with this signal, so that a shell sees how it ended. With 0, returns STATUS_OK.
 int command_end_by_signal(int signal_number);

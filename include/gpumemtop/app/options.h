@@ -1,7 +1,9 @@
 // The table of options. The command line, the settings file and --help all derive from it.
 #pragma once
 
+#include "gpumemtop/base/period.h"
 #include "gpumemtop/format/format.h"
+#include "gpumemtop/format/report_format.h"
 #include "gpumemtop/ui/ui.h" // for Settings
 
 static const double DEFAULT_DELAY_SECONDS = 1;
@@ -15,6 +17,7 @@ typedef enum {
     COMMAND_PROBE,
     COMMAND_RUN,
     COMMAND_REPLAY,
+    COMMAND_REPORT,
     COMMAND_COUNT
 } Command;
 extern const char *const COMMAND_NAMES[COMMAND_COUNT];
@@ -29,7 +32,7 @@ typedef struct {
     char **operands; // the arguments after the command's name; terminated by NULL
     bool help, version, list_columns, list_keys;
     Settings settings;
-    bool batch, format_given, table_given;
+    bool batch, format_given;
     // The lists that have been given so far. Given again, a list grows; but the command line starts afresh,
     // so that it overrides the settings file.
     struct {
@@ -39,11 +42,14 @@ typedef struct {
     bool trace;
     Figure max_gpu, max_unfreed; // unknown if not given
     Format format;
+    const char *table_name; // options_choose_table makes one of the next two of it
     CsvTable table;
+    ReportTable report_table;
+    TypedTime since, until;
     uint64_t iterations, count, width;
-    double poll_seconds, timeout_seconds;
+    double poll_seconds, timeout_seconds, keep_seconds;
     double wait_seconds; // INFINITY for --wait without a time
-    const char *output, *config;
+    const char *output, *log, *config;
 } Options;
 
 // What an option has to do with the live view's settings file.
@@ -58,7 +64,7 @@ typedef struct {
     const char *name;
     char letter;          // 0 if it has none
     const char *argument; // what --help calls its value; NULL for a flag
-    const char *help;     // it may have several lines
+    const char *help;     // one line
     unsigned commands;    // a bit for each command that takes it
     SettingKind setting;
     // For a flag: where its bool is in Options.
@@ -79,6 +85,11 @@ extern const OptionTable OPTIONS;
 
 // Whether the command is the live view, batch mode or replay.
 bool command_shows_samples(Command command);
+
+// Whether a file of this name is written compressed. The path may be NULL.
+bool output_path_is_compressed(const char *path);
+// Which tables there are depends on the command. Returns NULL, or what is wrong with --table.
+const char *options_choose_table(Options *options);
 
 // NULL if there is no such option.
 const Option *option_named(const char *name);

@@ -2,7 +2,7 @@
 // standard error.
 #pragma once
 
-#include "gpumemtop/app/options.h"
+#include "gpumemtop/app/compressed_output.h"
 #include "gpumemtop/base/file_identity.h"
 #include "gpumemtop/present/page.h"
 
@@ -23,6 +23,9 @@ typedef struct {
     struct stat file;
     FilePath path;
     bool has_reported_rotation; // that the path can't be opened again
+    bool is_failing;            // the last write failed, and that has been reported
+    bool is_compressed;
+    CompressedOutput compressed;
 } Output;
 
 // Opens the file of --output, unless it holds another format. Without that option, uses `default_fd`.
@@ -30,7 +33,8 @@ bool output_open(Output *output, const Options *options, int default_fd);
 // Sets `needs_newline` anew, in case another process has written to the file.
 void output_check_line_end(Output *output);
 // Appends the text, after the CSV header if the file lacks that. A file that has been emptied, renamed or
-// deleted is started again. A file of Prometheus metrics is replaced instead.
+// deleted is started again. A file of Prometheus metrics is replaced instead. For a compressed log, the text
+// is one sample.
 WriteResult output_write(Output *output, const Buffer *text);
 bool output_close(Output *output);
 

@@ -17,7 +17,11 @@ void buffer_repeat(Buffer *buffer, char byte, size_t count);
 void buffer_printf(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void buffer_vprintf(Buffer *buffer, const char *format, va_list arguments)
     __attribute__((format(printf, 2, 0)));
+// Returns the end of the text, where `extra` more bytes now fit. Fill them in, and then set the length with
+// buffer_truncate.
+char *buffer_make_room(Buffer *buffer, size_t extra);
 void buffer_truncate(Buffer *buffer, size_t length);
+void buffer_drop_start(Buffer *buffer, size_t length);
 // Hands the string over to the caller, who frees it, and leaves the buffer empty.
 char *buffer_take(Buffer *buffer);
 void buffer_free(Buffer *buffer);

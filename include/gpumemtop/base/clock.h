@@ -31,6 +31,8 @@ ShortText clock_iso_text(int64_t calendar_ms);
 bool clock_iso_parse(const char *text, int64_t *calendar_ms);
 // 11:21:37, after the date if asked for, in the local time zone.
 ShortText clock_local_text(int64_t calendar_ms, bool with_date);
+// The local time zone at that time, such as CET.
+ShortText clock_zone_text(int64_t calendar_ms);
 // 0.5s, 42s, 3m10s, 5h02m, 3d04h
 ShortText clock_duration_text(double seconds);
 

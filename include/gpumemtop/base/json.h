@@ -13,6 +13,8 @@ json_t *json_of_bytes(uint64_t bytes);
 json_t *json_of_real(double number);
 json_t *json_of_text(const char *text);
 json_t *json_of_id(int64_t id);
+// A negative time is unknown.
+json_t *json_of_time(int64_t calendar_ms);
 
 typedef struct {
     const char *key;

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/param.h>
 
 // In calendar milliseconds. Both ends are included.
 typedef struct {
@@ -10,6 +11,24 @@ typedef struct {
 } Period;
 
 #define ALL_TIME ((Period){0, INT64_MAX})
+// The empty period.
+#define NO_TIME ((Period){INT64_MAX, -1})
+
+static inline bool period_is_empty(Period period)
+{
+    return period.since_ms > period.until_ms;
+}
+
+// The shortest period that has both.
+static inline Period period_union(Period a, Period b)
+{
+    return (Period){MIN(a.since_ms, b.since_ms), MAX(a.until_ms, b.until_ms)};
+}
+
+static inline Period period_with(Period period, int64_t time_ms)
+{
+    return period_union(period, (Period){time_ms, time_ms});
+}
 
 static inline bool period_has(Period period, int64_t time_ms)
 {

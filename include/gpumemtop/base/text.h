@@ -18,6 +18,11 @@ char *text_cleaned_vprintf(const char *format, va_list arguments) __attribute__(
 // The length of the byte order mark that the text starts with, or 0. Editors on Windows write one.
 size_t text_bom_length(const char *bytes, size_t length);
 
+// The length of the first line, with its newline if it has one.
+size_t text_line_length(const char *bytes, size_t length);
+// A last line without a newline counts too.
+size_t text_count_lines(const char *bytes, size_t length);
+
 // The length in bytes of the character that `text` starts with, and its width in cells.
 size_t text_character(const char *text, int *width);
 int text_width(const char *text);
@@ -32,6 +37,10 @@ bool text_ends_with(const char *text, const char *suffix);
 const char *text_base_name(const char *path);
 // Null pointers are equal only to each other.
 bool text_equal(const char *a, const char *b);
+// As strcmp, but a null pointer comes after every text.
+int text_compare(const char *a, const char *b);
+// Copies as many whole characters as fit. NULL gives an empty text.
+void text_copy_start(char *copy, size_t size, const char *text);
 // Whether someone typed this name, in any letter case, and with - and _ counting as the same. `name` may be
 // NULL.
 bool text_is_name(const char *typed, const char *name);

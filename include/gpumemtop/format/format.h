@@ -18,5 +18,7 @@ typedef struct {
 void format_text(const Report *report, int width, bool ascii, Buffer *out);
 void format_csv_header(const View *view, CsvTable table, Buffer *out);
 void format_csv(const Report *report, CsvTable table, Buffer *out);
+// One field, quoted if it must be, and never a formula.
+void format_csv_text(const char *text, Buffer *out);
 void format_json(const Report *report, Buffer *out);
 void format_prometheus(const Report *report, Buffer *out);

@@ -1,16 +1,25 @@
-// The lines of a log, read once from first to last. It holds one line at a time, and needs no temporary file.
+// The lines of a log, read once from first to last, with no temporary file.
 #pragma once
 
-#include "gpumemtop/log/log_read.h"
+#include "gpumemtop/log/log_reader.h"
 
 typedef struct {
-    int input;
-    Buffer pending; // what has been read; the next line starts at `consumed`
-    size_t consumed;
-    bool at_end;
-    int error; // the errno value of a failed read
+    size_t file, number; // the line's number in its file, counted from 0
+    LogLine line;
+    BriefList *briefs; // if this is set, it stands for several samples, and the line is blank
+} LogEntry;
+
+// Open `reader` in a zeroed one.
+typedef struct {
+    LogReader reader;
+    bool takes_briefs; // in the place of the lines, where a digest has them
+    LogPiece rest;     // the lines that have not been taken yet
+    Buffer unpacked;
 } LogLines;
 
-// Waits for the next line, and reads it as log_read_line does. Returns false at the end, or after an error.
-bool log_lines_next(LogLines *lines, LogLine *line, Buffer *json);
+// Reads the next line as log_read_line does. The caller releases what the entry holds. Before it returns
+// READER_NEEDS_FILLING, it waits for more of the log and reads that, so the caller need only call it again.
+ReaderState log_lines_next(LogLines *lines, LogEntry *entry, Buffer *json);
 void log_lines_free(LogLines *lines);
+// What is wrong with a frame that does not hold what its digest says.
+LogLine log_line_of_bad_frame(void);

@@ -18,6 +18,8 @@ typedef struct {
 
 // Returns whether it found every member. They come early in a line, so its start is usually enough.
 bool log_skim_stamp(const char *line, size_t length, LogStamp *stamp);
+// The same, from as much of the line as it takes.
+LogStamp log_stamp_of(const char *line, size_t length);
 // The most memory in use since the previous sample, summed over the GPUs and MIG instances that the filter
 // shows. Unknown if none of them has a figure.
 Figure log_skim_peak(const char *line, size_t length, const Filter *filter);

@@ -24,6 +24,10 @@ bool filter_narrows_processes(const Filter *filter);
 // Whether it chooses GPUs, or the snapshot was logged with a filter that did.
 bool filter_chooses_gpus(const Filter *filter, const Snapshot *snapshot);
 bool filter_shows_gpu(const Filter *filter, const Gpu *gpu);
+// For a GPU of which only these are known. `uuid` may be NULL.
+bool filter_shows_gpu_named(const Filter *filter, int32_t index, const char *uuid);
+// Looks only at the list of users. `user` may be NULL.
+bool filter_shows_user(const Filter *filter, int64_t uid, const char *user);
 bool filter_shows_instance(const Filter *filter, const Gpu *gpu, int32_t instance_id);
 // The UUID with which to start a job on the instance: the one that the filter names, or else its first.
 const char *filter_instance_uuid(const Filter *filter, const Gpu *gpu, const MigInstance *instance);

@@ -17,6 +17,11 @@ typedef struct {
     double age_seconds; // of its last answer; 0 if that came in time
 } Driver;
 
+static inline bool driver_has_failed(const Driver *driver)
+{
+    return driver->state == DRIVER_ERROR || driver->state == DRIVER_UNRESPONSIVE;
+}
+
 typedef struct {
     Figure total, available, free, swap_total, swap_free;
     Figure zfs_cache, huge_pages; // these count as used, though they are in no process's RSS

@@ -57,6 +57,8 @@ void page_free(Page *page);
 
 // Starts a new line. The functions below add to the last line.
 Line *page_line(Page *page);
+// Adds blank lines, or removes the last ones.
+void page_set_line_count(Page *page, size_t count);
 // Where the next text will start.
 int page_column(const Page *page);
 void page_put(Page *page, Style style, const char *text);

@@ -3,12 +3,12 @@
 #pragma once
 
 #include "gpumemtop/log/skipped_lines.h"
+#include "gpumemtop/source/log_survey.h"
 #include "gpumemtop/source/plot_filler.h"
 #include "gpumemtop/source/replay_control.h"
 
 typedef struct {
     LogFile log;
-    char *name; // of the log, for messages
     Mailbox *mailbox;
     uint64_t most_stream_bytes; // how much of a pipe is kept, so that the user can go back in it
     bool has_started;           // it has posted a sample
@@ -17,11 +17,12 @@ typedef struct {
     size_t searched_to; // the lines from `next_line` up to this one are known to hold no sample
     SkippedLines before_start; // the damage before the first sample
     PlotFiller filler;
+    LogSurvey survey;
     ReplayProblem problem;
 } Playhead;
 
-// Takes over `log_fd`. Returns 0 or an errno value; call playhead_close in either case.
-int playhead_open(Playhead *playhead, int log_fd, const char *name, Mailbox *mailbox);
+// As log_file_open; call playhead_close in either case.
+bool playhead_open(Playhead *playhead, LogSet *set, Mailbox *mailbox, Buffer *problem);
 void playhead_close(Playhead *playhead);
 
 // Has the screen show a message.
@@ -29,7 +30,7 @@ void playhead_say(Playhead *playhead, const char *text);
 
 // If the file has been truncated or overwritten, goes to its start.
 void playhead_follow_rewrite(Playhead *playhead);
-// If another file has taken its name, goes to the start of that, and returns true. Call this only when the
+// If another file has taken its name, goes on with that, and returns true. Call this only when the
 // last sample has been shown.
 bool playhead_follow_name(Playhead *playhead);
 // Reads some more of the log, to find where its lines are.

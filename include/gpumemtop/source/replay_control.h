@@ -11,6 +11,8 @@ typedef enum {
     REPLAY_STEP, // a number of samples
     REPLAY_JUMP, // a number of jumps, each a twentieth of the log
     REPLAY_GO_TO_PEAK,
+    REPLAY_GO_TO_EVENT,       // 1 for the next, -1 for the previous
+    REPLAY_GO_TO_LINE,        // counted from 0
     REPLAY_GO_TO_FRACTION,    // from 0, the start of the log, to 1, its end
     REPLAY_GO_TO_TIME,        // a local date and time, as calendar milliseconds
     REPLAY_GO_TO_TIME_OF_DAY, // the same, but another day will also do
@@ -27,13 +29,14 @@ typedef struct {
 // The latest thing that went wrong in reading a log, or that the user must know about a command's result.
 typedef struct {
     unsigned count; // goes up with each new problem
-    char text[512];
+    char text[640];
     bool is_fatal; // the log has nothing to show
 } ReplayProblem;
 
 typedef struct {
     size_t line; // of the sample on the screen, counted from 1; 0 before the first sample
     size_t line_count;
+    int surveyed_percent; // how much of the log the timeline covers
     bool playing;
     bool following; // it is playing a pipe that is still open, and shows each sample as it comes
     bool at_end;    // it has played the last sample

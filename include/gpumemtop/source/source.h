@@ -5,6 +5,7 @@
 #include "gpumemtop/model/explanation.h"
 #include "gpumemtop/model/live_trace.h"
 #include "gpumemtop/model/origin.h"
+#include "gpumemtop/model/timeline.h"
 #include "gpumemtop/model/view.h"
 #include "gpumemtop/source/mailbox.h"
 #include "gpumemtop/source/replay_control.h"
@@ -35,9 +36,10 @@ typedef struct {
     LiveTrace *(*trace_next)(Source *source, const Process *process);
     const char *(*signal)(int32_t pid, int64_t start_ms, int signal_number);
 
-    // Only a log has these.
+    // Only a log has these. `replay_timeline` hands over each new timeline once, and otherwise returns NULL.
     void (*replay_command)(Source *source, ReplayCommand command);
     ReplayStatus (*replay_status)(Source *source);
+    Timeline *(*replay_timeline)(Source *source);
 
     // Only source.c calls these. `on_close` runs in the owner's thread, and must not wait long. `destroy`
     // frees the larger structure, once no thread uses it.

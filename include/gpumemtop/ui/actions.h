@@ -15,6 +15,7 @@ void action_set_baseline(Session *session);
 void action_toggle_help(Session *session);
 void action_toggle_columns(Session *session);
 void action_toggle_notes(Session *session);
+void action_toggle_events(Session *session);
 
 void action_ask_filter(Session *session);
 void action_ask_user(Session *session);
@@ -53,3 +54,5 @@ void action_long_step_forward(Session *session);
 void action_jump_back(Session *session);
 void action_jump_forward(Session *session);
 void action_go_to_peak(Session *session);
+void action_go_to_previous_event(Session *session);
+void action_go_to_next_event(Session *session);

@@ -21,7 +21,7 @@ typedef struct {
     const Hint *replay_hints; // NULL if they are the same
 } Screen;
 
-extern const Screen MAIN_SCREEN, HELP_SCREEN, NOTES_SCREEN, COLUMNS_SCREEN;
+extern const Screen MAIN_SCREEN, HELP_SCREEN, NOTES_SCREEN, EVENTS_SCREEN, COLUMNS_SCREEN;
 
 void screen_open(Session *session, const Screen *screen);
 

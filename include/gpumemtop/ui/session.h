@@ -26,6 +26,8 @@ struct Session {
     double received_at;                  // a monotonic time
     History *history;
     ReplayStatus replay;
+    Summary summary;    // of the live view: of every sample, even those that a pause kept off the screen
+    Timeline *timeline; // see session_timeline
 
     const Screen *screen;
     Page page;
@@ -40,6 +42,7 @@ struct Session {
     TagList tags;
     size_t screenful; // which of the bars and plots to show, if they do not all fit; Tab adds one
     int command_scroll;
+    int timeline_y;         // the line on which a replay's timeline starts, or NO_ID
     double root_hint_until; // a monotonic time; 0 until the hint has been shown
 
     // The other screens.
@@ -62,6 +65,9 @@ static inline bool session_is_replay(const Session *session)
 
 // Takes the snapshots and the status that the source has delivered.
 void session_receive(Session *session);
+// The events and the GPUs' past under the current filter. It is valid until the session next receives
+// something or its settings change.
+const Timeline *session_timeline(Session *session);
 void session_set_paused(Session *session, bool paused);
 // Call it after any change to the settings.
 void session_settings_changed(Session *session);

@@ -1,0 +1,97 @@
+// The command `report`: sums up a log.
+#include "gpumemtop/app/commands.h"
+
+#include "gpumemtop/app/log_operands.h"
+#include "gpumemtop/app/log_scan.h"
+#include "gpumemtop/app/output.h"
+#include "gpumemtop/base/report.h"
+
+#include <inttypes.h>
+
+static bool read_log(const LogSet *set, Summary *summary)
+{
+    LogScan scan;
+    log_scan_open(&scan, set, true);
+    scan.lines.takes_briefs = true;
+    LogEntry entry;
+    while (log_scan_next(&scan, &entry, NULL)) {
+        if (entry.briefs) {
+            FOR_EACH (brief, entry.briefs->briefs)
+                summary_add(summary, brief, 0);
+        } else {
+            summary_add_snapshot(summary, entry.line.snapshot, 0);
+        }
+        brief_list_release(entry.briefs);
+        snapshot_release(entry.line.snapshot);
+    }
+    summary_finish(summary);
+    return log_scan_close(&scan);
+}
+
+// A snapshot that has only the names of all the log's GPUs.
+static const Snapshot *gpus_of(const Summary *summary)
+{
+    Snapshot *snapshot = snapshot_new();
+    FOR_EACH (host, summary->hosts) {
+        FOR_EACH (past, host->gpus) {
+            Gpu gpu = {.index = past->index, .uuid = past->uuid};
+            SPAN_APPEND(&snapshot->arena, snapshot->gpus, gpu);
+        }
+    }
+    return snapshot;
+}
+
+// Says what the user must know about the figures, and returns the exit status.
+static int check_summary(const Summary *summary, const LogSet *set, const Filter *filter)
+{
+    if (summary->repeated_count > 0)
+        report("%s: left out %" PRIu64 " sample%s whose time other samples of the same host cover",
+               log_set_name(set).text, summary->repeated_count, summary->repeated_count > 1 ? "s" : "");
+    const Snapshot *gpus = gpus_of(summary);
+    int status = command_check_gpu_list(filter, gpus);
+    snapshot_release(gpus);
+    if (status == STATUS_OK && *filter->user && summary->usage.users.count == 0)
+        report("%s: no GPU memory of user '%s' in the samples read", log_set_name(set).text, filter->user);
+    return status;
+}
+
+static void format_text_report(const Options *options, const LogReport *result, Buffer *text)
+{
+    const Settings *settings = &options->settings;
+    Page page = {.width = output_width(options), .ascii = settings->ascii, .units = settings->view.units};
+    report_draw(&page, result);
+    page_to_text(&page, text);
+    page_free(&page);
+}
+
+static int print_summary(const Options *options, const Summary *summary)
+{
+    const View *view = &options->settings.view;
+    Timeline *timeline = timeline_of(summary, &view->filter);
+    const LogReport result = {summary, timeline, view};
+    Buffer text = {0};
+    if (options->format == FORMAT_JSON)
+        format_report_json(&result, &text);
+    else if (options->format == FORMAT_CSV)
+        format_report_csv(&result, options->report_table, &text);
+    else
+        format_text_report(options, &result, &text);
+    timeline_free(timeline);
+    return output_result(options, &text, STATUS_OK);
+}
+
+int command_report(const Options *options)
+{
+    LogSet set;
+    int status = log_operands_open(options, &set);
+    if (status != STATUS_OK)
+        return status;
+    const Filter *filter = &options->settings.view.filter;
+    Summary summary = {.usage_filter = filter};
+    status = read_log(&set, &summary) ? check_summary(&summary, &set, filter) : STATUS_FAILURE;
+    if (status == STATUS_OK)
+        status = print_summary(options, &summary);
+    summary_free(&summary);
+    log_set_free(&set);
+    return status;
+}

@@ -1,0 +1,207 @@
+// Takes pieces from each file in turn, and cuts them where they enter and leave the period.
+#include "gpumemtop/log/log_reader.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const LogPart *current_part(const LogReader *reader)
+{
+    return &reader->set->parts.items[reader->file];
+}
+
+void log_reader_rewind(LogReader *reader)
+{
+    log_input_free(&reader->input);
+    const LogPart *part = current_part(reader);
+    reader->input = (LogInput){.raw = {.fd = part->fd, .is_stream = part->is_stream}};
+    reader->has_given_up = false;
+    reader->was_in_period = true;
+    reader->rest.line_count = 0;
+}
+
+void log_reader_open(LogReader *reader, const LogSet *set)
+{
+    *reader = (LogReader){.set = set, .recorded = NO_TIME};
+    log_reader_rewind(reader);
+}
+
+int log_reader_fd(const LogReader *reader)
+{
+    return reader->input.raw.fd;
+}
+
+uint64_t log_reader_position(const LogReader *reader)
+{
+    return reader->bytes_read + reader->input.raw.start + reader->input.raw.bytes.length;
+}
+
+double log_reader_progress(const LogReader *reader)
+{
+    double total = 0;
+    FOR_EACH (part, reader->set->parts) {
+        struct stat file;
+        if (part->is_stream || fstat(part->fd, &file) < 0)
+            return NAN;
+        total += (double)file.st_size;
+    }
+    return fmin((double)(reader->bytes_read + reader->input.raw.position) / fmax(total, 1), 1);
+}
+
+void log_reader_fill(LogReader *reader)
+{
+    if (!reader->has_given_up)
+        reader->error = log_input_fill(&reader->input);
+}
+
+static ReaderState give_up(LogReader *reader, const char *cause)
+{
+    buffer_truncate(&reader->failure, 0);
+    buffer_printf(&reader->failure, "cannot read %s: %s", current_part(reader)->name, cause);
+    reader->has_given_up = true;
+    reader->error = 0;
+    return READER_FAILED;
+}
+
+// Cuts off the start of `rest` the lines that are all in the period or all outside. Returns which.
+static bool cut_run(LogReader *reader, LogPiece *run)
+{
+    LogPiece *rest = &reader->rest;
+    *run = *rest;
+    run->line_count = run->text_bytes = 0;
+    while (run->line_count < rest->line_count) {
+        const char *line = rest->text + run->text_bytes;
+        size_t length = text_line_length(line, rest->text_bytes - run->text_bytes);
+        int64_t time_ms = log_stamp_of(line, length).time_ms;
+        if (time_ms != NO_ID) {
+            bool is_in_period = period_has(reader->set->period, time_ms);
+            if (is_in_period != reader->was_in_period && run->line_count > 0)
+                break;
+            reader->was_in_period = is_in_period;
+            run->period = period_with(run->period, time_ms);
+        }
+        run->line_count++;
+        run->text_bytes += length;
+    }
+    rest->first_line += run->line_count;
+    rest->line_count -= run->line_count;
+    rest->text += run->text_bytes;
+    rest->offset += run->text_bytes;
+    rest->text_bytes -= run->text_bytes;
+    reader->recorded = period_union(reader->recorded, run->period);
+    return reader->was_in_period;
+}
+
+// Returns whether the piece is wanted as it is. What has to be cut goes into `rest`.
+static bool is_wanted_whole(LogReader *reader, LogPiece *piece)
+{
+    if (piece->kind == PIECE_TEXT)
+        reader->rest = *piece;
+    if (piece->kind != PIECE_FRAME)
+        return piece->kind == PIECE_PROBLEM;
+
+    Period wanted = reader->set->period;
+    Period own = piece->frame.digest.frame.period;
+    reader->recorded = period_union(reader->recorded, own);
+    reader->was_in_period = period_has(wanted, own.since_ms) && period_has(wanted, own.until_ms);
+    if (reader->was_in_period || !period_overlaps(wanted, own)) {
+        piece->period = own;
+        return reader->was_in_period;
+    }
+    // Whoever takes the frame will find that it is damaged, and say so.
+    if (!digested_frame_unpack(&piece->frame, &reader->unpacked))
+        return true;
+    reader->rest = *piece;
+    reader->rest.kind = PIECE_TEXT;
+    reader->rest.text = reader->unpacked.bytes;
+    reader->rest.is_in_file = false;
+    return false;
+}
+
+bool log_reader_next_file(LogReader *reader)
+{
+    if (reader->file + 1 == reader->set->parts.count)
+        return false;
+    reader->bytes_read = log_reader_position(reader);
+    reader->file++;
+    log_reader_rewind(reader);
+    return true;
+}
+
+ReaderState log_reader_next(LogReader *reader, LogPiece *piece)
+{
+    if (reader->error)
+        return give_up(reader, strerror(reader->error));
+    for (;;) {
+        while (reader->rest.line_count > 0)
+            if (cut_run(reader, piece))
+                return READER_HAS_PIECE;
+        InputState state = reader->has_given_up ? INPUT_AT_END : log_input_next(&reader->input, piece);
+        if (state == INPUT_NEEDS_FILLING)
+            return READER_NEEDS_FILLING;
+        if (state == INPUT_REFUSED)
+            return give_up(reader, EXPANSION_LIMIT);
+        if (state == INPUT_AT_END)
+            return log_reader_next_file(reader) ? READER_NEEDS_FILLING : READER_AT_END;
+        piece->file = reader->file;
+        piece->period = NO_TIME;
+        if (is_wanted_whole(reader, piece))
+            return READER_HAS_PIECE;
+    }
+}
+
+void log_reader_describe_lack(const LogReader *reader, const SkippedLines *skipped, Buffer *message)
+{
+    Period wanted = reader->set->period;
+    bool is_all_wanted =
+        wanted.since_ms <= reader->recorded.since_ms && wanted.until_ms >= reader->recorded.until_ms;
+    if (period_is_empty(reader->recorded) || is_all_wanted) {
+        buffer_add(message, skipped_lines_why_no_sample(skipped, log_set_name(reader->set).text).text);
+        return;
+    }
+    buffer_printf(message, "%s: no sample", log_set_name(reader->set).text);
+    if (wanted.since_ms > ALL_TIME.since_ms)
+        buffer_printf(message, " since %s", clock_local_text(wanted.since_ms, true).text);
+    if (wanted.until_ms < ALL_TIME.until_ms)
+        buffer_printf(message, " until %s", clock_local_text(wanted.until_ms, true).text);
+    buffer_printf(message, "; the log runs from %s to %s",
+                  clock_local_text(reader->recorded.since_ms, true).text,
+                  clock_local_text(reader->recorded.until_ms, true).text);
+}
+
+void log_reader_free(LogReader *reader)
+{
+    log_input_free(&reader->input);
+    buffer_free(&reader->unpacked);
+    buffer_free(&reader->failure);
+}
+
+static Period read_times(int fd, bool only_the_first)
+{
+    LogPart part = {.fd = fd, .name = (char *)""};
+    const LogSet set = {.parts = {.items = &part, .count = 1}, .period = ALL_TIME};
+    LogReader reader;
+    log_reader_open(&reader, &set);
+    ReaderState state = READER_HAS_PIECE;
+    while (state != READER_AT_END && (!only_the_first || period_is_empty(reader.recorded))) {
+        state = log_reader_next(&reader, &(LogPiece){0});
+        if (state == READER_NEEDS_FILLING)
+            log_reader_fill(&reader);
+    }
+    log_reader_free(&reader);
+    return reader.recorded;
+}
+
+int64_t log_first_time(int fd)
+{
+    Period start = read_times(fd, true);
+    return period_is_empty(start) ? NO_ID : start.since_ms;
+}
+
+Period log_recorded_period(int fd)
+{
+    return read_times(fd, false);
+}

@@ -1,0 +1,49 @@
+// Reads a log in large chunks, and drops what has been used.
+#include "gpumemtop/log/raw_input.h"
+
+#include "gpumemtop/log/zstd_frames.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+enum { CHUNK_BYTES = 512 << 10 };
+
+static void drop_used(RawInput *raw)
+{
+    size_t used = MIN(raw->keep_from, raw->position) - raw->start;
+    // Moving more than we drop would make this slow.
+    if (used < raw->bytes.length / 2)
+        return;
+    buffer_drop_start(&raw->bytes, used);
+    raw->start += used;
+}
+
+int raw_input_fill(RawInput *raw)
+{
+    drop_used(raw);
+    Buffer *bytes = &raw->bytes;
+    size_t old_length = bytes->length;
+    // The last bytes of a compressed log change when a sample is appended, so they are read again.
+    size_t kept = old_length - (raw->is_stream ? 0 : MIN(raw_input_available(raw), BLOCK_HEADER_BYTES));
+    buffer_make_room(bytes, CHUNK_BYTES);
+    ssize_t length = raw->is_stream
+                         ? read(raw->fd, bytes->bytes + kept, CHUNK_BYTES)
+                         : pread(raw->fd, bytes->bytes + kept, CHUNK_BYTES, (off_t)(raw->start + kept));
+    if (length < 0)
+        return errno == EINTR || errno == EAGAIN ? 0 : errno;
+    buffer_truncate(bytes, MAX(kept + (size_t)length, old_length));
+    raw->at_end = bytes->length == old_length;
+    return 0;
+}
+
+bool raw_input_find(RawInput *raw, const char *magic, size_t length)
+{
+    const char *next = raw_input_next(raw);
+    size_t available = raw_input_available(raw);
+    const char *found = memmem(next, available, magic, length);
+    raw->position += found ? (size_t)(found - next) : available - MIN(available, length - 1);
+    raw->keep_from = raw->position;
+    return found != NULL;
+}

@@ -1,0 +1,165 @@
+// Draws the heading, the plots and the events of a report.
+#include "gpumemtop/present/report_text.h"
+
+#include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
+#include "gpumemtop/present/event_text.h"
+#include "gpumemtop/present/time_plot.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { PLOT_WIDTH_IN_FILE = 100, WIDEST_PLOT = 200, NARROWEST_PLOT = 20, LABEL_WIDTH = 8 };
+// The plots share about this many rows.
+enum { PLOT_ROWS_IN_ALL = 16, TALLEST_PLOT = 6 };
+enum { MOST_EVENTS_ON_PAGE = 20, INDENT = 2 };
+
+// Frees the text.
+static void draw_paragraph(Page *page, Style style, Buffer *text)
+{
+    page_line(page);
+    page_wrap(page, style, INDENT, buffer_text(text));
+    buffer_free(text);
+}
+
+static void draw_title(Page *page, const Summary *summary)
+{
+    Buffer text = {0};
+    if (summary->hosts.count == 1)
+        buffer_add(&text, text_or(summary->hosts.items[0].hostname, "?"));
+    else
+        buffer_printf(&text, "%zu hosts", summary->hosts.count);
+    Period period = summary->period;
+    buffer_printf(&text, ", from %s to %s %s", clock_local_text(period.since_ms, true).text,
+                  clock_local_text(period.until_ms, true).text, clock_zone_text(period.until_ms).text);
+    draw_paragraph(page, STYLE_BOLD, &text);
+}
+
+static void draw_extent(Page *page, const LogReport *report)
+{
+    const Summary *summary = report->summary;
+    const Filter *filter = &report->view->filter;
+    double covered = summary_covered_seconds(summary);
+    Buffer text = {0};
+    buffer_printf(&text, "%" PRIu64 " sample%s %s%s", summary->sample_count,
+                  summary->sample_count > 1 ? "s cover" : " covers", clock_duration_text(covered).text,
+                  summary->hosts.count > 1 ? " in all" : "");
+    double gap_seconds = summary_gap_seconds(summary);
+    if (gap_seconds > 0)
+        buffer_printf(&text, "; the gaps, of %s, count as no use", clock_duration_text(gap_seconds).text);
+    buffer_add(&text, ".");
+    if (*filter->gpus)
+        buffer_printf(&text, " Only GPU %s counts.", filter->gpus);
+    if (*filter->user)
+        buffer_printf(&text, " Only user %s counts, but the plots show everybody's memory.", filter->user);
+    draw_paragraph(page, STYLE_PLAIN, &text);
+}
+
+static void draw_gpu_title(Page *page, const LogReport *report, const GpuPast *gpu)
+{
+    Buffer text = {0};
+    if (report->timeline->host_count > 1)
+        buffer_printf(&text, "%s ", gpu->hostname);
+    buffer_printf(&text, "GPU %d", gpu->index);
+    if (*gpu->name)
+        buffer_printf(&text, " (%s)", gpu->name);
+    buffer_printf(&text, ": peak %s", page_size(page, gpu->peak).text);
+    if (gpu->peak.known)
+        buffer_printf(&text, " at %s", time_axis_label(report->timeline->period, gpu->peak_ms).text);
+    buffer_printf(&text, ", mean %s", page_size(page, gpu_past_mean(gpu)).text);
+    draw_paragraph(page, STYLE_BOLD, &text);
+}
+
+static void start_plot_line(Page *page, const char *label, const char *axis)
+{
+    page_line(page);
+    page_put_right(page, STYLE_DIM, label, LABEL_WIDTH);
+    page_repeat(page, STYLE_DIM, axis, 1);
+}
+
+static void draw_plots(Page *page, const LogReport *report)
+{
+    const Timeline *timeline = report->timeline;
+    if (timeline->gpus.count == 0) {
+        page_line(page);
+        page_put(page, STYLE_DIM, "The log has no GPU.");
+        return;
+    }
+    int width = page->width == UNLIMITED_WIDTH ? PLOT_WIDTH_IN_FILE : MIN(page->width, WIDEST_PLOT);
+    const TimeAxis axis = {timeline->period, MAX(width, NARROWEST_PLOT) - LABEL_WIDTH - 1};
+    int rows = (int)MAX(MIN(PLOT_ROWS_IN_ALL / timeline->gpus.count, TALLEST_PLOT), 1);
+    FOR_EACH (gpu, timeline->gpus) {
+        draw_gpu_title(page, report, gpu);
+        for (int row = 0; row < rows; row++) {
+            ShortText top = figure_text(figure_max(gpu->total, gpu->peak), UNITS_AUTO);
+            start_plot_line(page, row == 0 ? top.text : "", page_glyph(page, "│", "|"));
+            time_plot_draw_row(page, &axis, gpu, 1, row, rows);
+        }
+    }
+    start_plot_line(page, timeline->events.count > 0 ? "events " : "", page_glyph(page, "└", "+"));
+    time_plot_draw_marks(page, &axis, &timeline->events, NO_ID);
+    start_plot_line(page, "", " ");
+    time_plot_draw_times(page, &axis);
+}
+
+// So that a common kind does not hide a rare one, each kind may show equally many.
+static size_t share_of_each_kind(const size_t counts[EVENT_KIND_COUNT])
+{
+    size_t share = 0;
+    for (size_t shown = 0; shown <= MOST_EVENTS_ON_PAGE && share <= MOST_EVENTS_ON_PAGE;) {
+        share++;
+        for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++)
+            shown += counts[kind] >= share;
+    }
+    return share - 1;
+}
+
+static void draw_omissions(Page *page, const size_t counts[EVENT_KIND_COUNT], size_t share)
+{
+    Buffer text = {0};
+    for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++)
+        if (counts[kind] > share)
+            buffer_printf(&text, "%s%zu %s",
+                          text.length > 0 ? ", " : "Earlier events are left out: ", counts[kind] - share,
+                          EVENT_KINDS.items[kind]);
+    if (text.length == 0)
+        return;
+    buffer_add(&text, ". To see them, add --all.");
+    draw_paragraph(page, STYLE_DIM, &text);
+}
+
+static void draw_events(Page *page, const LogReport *report)
+{
+    const Timeline *timeline = report->timeline;
+    page_line(page);
+    page_put(page, STYLE_BOLD, timeline->events.count > 0 ? "EVENTS" : "There were no events.");
+    size_t counts[EVENT_KIND_COUNT] = {0};
+    FOR_EACH (event, timeline->events)
+        counts[event->kind]++;
+    size_t share = report->view->filter.all ? SIZE_MAX : share_of_each_kind(counts);
+    size_t seen[EVENT_KIND_COUNT] = {0};
+    FOR_EACH (event, timeline->events)
+        if (counts[event->kind] - seen[event->kind]++ <= share)
+            event_draw(page, event, report->view, timeline->host_count > 1);
+    draw_omissions(page, counts, share);
+    if (timeline->dropped_event_count > 0) {
+        Buffer text = {0};
+        buffer_printf(&text,
+                      "Only the latest %d events of a kind are kept. For the %" PRIu64
+                      " before them, use --until.",
+                      MOST_EVENTS_OF_KIND, timeline->dropped_event_count);
+        draw_paragraph(page, STYLE_DIM, &text);
+    }
+}
+
+void report_draw(Page *page, const LogReport *report)
+{
+    draw_title(page, report->summary);
+    draw_extent(page, report);
+    page_line(page);
+    draw_plots(page, report);
+    page_line(page);
+    report_draw_usage(page, report);
+    page_line(page);
+    draw_events(page, report);
+}

@@ -1,0 +1,83 @@
+// Feeds a summary from the digests of a log, and from its lines where it has none.
+#include "gpumemtop/source/log_survey.h"
+
+#include "gpumemtop/base/clock.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+static const double TIMELINE_SECONDS = 0.25;
+
+bool log_survey_has_work(const LogSurvey *survey, const LogFile *log)
+{
+    // A pipe's last line can't be completed any more.
+    return survey->next_line < (log->is_stream ? log_file_end(log) : log_file_finished_end(log));
+}
+
+static void read_next(LogSurvey *survey, LogFile *log)
+{
+    const Block *block = log_blocks_find(&log->blocks, survey->next_line);
+    BriefList *list = block->first_line == survey->next_line ? log_blocks_briefs(block) : NULL;
+    if (list) {
+        FOR_EACH (brief, list->briefs)
+            summary_add(&survey->summary, brief, survey->next_line++);
+        brief_list_release(list);
+        return;
+    }
+    const Snapshot *snapshot = log_file_read(log, survey->next_line).snapshot;
+    if (snapshot)
+        summary_add_snapshot(&survey->summary, snapshot, survey->next_line);
+    snapshot_release(snapshot);
+    survey->next_line++;
+}
+
+void log_survey_advance(LogSurvey *survey, LogFile *log, double seconds)
+{
+    double deadline = clock_now() + seconds;
+    survey->next_line = MAX(survey->next_line, log_file_start(log));
+    while (log_survey_has_work(survey, log) && clock_now() < deadline) {
+        read_next(survey, log);
+        survey->has_news = true;
+    }
+}
+
+int log_survey_percent(const LogSurvey *survey, const LogFile *log)
+{
+    if (!log_survey_has_work(survey, log) && (log->at_end || log->is_stream))
+        return 100;
+    double surveyed = (double)survey->next_line / fmax((double)log_file_end(log), 1);
+    return (int)fmin(100 * surveyed * fmin(log_reader_progress(&log->reader), 1), 99);
+}
+
+Timeline *log_survey_take_timeline(LogSurvey *survey, const LogFile *log, const Filter *filter)
+{
+    bool is_due = !log_survey_has_work(survey, log) || clock_now() >= survey->next_timeline_at;
+    if (!survey->has_news || !is_due)
+        return NULL;
+    survey->has_news = false;
+    survey->next_timeline_at = clock_now() + TIMELINE_SECONDS;
+    return timeline_of(&survey->summary, filter);
+}
+
+bool log_survey_find_event(const LogSurvey *survey, const Filter *filter, bool backwards, size_t *line)
+{
+    Timeline *timeline = timeline_of(&survey->summary, filter);
+    const Event *nearest = NULL;
+    FOR_EACH (event, timeline->events) {
+        bool is_that_way = backwards ? event->place < *line : event->place > *line;
+        if (is_that_way &&
+            (!nearest || size_distance(event->place, *line) < size_distance(nearest->place, *line)))
+            nearest = event;
+    }
+    bool is_found = nearest != NULL;
+    if (is_found)
+        *line = nearest->place;
+    timeline_free(timeline);
+    return is_found;
+}
+
+void log_survey_reset(LogSurvey *survey)
+{
+    summary_free(&survey->summary);
+    *survey = (LogSurvey){.has_news = true};
+}
