@@ -9,8 +9,18 @@
 #include <errno.h>
 #include <unistd.h>
 
-// A higher level saves little, and needs several times the memory.
-enum { LEVEL = 5 };
+// A sample is mostly the previous one again. So a thorough search for long matches pays, and large tables do
+// not: these settings need 3 MB, where the level alone would take over 40 MB.
+static ZSTD_CCtx *new_context(void)
+{
+    ZSTD_CCtx *context = alloc_checked(ZSTD_createCCtx());
+    ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, 12);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, 7);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_windowLog, 20);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_hashLog, 17);
+    ZSTD_CCtx_setParameter(context, ZSTD_c_chainLog, 17);
+    return context;
+}
 
 static void forget_frame(ZstdWriter *writer)
 {
@@ -31,10 +41,8 @@ int zstd_writer_take_up(ZstdWriter *writer, int fd)
 
 static void compress(ZstdWriter *writer, const Buffer *line, Buffer *out)
 {
-    if (!writer->context) {
-        writer->context = alloc_checked(ZSTD_createCCtx());
-        ZSTD_CCtx_setParameter(writer->context, ZSTD_c_compressionLevel, LEVEL);
-    }
+    if (!writer->context)
+        writer->context = new_context();
     ZSTD_inBuffer in = {line->bytes, line->length, 0};
     for (size_t left = 1; left > 0;) {
         size_t room = ZSTD_CStreamOutSize();

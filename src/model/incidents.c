@@ -16,7 +16,7 @@ static const int64_t QUIET_MS[EVENT_KIND_COUNT] = {[EVENT_GPU_FULL] = INT64_C(5)
                                                    [EVENT_DRIVER_DOWN] = MINUTE_MS,
                                                    [EVENT_HOST_OOM_KILL] = MINUTE_MS};
 // The driver lists a process for a moment after its death, while it frees the memory.
-enum { LONGEST_TEARDOWN_MS = 10000 };
+enum { LONGEST_TEARDOWN_MS = 5000 };
 
 static Incident *open_incident(Incidents *incidents, EventKind kind, const Step *step)
 {
@@ -212,10 +212,14 @@ static void add_oom_kills(Incidents *incidents, const Step *step)
             event_add_pid(&incident->event, ended->pid);
 }
 
-static bool was_only_teardown(const Event *event)
+bool incident_is_event(const Incident *incident)
 {
-    return event->kind == EVENT_ORPHANED && event->pid_count == 0 &&
-           event->last_ms - event->time_ms < LONGEST_TEARDOWN_MS;
+    const Event *event = &incident->event;
+    if (event->kind != EVENT_ORPHANED)
+        return true;
+    int64_t lasted_ms = event->last_ms - event->time_ms;
+    bool has_keeper = event->pid_count > 0;
+    return has_keeper ? lasted_ms > 0 : lasted_ms >= LONGEST_TEARDOWN_MS;
 }
 
 static bool driver_is_down(const Brief *brief)
@@ -233,7 +237,7 @@ static void mark_clear_ones(Incidents *incidents, const Brief *now)
         bool is_unknown = event->gpu != NO_ID && driver_is_down(now);
         if (event->last_ms != now->time_ms && incident->clear_since_ms == NO_ID && !is_unknown)
             incident->clear_since_ms = now->time_ms;
-        if (incident->clear_since_ms == NO_ID || !was_only_teardown(event))
+        if (incident->clear_since_ms == NO_ID || incident_is_event(incident))
             incidents->open.items[kept++] = *incident;
     }
     incidents->open.count = kept;
@@ -267,7 +271,8 @@ void incidents_add(Incidents *incidents, const Step *step, EventStore *store)
 void incidents_close(Incidents *incidents, EventStore *store)
 {
     FOR_EACH (incident, incidents->open)
-        event_store_add(store, &incident->event);
+        if (incident_is_event(incident))
+            event_store_add(store, &incident->event);
     incidents->open.count = 0;
     incidents->ends.count = 0;
 }

@@ -7,12 +7,13 @@
 // How long a process may take to end after it has given its memory back.
 enum { LONGEST_EXIT_MS = 10000 };
 
-// The least that was free before the process let go. What is free now does not count: the next job may have
-// filled the GPU since.
+// What was free before the process let go: in the previous sample, or else at a spike since. What is free now
+// does not count: the next job may have filled the GPU.
 static Figure free_before(const GpuLevel *before, const GpuLevel *now)
 {
-    bool has_seen_spike = now && now->peak.bytes > now->used.bytes && now->free.known;
-    if (has_seen_spike && now->peak.bytes > before->used.bytes)
+    bool has_seen_spike = now && now->peak.bytes > now->used.bytes && now->free.known &&
+                          now->peak.bytes > before->used.bytes;
+    if (has_seen_spike && !gpu_is_under_pressure(before->free, before->total))
         return gpu_level_least_free(now);
     return before->free;
 }

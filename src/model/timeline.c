@@ -79,7 +79,8 @@ Timeline *timeline_of(const Summary *summary, const Filter *filter)
             if (filter_shows_gpu_named(filter, gpu->index, gpu->uuid))
                 *ARRAY_PUSH(timeline->gpus) = *gpu;
         FOR_EACH (incident, host->incidents.open)
-            add_event(timeline, filter, &incident->event);
+            if (incident_is_event(incident))
+                add_event(timeline, filter, &incident->event);
         coverage_add_gaps(&host->coverage, host->hostname, &gaps);
     }
     add_stored_events(timeline, filter, &summary->closed_events);

@@ -11,6 +11,9 @@ typedef struct {
     int64_t clear_since_ms; // the first sample that did not show it; NO_ID while it is going on
 } Incident;
 
+// False while a dead process's memory may only be on its way back to the driver.
+bool incident_is_event(const Incident *incident);
+
 // A zeroed one is ready to use.
 typedef struct {
     ARRAY(Incident) open; // those that are going on, or may yet come back
