@@ -11,8 +11,8 @@ enum { LONGEST_EXIT_MS = 10000 };
 // does not count: the next job may have filled the GPU.
 static Figure free_before(const GpuLevel *before, const GpuLevel *now)
 {
-    bool has_seen_spike = now && now->peak.bytes > now->used.bytes && now->free.known &&
-                          now->peak.bytes > before->used.bytes;
+    bool has_seen_spike =
+        now && now->peak.bytes > now->used.bytes && now->free.known && now->peak.bytes > before->used.bytes;
     if (has_seen_spike && !gpu_is_under_pressure(before->free, before->total))
         return gpu_level_least_free(now);
     return before->free;

@@ -1,0 +1,378 @@
+// Which samples make an event, that one incident makes only one, and what it says.
+#include "summed_machine.h"
+
+#include "gpumemtop/present/event_text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MINUTE = 60, NEARLY_ALL_GIB = 78, MOST_GIB = 73 };
+
+// As in "gpu_full 2-4, gap 4-9": each kind, with the seconds of its first and its last sample.
+static Description describe_events(void)
+{
+    Description list = {0};
+    const Timeline *timeline = summed_timeline();
+    FOR_EACH (event, timeline->events)
+        description_add(&list, ", ", "%s %" PRId64 "-%" PRId64, EVENT_KINDS.items[event->kind],
+                        second_of(event->time_ms), second_of(event->last_ms));
+    return list;
+}
+
+static const Event *last_event(void)
+{
+    const Timeline *timeline = summed_timeline();
+    assert_true(timeline->events.count > 0);
+    return &timeline->events.items[timeline->events.count - 1];
+}
+
+static Description last_message(void)
+{
+    Buffer text = {0};
+    event_text(last_event(), &summed.view, &text);
+    Description message = {0};
+    description_add(&message, "", "%s", buffer_text(&text));
+    buffer_free(&text);
+    return message;
+}
+
+#define assert_events(expected) assert_string_equal(describe_events().text, expected)
+#define assert_message(expected) assert_string_equal(last_message().text, expected)
+
+static void start_script(int32_t pid, const char *user, const char *command, size_t gpu, uint64_t gib)
+{
+    start_command(INIT_PID, pid, "python3", command);
+    give_to_user(pid, 1000 + pid, user);
+    use_gpu(pid, gpu, gib * GIB);
+}
+
+static void hold_for(int32_t pid, uint64_t gib, int samples)
+{
+    list_pid(0, pid, gib * GIB);
+    sum_samples(samples);
+}
+
+static void leak(int32_t pid, int samples)
+{
+    for (int i = 0; i < samples; i++) {
+        FOR_EACH (usage, machine.gpus[0].usages)
+            if (usage->pid == pid)
+                usage->bytes.bytes += 64 * MIB;
+        sum_samples(1);
+    }
+}
+
+static void jobs_that_come_and_go_on_a_roomy_gpu_make_no_event(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 40);
+    start_script(200, "ben", "python3 serve.py", 0, 30);
+    sum_samples(5);
+    end_gpu_job(100);
+    sum_samples(5);
+    assert_events("");
+}
+
+static void a_full_gpu_is_one_event_that_names_who_filled_it(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 10);
+    start_script(200, "ben", "python3 serve.py", 0, 20);
+    sum_samples(2);
+    hold_for(100, 58, 4);
+    hold_for(100, 10, 2);
+    assert_events("gpu_full 3-6");
+    assert_message("GPU 0 was nearly full for 3s: 2.0GiB of 80.0GiB free. As it filled, ana's train.py "
+                   "(PID 100) held 58.0GiB, ben's serve.py (PID 200) 20.0GiB.");
+    assert_int_equal(last_event()->place, 2);
+}
+
+static void a_gpu_that_fills_again_soon_is_the_same_event_and_later_a_new_one(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, NEARLY_ALL_GIB);
+    sum_samples(1);
+    hold_for(100, 10, 5 * MINUTE - 1);
+    hold_for(100, NEARLY_ALL_GIB, 1);
+    assert_events("gpu_full 1-301");
+    assert_non_null(strstr(last_message().text, "nearly full 2 times in 5m00s"));
+    hold_for(100, 10, 5 * MINUTE);
+    hold_for(100, NEARLY_ALL_GIB, 1);
+    assert_events("gpu_full 1-301, gpu_full 602-602");
+}
+
+static void a_gpu_that_another_process_fills_is_a_new_event(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, NEARLY_ALL_GIB);
+    sum_samples(1);
+    hold_for(100, 1, 1);
+    start_script(200, "ben", "python3 serve.py", 0, NEARLY_ALL_GIB);
+    sum_samples(1);
+    assert_events("gpu_full 1-1, gpu_full 3-3");
+}
+
+static void a_poll_between_samples_can_show_that_a_gpu_was_full(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 10);
+    sum_samples(1);
+    list_pid(0, 100, NEARLY_ALL_GIB * GIB);
+    poll_driver();
+    hold_for(100, 10, 2);
+    assert_events("gpu_full 2-2");
+    assert_size(last_event()->free, 2 * GIB);
+}
+
+static void an_end_with_a_tenth_free_says_who_held_what_and_claims_no_cause(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 33);
+    start_script(200, "ben", "python3 serve.py", 0, 40);
+    sum_samples(2);
+    end_gpu_job(100);
+    sum_samples(2);
+    assert_events("ended_under_pressure 3-3");
+    assert_message("ana's train.py (PID 100) ended while GPU 0 was nearly full: 7.0GiB of 80.0GiB free. Just "
+                   "before, ben's serve.py (PID 200) held 40.0GiB, ana's train.py (PID 100) 33.0GiB.");
+}
+
+static void an_end_on_another_gpu_than_the_crowded_one_is_no_event(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_script(100, "ana", "python3 train.py", 0, MOST_GIB);
+    start_script(200, "ben", "python3 serve.py", 1, 40);
+    sum_samples(2);
+    end_gpu_job(200);
+    sum_samples(2);
+    assert_events("");
+}
+
+static void a_process_that_frees_its_memory_and_then_ends_counts_but_not_much_later(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, MOST_GIB);
+    sum_samples(1);
+    hold_for(100, 1, 3);
+    end_gpu_job(100);
+    start_script(200, "ben", "python3 serve.py", 0, MOST_GIB);
+    sum_samples(1);
+    assert_events("ended_under_pressure 5-5");
+    hold_for(200, 1, MINUTE);
+    end_gpu_job(200);
+    sum_samples(1);
+    assert_events("ended_under_pressure 5-5");
+}
+
+static void ranks_that_end_one_after_another_are_one_event(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_process(INIT_PID, 100, "torchrun");
+    for (int32_t rank = 0; rank < 2; rank++) {
+        start_command(100, 101 + rank, "python3", "python3 finetune.py");
+        use_gpu(101 + rank, (size_t)rank, MOST_GIB * GIB);
+    }
+    sum_samples(2);
+    end_gpu_job(101);
+    sum_samples(2);
+    end_gpu_job(102);
+    sum_samples(1);
+    assert_events("ended_under_pressure 3-5");
+    assert_non_null(strstr(last_message().text, "(PID 101) and more of its job ended"));
+}
+
+static void a_leak_is_one_event_and_the_next_process_leaks_in_its_own(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 leaky.py", 0, 1);
+    start_script(200, "ben", "python3 serve.py", 0, 20);
+    leak(100, 2 * MINUTE);
+    assert_int_equal(summed_timeline()->events.count, 1);
+    assert_int_equal(last_event()->kind, EVENT_GROWING);
+    assert_int_equal(second_of(last_event()->last_ms), 2 * MINUTE);
+    assert_non_null(strstr(last_message().text, "ana's leaky.py (PID 100) grew by 64MiB/s, fast enough"));
+
+    end_gpu_job(100);
+    start_script(101, "ana", "python3 leaky.py", 0, 1);
+    leak(101, MINUTE);
+    assert_int_equal(summed_timeline()->events.count, 2);
+    assert_int_equal(last_event()->subject.pid, 101);
+}
+
+static void memory_that_a_fork_keeps_for_the_dead_is_one_event_that_names_the_fork(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 10);
+    fork_process(100, 101);
+    sum_samples(2);
+    kill_process(100);
+    sum_samples(4);
+    end_gpu_job(101);
+    unlist_pid(0, 100);
+    sum_samples(2 * MINUTE);
+    assert_events("orphaned 3-6");
+    assert_message(
+        "ana's train.py (PID 100) was dead, yet 10.0GiB of GPU memory stayed held for 3s, by PID 101.");
+}
+
+static void the_moment_that_the_driver_needs_to_free_memory_is_no_event(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 10);
+    sum_samples(2);
+    kill_process(100);
+    sum_samples(5);
+    assert_events("");
+    sum_samples(1);
+    assert_events("orphaned 3-8");
+    assert_non_null(strstr(last_message().text, "no holder was found"));
+}
+
+static void a_lost_gpu_is_one_event_that_names_who_was_on_it(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_script(100, "ana", "python3 train.py", 1, 10);
+    start_script(200, "ben", "python3 serve.py", 0, 20);
+    sum_samples(2);
+    machine.gpus[1].lost = true;
+    sum_samples(3);
+    machine.gpus[1].lost = false;
+    sum_samples(2);
+    assert_events("gpu_down 3-5");
+    assert_int_equal(last_event()->gpu, 1);
+    assert_non_null(strstr(last_message().text, "Just before, ana's train.py (PID 100) held 10.0GiB."));
+}
+
+static void a_driver_that_is_down_is_one_event_for_all_gpus_and_does_not_split_others(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_script(100, "ana", "python3 train.py", 0, NEARLY_ALL_GIB);
+    sum_samples(2);
+    machine.driver = DRIVER_CANNOT_START;
+    sum_samples(10 * MINUTE);
+    machine.driver = DRIVER_WORKS;
+    sum_samples(1);
+    assert_events("gpu_full 1-603, driver_down 3-602");
+}
+
+static void a_missing_driver_is_an_event_only_where_there_were_gpus(void **state)
+{
+    (void)state;
+    machine.driver = DRIVER_NOT_INSTALLED;
+    sum_samples(2);
+    assert_events("");
+    machine.driver = DRIVER_WORKS;
+    sum_samples(1);
+    machine.driver = DRIVER_NOT_INSTALLED;
+    sum_samples(2);
+    assert_events("driver_down 4-5");
+}
+
+static void only_a_rise_in_the_kernels_count_is_an_oom_kill(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 10);
+    fake_process(100)->reading.rss = figure_of(120 * GIB);
+    machine.host.memory.available = figure_of(GIB);
+    sum_samples(1);
+    machine.host.memory.oom_kills = figure_of(7);
+    sum_samples(1);
+    machine.host.memory.oom_kills = figure_of(0);
+    sum_samples(1);
+    assert_events("");
+    machine.host.memory.oom_kills = figure_of(1);
+    end_gpu_job(100);
+    sum_samples(3);
+    assert_events("host_oom_kill 4-4");
+    assert_message("The kernel's OOM killer ended 1 process; the kernel's log says which. Of the GPU "
+                   "processes, PID 100 ended then. Just before, the host had 1.0GiB available. In RAM, ana's "
+                   "train.py (PID 100) held 120.0GiB.");
+}
+
+static void a_late_sample_is_no_gap_and_nothing_is_said_of_an_end_in_a_gap(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, MOST_GIB);
+    sum_samples(1);
+    skip_seconds(2);
+    sum_samples(1);
+    assert_events("");
+    skip_seconds(3);
+    end_gpu_job(100);
+    sum_samples(1);
+    assert_events("gap 4-8");
+    assert_message("Nothing was recorded for 4s.");
+}
+
+static void a_filter_keeps_the_events_of_its_gpus_and_users_and_those_of_everybody(void **state)
+{
+    (void)state;
+    set_gpu_count(2);
+    start_script(100, "ana", "python3 train.py", 0, NEARLY_ALL_GIB);
+    sum_samples(1);
+    start_script(200, "ben", "python3 serve.py", 1, NEARLY_ALL_GIB);
+    sum_samples(1);
+    skip_seconds(9);
+    sum_samples(1);
+    summed.view.filter = (Filter){.gpus = "0"};
+    assert_events("gpu_full 1-12, gap 2-12");
+    summed.view.filter = (Filter){.user = "ben"};
+    assert_events("gpu_full 2-12, gap 2-12");
+}
+
+static void short_commands_keep_the_script_out_of_an_event(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 secret.py", 0, NEARLY_ALL_GIB);
+    sum_samples(1);
+    summed.view.short_command = true;
+    assert_non_null(strstr(last_message().text, "ana's python3 (PID 100)"));
+}
+
+static void a_common_kind_of_event_pushes_out_only_its_own_oldest(void **state)
+{
+    (void)state;
+    machine.gpus[0].lost = true;
+    sum_samples(1);
+    machine.gpus[0].lost = false;
+    for (int i = 0; i < MOST_EVENTS_OF_KIND + 2; i++) {
+        skip_seconds(9);
+        sum_samples(1);
+    }
+    const Timeline *timeline = summed_timeline();
+    assert_int_equal(timeline->events.count, 1 + MOST_EVENTS_OF_KIND);
+    assert_int_equal(timeline->dropped_event_count, 2);
+    assert_int_equal(timeline->events.items[0].kind, EVENT_GPU_DOWN);
+    assert_int_equal(second_of(timeline->events.items[1].time_ms), 21);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        SUMMED_TEST(jobs_that_come_and_go_on_a_roomy_gpu_make_no_event),
+        SUMMED_TEST(a_full_gpu_is_one_event_that_names_who_filled_it),
+        SUMMED_TEST(a_gpu_that_fills_again_soon_is_the_same_event_and_later_a_new_one),
+        SUMMED_TEST(a_gpu_that_another_process_fills_is_a_new_event),
+        SUMMED_TEST(a_poll_between_samples_can_show_that_a_gpu_was_full),
+        SUMMED_TEST(an_end_with_a_tenth_free_says_who_held_what_and_claims_no_cause),
+        SUMMED_TEST(an_end_on_another_gpu_than_the_crowded_one_is_no_event),
+        SUMMED_TEST(a_process_that_frees_its_memory_and_then_ends_counts_but_not_much_later),
+        SUMMED_TEST(ranks_that_end_one_after_another_are_one_event),
+        SUMMED_TEST(a_leak_is_one_event_and_the_next_process_leaks_in_its_own),
+        SUMMED_TEST(memory_that_a_fork_keeps_for_the_dead_is_one_event_that_names_the_fork),
+        SUMMED_TEST(the_moment_that_the_driver_needs_to_free_memory_is_no_event),
+        SUMMED_TEST(a_lost_gpu_is_one_event_that_names_who_was_on_it),
+        SUMMED_TEST(a_driver_that_is_down_is_one_event_for_all_gpus_and_does_not_split_others),
+        SUMMED_TEST(a_missing_driver_is_an_event_only_where_there_were_gpus),
+        SUMMED_TEST(only_a_rise_in_the_kernels_count_is_an_oom_kill),
+        SUMMED_TEST(a_late_sample_is_no_gap_and_nothing_is_said_of_an_end_in_a_gap),
+        SUMMED_TEST(a_filter_keeps_the_events_of_its_gpus_and_users_and_those_of_everybody),
+        SUMMED_TEST(short_commands_keep_the_script_out_of_an_event),
+        SUMMED_TEST(a_common_kind_of_event_pushes_out_only_its_own_oldest),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
