@@ -6,7 +6,6 @@
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/source/player.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -117,11 +116,19 @@ static void advance(void)
     receive();
 }
 
+static LogSet set_of(int fd, const char *name)
+{
+    LogSet set = {.period = ALL_TIME};
+    assert_int_equal(log_set_add(&set, fd, name), 0);
+    return set;
+}
+
 static void open_player(int fd)
 {
+    LogSet set = set_of(fd, "the log");
     replay.player.playing = true;
     replay.is_open = true;
-    assert_int_equal(playhead_open(&replay.player.playhead, fd, "the log", &replay.mailbox), 0);
+    assert_true(playhead_open(&replay.player.playhead, &set, &replay.mailbox, &(Buffer){0}));
 }
 
 static void start(void)
@@ -355,14 +362,17 @@ static void the_peak_of_a_pipe_says_which_lines_it_covers(void **state)
 {
     (void)state;
     open_player(use_pipe());
+    // A pipe is forgotten by whole blocks, so each line gets its own.
+    replay.player.playhead.log.blocks.full_bytes = 1;
     write_sample((Sample){.second = 1, .used = {90}});
+    advance();
     write_sample((Sample){.second = 2, .used = {10}});
     advance();
     go_to_peak("");
     assert_shows(1);
     assert_said("The peak in the first 2 lines of the pipe");
 
-    replay.player.playhead.most_stream_bytes = replay.player.playhead.log.stored_bytes;
+    replay.player.playhead.most_stream_bytes = replay.player.playhead.log.blocks.text_bytes;
     write_sample((Sample){.second = 3, .used = {20}});
     advance();
     go_to_peak("");
@@ -376,19 +386,17 @@ static void the_peak_of_a_pipe_says_which_lines_it_covers(void **state)
 static void a_pipe_is_kept_in_the_folder_of_tmpdir(void **state)
 {
     (void)state;
-    int input = use_pipe();
+    LogSet set = set_of(use_pipe(), "it");
     LogFile log;
     Buffer message = {0};
     setenv("TMPDIR", "/no/such/folder", 1);
-    assert_int_equal(log_file_open(&log, input, "it"), ENOENT);
-    log_file_describe_error(&log, "it", ENOENT, &message);
+    assert_false(log_file_open(&log, &set, &message));
     unsetenv("TMPDIR");
     assert_string_equal(message.bytes,
                         "cannot keep a copy of it in /no/such/folder: No such file or directory; "
                         "set TMPDIR to another folder");
     buffer_free(&message);
     log_file_close(&log);
-    close(input);
 }
 
 // How many samples the plot of process 7 has. Each must be the one of its second.

@@ -6,6 +6,7 @@
 #include "gpumemtop/base/thread.h"
 #include "gpumemtop/source/replay_source.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/mman.h>
@@ -37,7 +38,9 @@ typedef struct {
 
 static Viewer open_log(int fd, const char *hostname, double delay_seconds)
 {
-    Source *source = replay_source_open(fd, hostname, delay_seconds, &(Buffer){0});
+    LogSet set = {.period = ALL_TIME};
+    assert_int_equal(log_set_add(&set, fd, hostname), 0);
+    Source *source = replay_source_open(&set, delay_seconds, &(Buffer){0});
     assert_non_null(source);
     return (Viewer){.source = source, .hostname = hostname};
 }
@@ -148,10 +151,9 @@ static void a_directory_is_refused_and_closed(void **state)
 {
     (void)state;
     int fd = open(".", O_RDONLY | O_CLOEXEC);
-    Buffer problem = {0};
-    assert_null(replay_source_open(fd, "here", 0, &problem));
-    assert_string_equal(problem.bytes, "cannot read here: Is a directory");
-    buffer_free(&problem);
+    LogSet set = {0};
+    assert_int_equal(log_set_add(&set, fd, "here"), EISDIR);
+    assert_int_equal(set.parts.count, 0);
     assert_int_equal(fcntl(fd, F_GETFD), -1);
 }
 
