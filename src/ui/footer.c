@@ -58,7 +58,7 @@ static void draw_tags(Page *page, const TagList *tags)
     buffer_free(&text);
 }
 
-// The filters, the grouping, the tags, the events, and where the selection is in a table that scrolls.
+// The filters, the grouping, the tags, where the selection is in a table that scrolls, and the events.
 static void draw_table_state(Session *session)
 {
     Page *page = &session->page;
@@ -73,13 +73,13 @@ static void draw_table_state(Session *session)
         draw_setting(page, "", "all");
     if (session->tags.count > 0)
         draw_tags(page, &session->tags);
+    const Cursor *cursor = &session->table_cursor;
+    if (cursor->count > cursor->window)
+        page_printf(page, STYLE_DIM, "%zu/%zu  ", cursor->position + 1, cursor->count);
     // A replay has its timeline.
     size_t event_count = session_is_replay(session) ? 0 : session_timeline(session)->events.count;
     if (event_count > 0)
         page_printf(page, STYLE_WARN, "[E: %zu event%s] ", event_count, event_count > 1 ? "s" : "");
-    const Cursor *cursor = &session->table_cursor;
-    if (cursor->count > cursor->window)
-        page_printf(page, STYLE_DIM, "%zu/%zu  ", cursor->position + 1, cursor->count);
 }
 
 void footer_draw(Session *session)

@@ -68,6 +68,11 @@ def test_the_manual_names_every_json_key(bare_world, arguments):
     assert keys_within(json.loads(result.stdout)) - documented_json_keys() == set()
 
 
+def test_the_manual_names_every_json_key_of_a_report(bare_world):
+    found = bare_world.run("report", ROOT / "tests/data/demo.jsonl", "--format", "json").json()
+    assert "holders" in keys_within(found) and keys_within(found) - documented_json_keys() == set()
+
+
 def test_help_fits_two_screens_and_ends_with_examples(bare_world):
     lines = bare_world.run("--help").stdout.splitlines()
     assert len(lines) <= 60 and max(map(len, lines)) <= 80
@@ -98,7 +103,7 @@ def test_bash_knows_which_options_take_a_value(bare_world):
 
 
 @pytest.mark.parametrize("words, offered", [
-    (["r"], {"run", "replay"}),
+    (["r"], {"run", "replay", "report"}),
     (["--format", "p"], {"prometheus"}),
     (["--format", "=", "c"], {"csv"}),
     (["fit", "--format", ""], {"text", "json"}),

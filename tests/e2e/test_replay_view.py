@@ -61,7 +61,7 @@ def test_a_gpu_keeps_its_own_plot_when_it_takes_anothers_index(bare_world):
         screen = replay(bare_world, bare_world.new_file(log_text(*samples)), size=(120, 40))
         answer(screen, "T", "100%")
         text = wait_sample(screen, 20, "20/20 paused", "GPU 0 20.0GiB", re.compile("[⠁-⣿]"))
-        return text[text.index("GPU 0 20.0GiB"):]
+        return text[text.index("GPU 0 20.0GiB"):text.index("\n23:59:00 ")]
 
     samples = [logged_sample(number, [logged_process(4100, number * GIB)]) for number in range(1, 21)]
     alone_from_the_start = plots_at_the_end(samples)

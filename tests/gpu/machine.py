@@ -17,6 +17,8 @@ ALLOCATOR = BUILD / "tests" / "gpu" / "allocator"
 JOBS = Path(__file__).parent / "jobs"
 # The first import of PyTorch reads gigabytes from the disk.
 ANSWER_TIMEOUT_SECONDS = 120
+# Commands that a shell starts are jobs of their own.
+SHELL = "sh", "-c", '"$@"; exit', "sh"
 
 
 class GpuMib(NamedTuple):

@@ -15,15 +15,13 @@ from typing import NamedTuple
 from support.common import GIB, MIB, PRODUCT, Unavailable
 from support.process import Json, Process, begun_at, by_pid, parse_json
 
-from .machine import Commanded, Machine, Trainer, pytorch_interpreter
+from .machine import SHELL, Commanded, Machine, Trainer, pytorch_interpreter
 from .users import UIDS, Users
 
 DELAY_SECONDS = 0.5
 # Growth is marked within 30 samples. DataLoader workers notice within 5 s that their parent is dead.
 SAMPLES_BEFORE, SAMPLES_GROWING, SAMPLES_HELD, SAMPLES_AFTER = 2, 36, 13, 4
 SHARE_OF_FREE_TO_FILL = 0.7
-# Commands that a shell starts are jobs of their own.
-SHELL = "sh", "-c", '"$@"; exit', "sh"
 KERNEL_FILE = "/home/chen/.local/share/jupyter/runtime/kernel-7c1e52b0-5d3f-4c8a-9e27-b06f1a4d83c5.json"
 LARGEST_LOG_BYTES, LONGEST_LOG_SECONDS = MIB, 60
 
