@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,11 @@ from support.log_sums import sums_of_report, sums_of_samples
 from support.process import parse_json
 
 DATA = Path(__file__).parents[1] / "data"
+NIGHT = DATA / "compressed-1.log.zst"
+
+
+def text_of(log):
+    return subprocess.check_output(["zstdcat", "--force", log], text=True)
 
 
 def report(world, *arguments):
@@ -24,16 +30,36 @@ def table(world, log, name):
     return list(csv.DictReader(io.StringIO(report(world, log, "--table", name).stdout)))
 
 
-@pytest.mark.parametrize("name", ["demo.jsonl", "schema-1.jsonl"])
+@pytest.mark.parametrize("name", ["demo.jsonl", "schema-1.jsonl", NIGHT.name])
 def test_the_totals_of_a_real_log_are_those_of_its_samples(bare_world, name):
-    samples = [parse_json(line) for line in (DATA / name).read_bytes().splitlines()]
+    samples = [parse_json(line) for line in text_of(DATA / name).splitlines()]
     found = report(bare_world, DATA / name, "--format", "json").json()
     assert sums_of_report(found) == pytest.approx(sums_of_samples(samples), rel=1e-9)
 
 
+def test_a_released_compressed_log_opens_whole(bare_world):
+    result = bare_world.run("replay", NIGHT, "--format", "json")
+    assert (result.status, result.stderr, result.stdout) == (0, "", text_of(NIGHT))
+
+
+def test_its_digests_give_the_report_that_its_samples_give(bare_world):
+    """If this fails, the rules behind a brief have changed, and DIGEST_VERSION must be raised."""
+    from_samples = report(bare_world, bare_world.new_file(text_of(NIGHT)), "--format", "json")
+    assert report(bare_world, NIGHT, "--format", "json").json() == from_samples.json()
+
+
+def test_a_real_night_has_one_event_for_each_incident_and_none_for_the_healthy_job(bare_world):
+    events = report(bare_world, NIGHT, "--format", "json").json()["events"]
+    assert [(event["kind"], event["user"]) for event in events] == [
+        ("growing", "ana"), ("gpu_full", None), ("ended_under_pressure", "ana"), ("gap", None),
+        ("orphaned", "root")]
+    assert [holder["user"] for holder in events[2]["holders"]] == ["ana", "chen", "bob"]
+
+
 def test_the_page_has_the_plot_the_users_the_jobs_and_the_events(bare_world):
     text = report(bare_world, story_log(bare_world), "-w", 80).stdout
-    assert text.startswith("node7, from 2026-03-01 23:59:00 to 2026-03-02 00:00:39 UTC\n100 samples cover 1m39s.")
+    assert text.startswith("node7, from 2026-03-01 23:59:00 to 2026-03-02 00:00:39 UTC\n"
+                           "100 samples cover 1m39s.")
     assert "GPU 0 (NVIDIA H100 80GB HBM3): peak 70.0GiB at 00:00:00, mean 42.3GiB" in text
     assert re.search(r"80.0GiB│ +▁+.*\n(.*│.*\n)+ events └─+O─+\n", text)
     assert row("ana", "64.0GiB", "1.00", "?", "?").search(text)
@@ -85,14 +111,16 @@ def test_a_csv_table_has_what_the_json_has(bare_world, name):
 def test_a_user_or_a_gpu_can_be_chosen_and_a_wrong_one_is_named(bare_world):
     log = story_log(bare_world)
     found = report(bare_world, log, "-u", "ben", "-i", 0, "--format", "json").json()
-    assert [(job["user"], job["gpu_byte_seconds"]) for job in found["jobs"]] == [("ben", 6 * GIB * (SAMPLES - 1))]
+    job, = found["jobs"]
+    assert (job["user"], job["gpu_byte_seconds"]) == ("ben", 6 * GIB * (SAMPLES - 1))
     assert "no GPU memory of user 'bne'" in bare_world.run("report", log, "-u", "bne").stderr
     wrong = bare_world.run("report", log, "-i", 3)
     assert wrong.status != 0 and "3" in wrong.stderr and not wrong.stdout
 
 
 def test_a_commands_text_stays_text_and_its_arguments_can_be_hidden(bare_world):
-    process = logged_process(100, 78 * GIB, user="=ana\x1b[2J", command='=python3 a.py --key "secret,\x1b[2J"')
+    command = '=python3 a.py --key "secret,\x1b[2J"'
+    process = logged_process(100, 78 * GIB, user="=ana\x1b[2J", command=command)
     log = bare_world.new_file(log_text(logged_sample(1, [process])))
     assert "\x1b" not in report(bare_world, log).stdout
     job, = table(bare_world, log, "jobs")
