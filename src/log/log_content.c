@@ -7,7 +7,9 @@
 #include <ctype.h>
 
 #define PIPE_THROUGH(command) "use " command " FILE | gpumemtop replay -"
-#define RECORD_JSON "replay needs the output of gpumemtop --format json"
+#define RECORD_JSON "a log is written by gpumemtop --format json"
+// The reader unpacks gzip and zstd, so it finds them in a line only inside or after other data.
+#define ONE_ENCODING "name each file instead of joining them, and compress it only once"
 // A pattern may hold a NUL.
 #define PATTERN(text) text, sizeof(text) - 1
 
@@ -19,9 +21,9 @@ static const struct {
     size_t length;
     LogContent content;
 } STARTS[] = {
-    {PATTERN("\x1f\x8b"), {CONTENT_CONVERTED, "gzip data", PIPE_THROUGH("gzip -dc")}},
+    {PATTERN("\x1f\x8b"), {CONTENT_CONVERTED, "gzip data", ONE_ENCODING}},
     {PATTERN("\3757zXZ"), {CONTENT_CONVERTED, "xz data", PIPE_THROUGH("xz -dc")}},
-    {PATTERN("\x28\xb5\x2f\xfd"), {CONTENT_CONVERTED, "zstd data", PIPE_THROUGH("zstd -dc")}},
+    {PATTERN("\x28\xb5\x2f\xfd"), {CONTENT_CONVERTED, "zstd data", ONE_ENCODING}},
     {PATTERN("BZh9"), {CONTENT_CONVERTED, "bzip2 data", PIPE_THROUGH("bzip2 -dc")}},
     {PATTERN("\x04\x22\x4d\x18"), {CONTENT_CONVERTED, "lz4 data", PIPE_THROUGH("lz4 -dc")}},
     {PATTERN("PK\3\4"), {CONTENT_CONVERTED, "a zip archive", PIPE_THROUGH("unzip -p")}},

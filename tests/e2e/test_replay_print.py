@@ -271,13 +271,13 @@ def test_a_converted_log_gets_one_line_with_its_cause_and_remedy(bare_world):
         (json.dumps(samples[0], indent="\t", sort_keys=True), "pretty-printed JSON; use jq -c . FILE"),
         (json.dumps(samples, indent=2), "a JSON array; use jq -c '.[]' FILE"),
         (json.dumps(samples), "a JSON array; use jq -c '.[]' FILE"),
-        (gzip.compress(A + B), "gzip data; use gzip -dc FILE"),
+        (gzip.compress(gzip.compress(A + B)), "gzip data; name each file instead of joining them, and comp"),
         (lzma.compress(A + B), "xz data; use xz -dc FILE"),
         (bz2.compress(A + B), "bzip2 data; use bzip2 -dc FILE"),
         ((A + B).decode().encode("utf-16"), "UTF-16 text; use iconv -f UTF-16 -t UTF-8 FILE"),
-        (replay(bare_world, A + B, format="csv").stdout, "CSV output; replay needs"),
-        (replay(bare_world, A + B, format="text").stdout, "text output; replay needs"),
-        (replay(bare_world, A + B, format="prometheus").stdout, "Prometheus metrics; replay needs"),
+        (replay(bare_world, A + B, format="csv").stdout, "CSV output; a log is written by"),
+        (replay(bare_world, A + B, format="text").stdout, "text output; a log is written by"),
+        (replay(bare_world, A + B, format="prometheus").stdout, "Prometheus metrics; a log is written by"),
     ]:
         result = replay(bare_world, content)
         assert (result.status, result.stdout, result.stderr.count("\n")) == (1, "", 1), message
