@@ -5,6 +5,7 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/log/zstd_writer.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -131,8 +132,12 @@ static const char *set_log(Options *options, const char *value)
 
 static const char *set_keep(Options *options, const char *value)
 {
-    // Whoever types 30 means days, and must not lose all but half a minute.
-    bool has_unit = value[strspn(value, "0123456789.")] != '\0';
+    // Whoever types 30 means days, and 6m or 500M may be months or megabytes. A wrong guess would remove
+    // logs.
+    const char *last = *value ? value + strlen(value) - 1 : value;
+    if (*last == 'm' || *last == 'M')
+        return "m is ambiguous here; expected days, hours or minutes, such as 180d, 12h or 30min";
+    bool has_unit = isalpha((unsigned char)*last);
     bool is_valid =
         has_unit && !clock_parse_duration(value, &options->keep_seconds) && options->keep_seconds >= 1;
     return is_valid ? NULL : "expected a time with its unit, such as 30d or 12h, of at least a second";
