@@ -8,6 +8,8 @@
 #include "gpumemtop/base/text.h"
 #include "gpumemtop/sample/sampler.h"
 
+#include <unistd.h>
+
 typedef struct {
     Printer printer;
     Printer *log; // of --log, or NULL
@@ -155,6 +157,20 @@ static int sample_and_print(const Options *options, Printer *log)
     return printer_close(&batch.printer) ? batch.status : STATUS_FAILURE;
 }
 
+// Returns the exit status.
+static int sample_beside_log(const Options *options, Printer *log)
+{
+    const FilePath standard_output = file_link_of(STDOUT_FILENO);
+    if (file_is_at(log->output.fd, text_or(options->output, standard_output.text))) {
+        report("%s is both the --log and the output; use two files", options->log);
+        return STATUS_USAGE;
+    }
+    // --keep is the log's.
+    Options output_options = *options;
+    output_options.keep_seconds = 0;
+    return sample_and_print(&output_options, log);
+}
+
 int command_batch(const Options *options)
 {
     if (!options->log)
@@ -165,9 +181,6 @@ int command_batch(const Options *options)
     Printer log;
     if (!printer_open(&log, &log_options))
         return STATUS_FAILURE;
-    // --keep is the log's.
-    Options output_options = *options;
-    output_options.keep_seconds = 0;
-    int status = sample_and_print(&output_options, &log);
+    int status = sample_beside_log(options, &log);
     return printer_close(&log) ? status : STATUS_FAILURE;
 }

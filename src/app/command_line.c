@@ -170,8 +170,6 @@ static const char *check_log_options(const Options *options)
     if (options->keep_seconds > 0 && !output_path_is_compressed(text_or(options->log, options->output)))
         return options->log ? "--keep needs a compressed log, such as --log gpu.log.zst"
                             : "--keep needs a compressed log, such as --output gpu.log.zst";
-    if (options->log && text_equal(options->log, options->output))
-        return "--log and --output name the same file; give only one of them";
     return NULL;
 }
 
