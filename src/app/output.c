@@ -53,15 +53,20 @@ static ContentCheck check_content(const Output *output, int fd)
 static bool take_up_file(Output *output)
 {
     ContentCheck check = check_content(output, output->fd);
-    if (*check.message)
+    if (*check.message && !output->is_failing)
         report("%s %s", output->name, check.message);
+    if (check.would_damage) {
+        // So that the next write checks it again.
+        output->file.st_size = 0;
+        return false;
+    }
     output->needs_csv_header = check.needs_csv_header;
-    if (!output->is_compressed)
-        output_check_line_end(output);
-    else if (!check.would_damage)
+    if (output->is_compressed)
         compressed_output_take_up(&output->compressed, output->fd);
+    else
+        output_check_line_end(output);
     fstat(output->fd, &output->file);
-    return !check.would_damage;
+    return true;
 }
 
 bool output_open(Output *output, const Options *options, int default_fd)
@@ -137,9 +142,9 @@ static bool follow_path(Output *output, double wait_seconds)
     }
     struct stat old;
     bool is_deleted = fstat(output->fd, &old) < 0 || old.st_nlink == 0;
-    if (is_deleted)
+    if (is_deleted && !output->is_failing)
         report("%s was deleted, and now %s", output->path.text, problem.bytes);
-    else if (!output->has_reported_rotation)
+    else if (!is_deleted && !output->has_reported_rotation)
         report("still writing to the old file: %s was renamed, and now %s", output->path.text, problem.bytes);
     output->has_reported_rotation = true;
     buffer_free(&problem);
@@ -214,18 +219,14 @@ static WriteResult replace_file(const char *path, const Buffer *text)
     return WRITE_FAILED;
 }
 
-WriteResult output_write(Output *output, const Buffer *text)
+static WriteResult follow_and_append(Output *output, const Buffer *text)
 {
-    if (replaces_file(output->options))
-        return replace_file(output->options->output, text);
     bool is_file = S_ISREG(output->file.st_mode);
     if (is_file && !follow_file(output))
         return WRITE_FAILED;
     if (!rotate_if_due(output))
         return WRITE_FAILED;
     int error = append(output, text);
-    bool was_failing = output->is_failing;
-    output->is_failing = error != 0;
     // So that we notice if it is empty again at the next write.
     if (is_file && output->file.st_size == 0)
         fstat(output->fd, &output->file);
@@ -233,12 +234,21 @@ WriteResult output_write(Output *output, const Buffer *text)
         return WRITE_OK;
     if (reader_has_gone(output->fd, error))
         return WRITE_CLOSED;
-    if (!was_failing)
+    if (!output->is_failing)
         report_failure(output, error);
     // A part of the text may have been written.
     if (!output->is_compressed)
         output_check_line_end(output);
     return WRITE_FAILED;
+}
+
+WriteResult output_write(Output *output, const Buffer *text)
+{
+    if (replaces_file(output->options))
+        return replace_file(output->options->output, text);
+    WriteResult result = follow_and_append(output, text);
+    output->is_failing = result == WRITE_FAILED;
+    return result;
 }
 
 bool output_close(Output *output)
