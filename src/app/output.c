@@ -69,6 +69,15 @@ static bool take_up_file(Output *output)
     return true;
 }
 
+// We read gzip, so it is natural to expect that we write it.
+static void warn_of_misleading_name(const Output *output)
+{
+    static const char *const SUFFIXES[] = {".gz", ".xz", ".bz2", ".zstd"};
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++)
+        if (text_ends_with(output->name, SUFFIXES[i]))
+            report("%s will not be compressed; only a JSON log whose name ends in .zst is", output->name);
+}
+
 bool output_open(Output *output, const Options *options, int default_fd)
 {
     const char *path = options->output;
@@ -93,6 +102,7 @@ bool output_open(Output *output, const Options *options, int default_fd)
         return false;
     }
     output->path = file_path_of(output->fd);
+    warn_of_misleading_name(output);
     return true;
 }
 
