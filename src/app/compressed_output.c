@@ -42,7 +42,7 @@ void compressed_output_take_up(CompressedOutput *output, int fd)
 {
     // If this fails, the next append tries again, and reports it.
     zstd_writer_take_up(&output->writer, fd);
-    output->first_ms = log_first_time(fd);
+    output->begun_ms = log_first_time(fd);
 }
 
 int compressed_output_append(CompressedOutput *output, int fd, const Buffer *line, const Options *options)
@@ -50,8 +50,8 @@ int compressed_output_append(CompressedOutput *output, int fd, const Buffer *lin
     int error = zstd_writer_append(&output->writer, fd, line);
     if (error)
         return error;
-    if (output->first_ms == NO_ID)
-        output->first_ms = log_stamp_of(line->bytes, line->length).time_ms;
+    if (output->begun_ms == NO_ID)
+        output->begun_ms = log_stamp_of(line->bytes, line->length).time_ms;
     // A power cut must cost no more than the last sample. A conversion can simply be run again.
     bool is_recording = options->command == COMMAND_WATCH;
     return is_recording && fdatasync(fd) < 0 ? errno : 0;
@@ -66,19 +66,29 @@ void compressed_output_close(CompressedOutput *output, int fd)
     zstd_writer_free(&output->writer);
 }
 
+// The clock may have been set back.
+static bool has_passed(int64_t interval_ms, int64_t since_ms, int64_t now_ms)
+{
+    return llabs(now_ms - since_ms) >= interval_ms;
+}
+
 bool compressed_output_rotate(CompressedOutput *output, int fd, const char *path, double keep_seconds)
 {
     int64_t now_ms = clock_calendar_ms();
-    int64_t oldest_kept_ms = (int64_t)fmax((double)now_ms - 1000 * keep_seconds, 0);
-    bool is_due = output->first_ms != NO_ID &&
-                  llabs(now_ms - output->first_ms) >= log_rotation_interval_ms(keep_seconds);
+    int64_t interval_ms = log_rotation_interval_ms(keep_seconds);
+    bool is_due = output->begun_ms != NO_ID && has_passed(interval_ms, output->begun_ms, now_ms);
     int error = is_due ? log_rotation_set_aside(&output->writer, fd, path) : 0;
-    // On a full disk, this makes room for the next try.
-    if (is_due || !output->has_removed_old)
-        log_rotation_remove_old(path, oldest_kept_ms);
-    output->has_removed_old = true;
+    // On a full disk the file may stay empty, and never be due. Then only this can make room.
+    if (is_due || has_passed(interval_ms, output->removed_old_ms, now_ms)) {
+        log_rotation_remove_old(path, (int64_t)fmax((double)now_ms - 1000 * keep_seconds, 0));
+        output->removed_old_ms = now_ms;
+    }
+    if (!is_due)
+        return false;
     if (error && !output->has_reported_rotation)
         report("cannot set %s aside for --keep: %s", path, strerror(error));
     output->has_reported_rotation = error != 0;
-    return is_due && !error;
+    // Each try ends a frame, so trying at every sample would spoil the compression.
+    output->begun_ms = now_ms;
+    return !error;
 }

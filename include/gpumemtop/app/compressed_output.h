@@ -7,8 +7,10 @@
 // A zeroed one is ready to use.
 typedef struct {
     ZstdWriter writer;
-    int64_t first_ms; // of the file's first sample; NO_ID while it has none
-    bool has_removed_old, has_reported_rotation;
+    // The time of the file's first sample, or of the last try to set it aside; NO_ID while it has no sample.
+    int64_t begun_ms;
+    int64_t removed_old_ms; // when we last did
+    bool has_reported_rotation;
 } CompressedOutput;
 
 // NULL if samples may be appended to the file; otherwise why not, to print after its name. It locks the file.
