@@ -69,8 +69,7 @@ int log_rotation_set_aside(ZstdWriter *writer, int fd, const char *path)
     return error;
 }
 
-// NO_ID unless it is the name of a file that was set aside from `own_name`.
-static int64_t time_in_name(const char *name, const char *own_name)
+int64_t log_rotation_time_in_name(const char *name, const char *own_name)
 {
     size_t stem = stem_length(own_name);
     if (strncmp(name, own_name, stem) != 0)
@@ -107,7 +106,7 @@ void log_rotation_remove_old(const char *path, int64_t before_ms)
     if (!folder)
         return;
     for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        int64_t second_ms = time_in_name(entry->d_name, own_name);
+        int64_t second_ms = log_rotation_time_in_name(entry->d_name, own_name);
         bool is_old = second_ms != NO_ID && second_ms + 1000 <= before_ms;
         if (is_old && is_sealed(dirfd(folder), entry->d_name))
             unlinkat(dirfd(folder), entry->d_name, 0);
