@@ -1,6 +1,7 @@
 // Opens each file once, puts them in order, and places a time such as 03:00 within the log.
 #include "gpumemtop/app/log_operands.h"
 
+#include "gpumemtop/app/read_progress.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file_identity.h"
 #include "gpumemtop/base/report.h"
@@ -52,12 +53,31 @@ static int check_output(const Options *options, const LogSet *set)
     return STATUS_USAGE;
 }
 
+// It takes reading the whole file. What is wrong with that is left for the next reader to say.
+static Period period_of_file(LogPart file)
+{
+    const LogSet set = {.parts = {.items = &file, .count = 1}, .period = ALL_TIME};
+    LogReader reader;
+    log_reader_open(&reader, &set);
+    ReadProgress progress = read_progress_start("seeking the end");
+    for (ReaderState state = READER_HAS_PIECE; state != READER_AT_END;) {
+        read_progress_show(&progress, &reader);
+        state = log_reader_next(&reader, &(LogPiece){0});
+        if (state == READER_NEEDS_FILLING)
+            log_reader_fill(&reader);
+    }
+    read_progress_clear(&progress);
+    Period period = reader.recorded;
+    log_reader_free(&reader);
+    return period;
+}
+
 // We can't look ahead in a pipe, so it is taken to hold the last day.
 static Period recorded_period(const LogSet *set)
 {
     int64_t now_ms = clock_calendar_ms();
     const LogPart *last = &set->parts.items[set->parts.count - 1];
-    Period period = last->is_stream ? NO_TIME : log_recorded_period(last->fd);
+    Period period = last->is_stream ? NO_TIME : period_of_file(*last);
     if (period_is_empty(period))
         return (Period){clock_days_later(now_ms, -1), now_ms};
     FOR_EACH (part, set->parts) {

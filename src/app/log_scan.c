@@ -1,45 +1,16 @@
-// Gives each run of damaged lines one message, and keeps a line of progress on the terminal.
+// Gives each run of damaged lines one message.
 #include "gpumemtop/app/log_scan.h"
 
-#include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <unistd.h>
-
 enum { MOST_DAMAGE_MESSAGES = 20 };
-static const double FIRST_PROGRESS_SECONDS = 1, PROGRESS_SECONDS = 0.25;
 
 void log_scan_open(LogScan *scan, const LogSet *set, bool shows_progress)
 {
-    // A job in the background must not write over the prompt.
-    bool has_terminal = shows_progress && tcgetpgrp(STDERR_FILENO) == getpgrp();
-    *scan = (LogScan){.next_progress_at = has_terminal ? clock_now() + FIRST_PROGRESS_SECONDS : INFINITY};
+    *scan = (LogScan){0};
+    if (shows_progress)
+        scan->progress = read_progress_start("reading");
     log_reader_open(&scan->lines.reader, set);
-}
-
-static void clear_progress(LogScan *scan)
-{
-    if (scan->progress_width > 0)
-        fprintf(stderr, "%*s\r", scan->progress_width, "");
-    scan->progress_width = 0;
-}
-
-// The cursor is left at the start of the line, so that any other message covers this one.
-static void show_progress(LogScan *scan)
-{
-    if (isinf(scan->next_progress_at) || clock_now() < scan->next_progress_at)
-        return;
-    scan->next_progress_at = clock_now() + PROGRESS_SECONDS;
-    clear_progress(scan);
-    const LogReader *reader = &scan->lines.reader;
-    double progress = log_reader_progress(reader);
-    if (isnan(progress))
-        scan->progress_width =
-            fprintf(stderr, "gpumemtop: read %s\r", size_text(log_reader_position(reader), UNITS_AUTO).text);
-    else
-        scan->progress_width = fprintf(stderr, "gpumemtop: read %.0f%%\r", floor(100 * progress));
 }
 
 static const char *name_of_file(const LogScan *scan, size_t file)
@@ -90,7 +61,7 @@ static bool take_entry(LogScan *scan, const LogEntry *entry)
 bool log_scan_next(LogScan *scan, LogEntry *entry, Buffer *json)
 {
     while (!scan->has_failed) {
-        show_progress(scan);
+        read_progress_show(&scan->progress, &scan->lines.reader);
         ReaderState state = log_lines_next(&scan->lines, entry, json);
         if (state == READER_AT_END)
             break;
@@ -114,7 +85,7 @@ static void report_no_sample(LogScan *scan)
 
 bool log_scan_close(LogScan *scan)
 {
-    clear_progress(scan);
+    read_progress_clear(&scan->progress);
     if (scan->has_found_sample && !scan->has_failed)
         report_skipped_lines(scan);
     size_t unreported = scan->unreported_line_count;

@@ -2,6 +2,7 @@
 // skips, and shows its progress there.
 #pragma once
 
+#include "gpumemtop/app/read_progress.h"
 #include "gpumemtop/log/log_lines.h"
 
 typedef struct {
@@ -11,8 +12,7 @@ typedef struct {
     SkippedLines skipped;
     bool is_reported; // they have had their message
     size_t message_count, unreported_line_count;
-    double next_progress_at; // a monotonic time; INFINITY if there is nowhere to show it
-    int progress_width;      // of what is on the terminal
+    ReadProgress progress;
 } LogScan;
 
 // The set must outlive the scan.

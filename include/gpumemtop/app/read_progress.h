@@ -1,0 +1,16 @@
+// A line on the terminal that says how much of a log has been read, once that has taken a second.
+#pragma once
+
+#include "gpumemtop/log/log_reader.h"
+
+// A zeroed one shows nothing.
+typedef struct {
+    const char *activity; // such as "reading"
+    double next_at;       // a monotonic time
+    int width;            // of what is on the terminal
+} ReadProgress;
+
+ReadProgress read_progress_start(const char *activity);
+// Cheap enough to call for every line.
+void read_progress_show(ReadProgress *progress, const LogReader *reader);
+void read_progress_clear(ReadProgress *progress);
