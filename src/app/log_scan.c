@@ -83,10 +83,18 @@ static void report_no_sample(LogScan *scan)
     buffer_free(&message);
 }
 
+// Then the message about finding no sample names the period, and not the damage that may be the cause.
+static bool has_samples_outside_period(const LogReader *reader)
+{
+    Period wanted = reader->set->period;
+    return reader->recorded.since_ms < wanted.since_ms || reader->recorded.until_ms > wanted.until_ms;
+}
+
 bool log_scan_close(LogScan *scan)
 {
     read_progress_clear(&scan->progress);
-    if (scan->has_found_sample && !scan->has_failed)
+    bool is_log = scan->has_found_sample || has_samples_outside_period(&scan->lines.reader);
+    if (is_log && !scan->has_failed)
         report_skipped_lines(scan);
     size_t unreported = scan->unreported_line_count;
     if (unreported > 0)
