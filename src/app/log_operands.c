@@ -1,103 +1,117 @@
-// Opens each file once, puts them in order, and places a time such as 03:00 within the log.
+// Opens each file once, puts them in order, and points out those that seem to be forgotten.
 #include "gpumemtop/app/log_operands.h"
 
-#include "gpumemtop/app/read_progress.h"
+#include "gpumemtop/app/log_period.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file_identity.h"
 #include "gpumemtop/base/report.h"
-#include "gpumemtop/log/log_reader.h"
+#include "gpumemtop/base/text.h"
+#include "gpumemtop/log/log_rotation.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-// NULL unless the set has this regular file.
-static const LogPart *part_that_is(const LogSet *set, const struct stat *file)
+typedef struct {
+    const char *name;
+    struct stat identity;
+} OpenFile;
+
+typedef ARRAY(OpenFile) OpenFiles;
+
+static const OpenFile *find_file(const OpenFiles *files, const struct stat *identity)
 {
-    FOR_EACH (part, set->parts) {
-        struct stat own;
-        if (!part->is_stream && fstat(part->fd, &own) == 0 && file_is_same(&own, file))
-            return part;
-    }
+    FOR_EACH (file, *files)
+        if (file_is_same(&file->identity, identity))
+            return file;
     return NULL;
 }
 
-static int add_operand(const Options *options, const char *path, LogSet *set)
+// All files are open at once, and a month of a cluster's logs is more than the usual 1024.
+static void allow_many_files(void)
 {
-    struct stat file;
-    if (stat(path, &file) == 0 && part_that_is(set, &file))
-        return STATUS_OK;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+static int report_unreadable(const char *name, int error)
+{
+    TypedTime time;
+    bool is_time =
+        error == ENOENT && strchr(name, ':') && !typed_time_parse(name, clock_calendar_ms(), &time);
+    report("cannot read %s: %s%s", name, strerror(error),
+           is_time ? "; a date and its time need quotes, as in --since 'yesterday 03:00'" : "");
+    return STATUS_FAILURE;
+}
+
+static int add_operand(const Options *options, const char *path, LogSet *set, OpenFiles *files)
+{
     bool is_standard_input = strcmp(path, "-") == 0;
-    const char *name = is_standard_input ? "standard input" : path;
+    OpenFile file = {.name = is_standard_input ? "standard input" : path};
+    int result = is_standard_input ? fstat(STDIN_FILENO, &file.identity) : stat(path, &file.identity);
+    if (result < 0)
+        return report_unreadable(file.name, errno);
+    if (find_file(files, &file.identity))
+        return STATUS_OK;
+    *ARRAY_PUSH(*files) = file;
     int fd = is_standard_input ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0 && isatty(fd)) {
         report("%s needs a file or a pipe, and this is a terminal", COMMAND_NAMES[options->command]);
         return STATUS_USAGE;
     }
-    int error = fd < 0 ? errno : log_set_add(set, fd, name);
-    if (error)
-        report("cannot read %s: %s", name, strerror(error));
-    return error ? STATUS_FAILURE : STATUS_OK;
+    int error = fd < 0 ? errno : log_set_add(set, fd, file.name);
+    return error ? report_unreadable(file.name, error) : STATUS_OK;
 }
 
 // Appending to the log that we are reading would never end, and replacing it would destroy it.
-static int check_output(const Options *options, const LogSet *set)
+static int check_output(const Options *options, const OpenFiles *files)
 {
     struct stat output;
     int result = options->output ? stat(options->output, &output) : fstat(STDOUT_FILENO, &output);
-    const LogPart *part = result == 0 ? part_that_is(set, &output) : NULL;
-    if (!part)
+    const OpenFile *file = result == 0 && S_ISREG(output.st_mode) ? find_file(files, &output) : NULL;
+    if (!file)
         return STATUS_OK;
-    report("%s is also the output; print to another file", part->name);
+    report("%s is also the output; print to another file", file->name);
     return STATUS_USAGE;
 }
 
-// It takes reading the whole file. What is wrong with that is left for the next reader to say.
-static Period period_of_file(LogPart file)
+// Counts the files that --keep has set aside from `path`, that reach `since_ms`, and that are not open.
+static size_t count_forgotten_files(const char *path, int64_t since_ms, const OpenFiles *files)
 {
-    const LogSet set = {.parts = {.items = &file, .count = 1}, .period = ALL_TIME};
-    LogReader reader;
-    log_reader_open(&reader, &set);
-    ReadProgress progress = read_progress_start("seeking the end");
-    for (ReaderState state = READER_HAS_PIECE; state != READER_AT_END;) {
-        read_progress_show(&progress, &reader);
-        state = log_reader_next(&reader, &(LogPiece){0});
-        if (state == READER_NEEDS_FILLING)
-            log_reader_fill(&reader);
+    const char *own_name = text_base_name(path);
+    char *folder_path = alloc_checked(strndup(path, (size_t)(own_name - path)));
+    DIR *folder = opendir(*folder_path ? folder_path : ".");
+    free(folder_path);
+    if (!folder)
+        return 0;
+    size_t count = 0;
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
+        int64_t second_ms = log_rotation_time_in_name(entry->d_name, own_name);
+        bool is_wanted = second_ms != NO_ID && second_ms + 1000 > since_ms;
+        struct stat identity;
+        if (is_wanted && fstatat(dirfd(folder), entry->d_name, &identity, 0) == 0 &&
+            !find_file(files, &identity))
+            count++;
     }
-    read_progress_clear(&progress);
-    Period period = reader.recorded;
-    log_reader_free(&reader);
-    return period;
+    closedir(folder);
+    return count;
 }
 
-// We can't look ahead in a pipe, so it is taken to hold the last day.
-static Period recorded_period(const LogSet *set)
+// Whoever records gpu.log.zst with --keep 30d may well take that one file for the whole month.
+static void point_out_forgotten_files(const LogSet *set, const OpenFiles *files)
 {
-    int64_t now_ms = clock_calendar_ms();
-    const LogPart *last = &set->parts.items[set->parts.count - 1];
-    Period period = last->is_stream ? NO_TIME : period_of_file(*last);
-    if (period_is_empty(period))
-        return (Period){clock_days_later(now_ms, -1), now_ms};
-    FOR_EACH (part, set->parts) {
-        int64_t first_ms = log_first_time(part->fd);
-        if (first_ms != NO_ID)
-            return period_with(period, first_ms);
-    }
-    return period;
-}
-
-static int choose_period(const Options *options, LogSet *set)
-{
-    bool needs_log = options->since.kind == TIME_OF_DAY ||
-                     (options->until.kind == TIME_OF_DAY && options->since.kind == TIME_NOT_GIVEN);
-    set->period = period_between(options->since, options->until, needs_log ? recorded_period(set) : ALL_TIME);
-    if (!period_is_empty(set->period))
-        return STATUS_OK;
-    report("--since is %s, which is after --until, %s", clock_local_text(set->period.since_ms, true).text,
-           clock_local_text(set->period.until_ms, true).text);
-    return STATUS_USAGE;
+    const char *path = set->parts.items[set->parts.count - 1].name;
+    if (!output_path_is_compressed(path))
+        return;
+    size_t count = count_forgotten_files(path, set->period.since_ms, files);
+    int stem_length = (int)(strlen(path) - strlen(ZSTD_SUFFIX));
+    if (count > 0)
+        report("%s has %zu earlier file%s beside it; to read the whole log, give %.*s.*zst", path, count,
+               count > 1 ? "s" : "", stem_length, path);
 }
 
 int log_operands_open(const Options *options, LogSet *set)
@@ -107,16 +121,21 @@ int log_operands_open(const Options *options, LogSet *set)
         report("%s takes one or more files, or - for standard input", COMMAND_NAMES[options->command]);
         return STATUS_USAGE;
     }
+    allow_many_files();
+    OpenFiles files = {0};
     int status = STATUS_OK;
     for (char **path = options->operands; *path && status == STATUS_OK; path++)
-        status = add_operand(options, *path, set);
+        status = add_operand(options, *path, set, &files);
     if (status == STATUS_OK)
-        status = check_output(options, set);
+        status = check_output(options, &files);
     if (status == STATUS_OK) {
         log_set_sort(set);
-        status = choose_period(options, set);
+        status = log_period_choose(options, set);
     }
-    if (status != STATUS_OK)
+    if (status == STATUS_OK)
+        point_out_forgotten_files(set, &files);
+    else
         log_set_free(set);
+    ARRAY_FREE(files);
     return status;
 }
