@@ -25,6 +25,9 @@ typedef struct {
     const Snapshot *held_back;
     const Snapshot *first;
     bool has_several_hosts;
+    const Snapshot *previous;
+    size_t previous_file;
+    bool has_overlap;
     Matches matches;
 } Replay;
 
@@ -98,6 +101,22 @@ static void check_host(Replay *replay, const Snapshot *snapshot)
                FORMAT_NAMES[format]);
 }
 
+// After a conversion, gpu.log* names the same samples twice.
+static void check_overlap(Replay *replay, const LogSet *set, const LogEntry *entry)
+{
+    const Snapshot *snapshot = entry->line.snapshot;
+    const Snapshot *previous = replay->previous;
+    bool starts_file = previous && entry->file != replay->previous_file;
+    if (starts_file && !replay->has_overlap && snapshot->time_ms <= previous->time_ms &&
+        text_equal(snapshot->hostname, previous->hostname)) {
+        report("%s begins before %s ends, so samples may be repeated or out of order",
+               set->parts.items[entry->file].name, set->parts.items[replay->previous_file].name);
+        replay->has_overlap = true;
+    }
+    snapshot_hold(&replay->previous, snapshot);
+    replay->previous_file = entry->file;
+}
+
 static WriteResult print_sample(Replay *replay, const Snapshot *snapshot, const Buffer *json)
 {
     replay->sample_count++;
@@ -123,6 +142,7 @@ static int print_log(Replay *replay, const LogSet *set)
     LogEntry entry;
     WriteResult result = WRITE_OK;
     while (result == WRITE_OK && log_scan_next(&scan, &entry, replay->copies_json ? &json : NULL)) {
+        check_overlap(replay, set, &entry);
         result = print_sample(replay, entry.line.snapshot, &json);
         snapshot_release(entry.line.snapshot);
         buffer_truncate(&json, 0);
@@ -146,6 +166,7 @@ int command_replay_print(const Options *options, const LogSet *set)
         status = STATUS_FAILURE;
     snapshot_release(replay.held_back);
     snapshot_release(replay.first);
+    snapshot_release(replay.previous);
     free(replay.matches.gpu_complaint);
     return printer_close(&replay.printer) ? status : STATUS_FAILURE;
 }
