@@ -9,6 +9,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+// No file has this size, so the next write takes the file up again.
+enum { NEEDS_MENDING = -1 };
+
 // A sample is mostly the previous one again. So a thorough search for long matches pays, and large tables do
 // not: these settings need 3 MB, where the level alone would take over 40 MB.
 static ZSTD_CCtx *new_context(void)
@@ -24,7 +27,7 @@ static ZSTD_CCtx *new_context(void)
 
 static void forget_frame(ZstdWriter *writer)
 {
-    writer->frame = (FrameFacts){.period = NO_TIME};
+    writer->frame = (FrameFacts){0};
     writer->frame_bytes = 0;
     brief_encoder_free(&writer->briefs);
     if (writer->context)
@@ -35,7 +38,7 @@ int zstd_writer_take_up(ZstdWriter *writer, int fd)
 {
     forget_frame(writer);
     int error = zstd_mend_end(fd);
-    writer->size = error ? -1 : lseek(fd, 0, SEEK_END);
+    writer->size = error ? NEEDS_MENDING : lseek(fd, 0, SEEK_END);
     return error;
 }
 
@@ -59,6 +62,8 @@ static void compress(ZstdWriter *writer, const Buffer *line, Buffer *out)
 static void add_to_digest(ZstdWriter *writer, const Buffer *line, const Buffer *packed)
 {
     FrameFacts *frame = &writer->frame;
+    if (frame->line_count == 0)
+        frame->period = NO_TIME;
     frame->frame_checksum = digest_checksum(frame->frame_checksum, packed->bytes, packed->length);
     frame->line_count++;
     frame->text_bytes += line->length;
@@ -98,8 +103,11 @@ static int write_at_end(ZstdWriter *writer, int fd, bool replaces_frame_end, Buf
     if (!error) {
         writer->size = offset + (off_t)bytes->length;
     } else {
-        if (ftruncate(fd, writer->size) == 0 && replaces_frame_end)
-            file_write_at(fd, FRAME_END, BLOCK_HEADER_BYTES, offset);
+        bool is_undone =
+            ftruncate(fd, writer->size) == 0 &&
+            (!replaces_frame_end || file_write_at(fd, FRAME_END, BLOCK_HEADER_BYTES, offset) == 0);
+        if (!is_undone)
+            writer->size = NEEDS_MENDING;
         forget_frame(writer);
     }
     buffer_free(bytes);
