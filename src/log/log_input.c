@@ -89,13 +89,17 @@ static LogPiece problem_piece(void)
     return (LogPiece){.kind = PIECE_PROBLEM, .line_count = 1, .problem.kind = LINE_DAMAGED};
 }
 
+static uint64_t damage_offset(const LogInput *input)
+{
+    return input->encoding == ENCODING_ZSTD ? input->zstd.damage_offset : input->gzip.damage_offset;
+}
+
 static LogPiece damage_piece(const LogInput *input)
 {
     bool is_zstd = input->encoding == ENCODING_ZSTD;
     LogPiece piece = problem_piece();
     snprintf(piece.problem.problem, sizeof piece.problem.problem,
-             "unreadable %s data near byte %" PRIu64 " (%s)", encoding_name(input),
-             is_zstd ? input->zstd.damage_offset : input->gzip.damage_offset,
+             "unreadable %s data near byte %" PRIu64 " (%s)", encoding_name(input), damage_offset(input),
              is_zstd ? input->zstd.cause : input->gzip.cause);
     return piece;
 }
@@ -202,7 +206,8 @@ static bool take_step(LogInput *input, UnpackedKind step, size_t fresh, LogPiece
     // The search for a way back in may fail many times, and that is all one damaged part.
     bool is_news = !input->is_in_damage;
     input->is_in_damage = true;
-    input->cost_since_sample += input->text.length;
+    uint64_t bytes_to_read_again = size_minus(damage_offset(input), input->raw.position);
+    input->cost_since_sample += input->text.length + bytes_to_read_again;
     buffer_truncate(&input->text, 0);
     *piece = damage_piece(input);
     return is_news;

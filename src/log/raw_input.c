@@ -1,6 +1,7 @@
 // Reads a log in large chunks, and drops what has been used.
 #include "gpumemtop/log/raw_input.h"
 
+#include "gpumemtop/base/size.h"
 #include "gpumemtop/log/zstd_frames.h"
 
 #include <errno.h>
@@ -36,6 +37,23 @@ int raw_input_fill(RawInput *raw)
     buffer_truncate(bytes, MAX(kept + (size_t)length, old_length));
     raw->at_end = bytes->length == old_length;
     return 0;
+}
+
+void raw_input_pass(RawInput *raw, size_t length)
+{
+    raw->position += length;
+    raw->keep_from = MAX(raw->keep_from, size_minus(raw->position, LONGEST_WHOLE_FRAME_BYTES));
+}
+
+bool raw_input_has_later(const RawInput *raw, const char *magic, size_t length)
+{
+    size_t skipped = raw->keep_from + 1 - raw->start;
+    return memmem(raw->bytes.bytes + skipped, raw->bytes.length - skipped, magic, length) != NULL;
+}
+
+void raw_input_go_back(RawInput *raw)
+{
+    raw->position = raw->keep_from + 1;
 }
 
 bool raw_input_find(RawInput *raw, const char *magic, size_t length)

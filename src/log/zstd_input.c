@@ -1,11 +1,9 @@
 // A frame with a digest is checked, and handed over whole. Any other is unpacked block by block.
 #include "gpumemtop/log/zstd_input.h"
 
-#include "gpumemtop/base/size.h"
 #include "gpumemtop/base/text.h"
 
 #include <string.h>
-#include <sys/param.h>
 #include <zstd_errors.h>
 
 bool digested_frame_unpack(const DigestedFrame *frame, Buffer *text)
@@ -15,27 +13,20 @@ bool digested_frame_unpack(const DigestedFrame *frame, Buffer *text)
            text_count_lines(text->bytes, text->length) == facts->line_count;
 }
 
-// A damaged frame may have swallowed the start of the next, so the search begins just after its own start.
 static UnpackedKind found_damage(ZstdInput *zstd, RawInput *raw, const char *cause)
 {
     zstd->cause = cause;
     zstd->damage_offset = raw->position;
     zstd->is_searching = true;
     zstd->blocks.expected = 0;
-    raw->position = raw->keep_from + 1;
+    raw_input_go_back(raw);
     return UNPACKED_DAMAGE;
-}
-
-static bool has_swallowed_frame(const RawInput *raw)
-{
-    size_t skipped = raw->keep_from + 1 - raw->start;
-    return memmem(raw->bytes.bytes + skipped, raw->bytes.length - skipped, FRAME_MAGIC, MAGIC_BYTES) != NULL;
 }
 
 // For a frame that is not all there.
 static UnpackedKind wait_for_rest(ZstdInput *zstd, RawInput *raw)
 {
-    if (raw->at_end && has_swallowed_frame(raw))
+    if (raw->at_end && raw_input_has_later(raw, FRAME_MAGIC, MAGIC_BYTES))
         return found_damage(zstd, raw, "a frame is cut off");
     return UNPACKED_NOTHING;
 }
@@ -58,8 +49,7 @@ static UnpackedKind step_in_frame(ZstdInput *zstd, RawInput *raw, Buffer *text)
     const char *error = block_reader_feed(&zstd->blocks, raw_input_next(raw), text);
     if (error)
         return found_damage(zstd, raw, error);
-    raw->position += wanted;
-    raw->keep_from = MAX(raw->keep_from, size_minus(raw->position, LONGEST_WHOLE_FRAME_BYTES));
+    raw_input_pass(raw, wanted);
     return UNPACKED_TEXT;
 }
 
@@ -118,6 +108,8 @@ static UnpackedKind step_between_frames(ZstdInput *zstd, RawInput *raw, const Bu
     raw->keep_from = raw->position;
     if (skippable > available)
         return wait_for_rest(zstd, raw);
+    if (memmem(next, skippable, FRAME_MAGIC, MAGIC_BYTES))
+        return found_damage(zstd, raw, "a skippable frame has the wrong length");
     raw->position += skippable;
     return UNPACKED_TEXT;
 }

@@ -29,6 +29,14 @@ static inline size_t raw_input_available(const RawInput *raw)
     return raw->start + raw->bytes.length - raw->position;
 }
 
+// Moves on within a frame or a member. What is damaged or cut off may swallow the start of the next one
+// before that shows, so it keeps the last few megabytes, back to `keep_from`.
+void raw_input_pass(RawInput *raw, size_t length);
+// Whether these bytes stand anywhere after `keep_from`.
+bool raw_input_has_later(const RawInput *raw, const char *magic, size_t length);
+// Goes back to just after `keep_from`.
+void raw_input_go_back(RawInput *raw);
+
 // Moves to the next place where these bytes stand. If it finds none, it returns false, and moves to where one
 // may yet start.
 bool raw_input_find(RawInput *raw, const char *magic, size_t length);
