@@ -1,6 +1,7 @@
 // The layout of a digest.
 #include "gpumemtop/log/digest.h"
 
+#include "gpumemtop/base/clock.h"
 #include "gpumemtop/log/zstd_frames.h"
 
 #include <string.h>
@@ -18,8 +19,10 @@ uint32_t digest_checksum(uint32_t checksum, const char *bytes, size_t length)
 
 static bool is_within_limits(const FrameFacts *frame, size_t brief_bytes)
 {
-    return frame->line_count > 0 && frame->line_count <= MOST_FRAME_SAMPLES &&
-           frame->text_bytes <= MOST_FRAME_TEXT_BYTES && brief_bytes <= MOST_FRAME_BRIEF_BYTES;
+    bool has_times = !period_is_empty(frame->period) && frame->period.until_ms < YEAR_10000_MS;
+    bool has_lines = frame->line_count > 0 && frame->line_count <= MIN(frame->text_bytes, MOST_FRAME_SAMPLES);
+    return has_times && has_lines && frame->text_bytes <= MOST_FRAME_TEXT_BYTES &&
+           brief_bytes <= MOST_FRAME_BRIEF_BYTES;
 }
 
 void digest_write(const FrameFacts *frame, const BriefEncoder *briefs, Buffer *out)
