@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { CHUNK_BYTES = 512 << 10 };
@@ -19,6 +20,13 @@ static void drop_used(RawInput *raw)
         return;
     buffer_drop_start(&raw->bytes, used);
     raw->start += used;
+}
+
+static bool has_read_whole_file(const RawInput *raw)
+{
+    struct stat file;
+    return !raw->is_stream && fstat(raw->fd, &file) == 0 &&
+           (uint64_t)file.st_size == raw->start + raw->bytes.length;
 }
 
 int raw_input_fill(RawInput *raw)
@@ -35,7 +43,7 @@ int raw_input_fill(RawInput *raw)
     if (length < 0)
         return errno == EINTR || errno == EAGAIN ? 0 : errno;
     buffer_truncate(bytes, MAX(kept + (size_t)length, old_length));
-    raw->at_end = bytes->length == old_length;
+    raw->at_end = bytes->length == old_length || has_read_whole_file(raw);
     return 0;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     uint64_t start;     // the offset of the first of `bytes`
     uint64_t position;  // the offset of the next byte to unpack
     uint64_t keep_from; // the bytes from this offset on may be needed again
-    bool at_end;        // the last read brought nothing new, though a file may still grow
+    bool at_end;        // the last read reached the end, though a file may still grow
 } RawInput;
 
 // Reads once, which blocks if a pipe has nothing ready. Returns 0 or an errno value.
