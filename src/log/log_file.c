@@ -54,13 +54,20 @@ static void remember_first_bytes(LogFile *log)
         file_read_at(last_part(log)->fd, &log->first_bytes, length, 0);
 }
 
+static bool holds_sample(LogFile *log, size_t number)
+{
+    const Snapshot *snapshot = log_file_read(log, number).snapshot;
+    snapshot_release(snapshot);
+    return snapshot != NULL;
+}
+
 bool log_file_advance(LogFile *log, Buffer *problem)
 {
     if (log->storage_has_failed)
         return true;
     if (log->ends_unfinished && is_in_last_file(log))
         log_blocks_drop_last(&log->blocks);
-    log->ends_unfinished = false;
+    log->ends_unfinished = log->last_line_may_change = false;
     log_reader_fill(&log->reader);
     LogPiece piece;
     ReaderState state = log_reader_next(&log->reader, &piece);
@@ -70,6 +77,7 @@ bool log_file_advance(LogFile *log, Buffer *problem)
             return fail_in_storage(log, error, problem);
         log->ends_unfinished = piece.is_unfinished && is_in_last_file(log);
     }
+    log->last_line_may_change = log->ends_unfinished && !holds_sample(log, log_file_end(log) - 1);
     remember_first_bytes(log);
     log->at_end = state == READER_AT_END || (state == READER_FAILED && is_in_last_file(log));
     if (state == READER_FAILED)
@@ -94,7 +102,7 @@ static uint64_t bytes_read_of_file(const LogFile *log)
 
 static void start_on_last_file(LogFile *log)
 {
-    log->at_end = log->ends_unfinished = false;
+    log->at_end = log->ends_unfinished = log->last_line_may_change = false;
     buffer_truncate(&log->first_bytes, 0);
 }
 
@@ -144,7 +152,7 @@ size_t log_file_end(const LogFile *log)
 
 size_t log_file_finished_end(const LogFile *log)
 {
-    return log_file_end(log) - (log->ends_unfinished ? 1 : 0);
+    return log_file_end(log) - (log->last_line_may_change ? 1 : 0);
 }
 
 size_t log_file_line_bytes(LogFile *log, size_t number)

@@ -10,8 +10,7 @@ static const double TIMELINE_SECONDS = 0.25;
 
 bool log_survey_has_work(const LogSurvey *survey, const LogFile *log)
 {
-    // A pipe's last line can't be completed any more.
-    return survey->next_line < (log->is_stream ? log_file_end(log) : log_file_finished_end(log));
+    return survey->next_line < log_file_finished_end(log);
 }
 
 static void read_next(LogSurvey *survey, LogFile *log)

@@ -10,12 +10,13 @@ typedef struct {
     LogSet set;
     LogReader reader;
     LogBlocks blocks;
-    bool is_stream;          // the last of its files is a pipe
-    bool storage_has_failed; // the temporary file has, so no more can be read
-    bool at_end;             // all has been indexed, though a file may still grow
-    bool ends_unfinished;    // the last line may yet be completed
-    FilePath path;           // of the last file, if it is known
-    Buffer first_bytes;      // of that file, as they were indexed
+    bool is_stream;            // the last of its files is a pipe
+    bool storage_has_failed;   // the temporary file has, so no more can be read
+    bool at_end;               // all has been indexed, though a file may still grow
+    bool ends_unfinished;      // the last line is indexed again when the file grows
+    bool last_line_may_change; // it is unfinished, and not yet a whole sample
+    FilePath path;             // of the last file, if it is known
+    Buffer first_bytes;        // of that file, as they were indexed
 } LogFile;
 
 // These two return false, and append the cause to `problem`, after a failure.
@@ -34,7 +35,7 @@ bool log_file_go_on_if_replaced(LogFile *log);
 size_t log_file_start(const LogFile *log);
 // One more than the number of the last line. A last line without a newline counts only once `at_end` is set.
 size_t log_file_end(const LogFile *log);
-// The same, without such a line.
+// The same, without a last line that may yet become a sample.
 size_t log_file_finished_end(const LogFile *log);
 size_t log_file_line_bytes(LogFile *log, size_t number);
 // See log_read_line, log_stamp_of and log_skim_peak.
