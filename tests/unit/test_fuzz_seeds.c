@@ -6,7 +6,8 @@
 
 #include <glob.h>
 
-enum { ROUNDS = 500 };
+// A round that opens files, or makes a report, takes ten times as long.
+enum { ROUNDS = 500, SLOW_ROUNDS = 50 };
 
 static void damage(Random *random, const Buffer *seed, Buffer *text)
 {
@@ -28,7 +29,7 @@ static void damage(Random *random, const Buffer *seed, Buffer *text)
     }
 }
 
-static void run_seeds(const char *pattern, void (*check)(const char *bytes, size_t length))
+static void run_seeds(const char *pattern, int rounds, void (*check)(const char *bytes, size_t length))
 {
     glob_t paths;
     assert_int_equal(glob(pattern, 0, NULL, &paths), 0);
@@ -36,7 +37,7 @@ static void run_seeds(const char *pattern, void (*check)(const char *bytes, size
         Buffer seed = file_text("%s", paths.gl_pathv[i]);
         Random random = {seed.length};
         check(seed.bytes, seed.length);
-        for (int round = 0; round < ROUNDS; round++) {
+        for (int round = 0; round < rounds; round++) {
             Buffer text = {0};
             buffer_append(&text, seed.bytes, seed.length);
             do
@@ -58,31 +59,48 @@ static void check_any_log(const char *bytes, size_t length)
 static void damaged_mappings_still_add_up(void **state)
 {
     (void)state;
-    run_seeds("tests/fuzz/seeds/mappings/*", check_mappings);
+    run_seeds("tests/fuzz/seeds/mappings/*", ROUNDS, check_mappings);
 }
 
 static void damaged_cgroup_files_give_a_whole_path_or_none(void **state)
 {
     (void)state;
-    run_seeds("tests/fuzz/seeds/cgroup/*", check_cgroup);
+    run_seeds("tests/fuzz/seeds/cgroup/*", ROUNDS, check_cgroup);
 }
 
 static void damaged_sizes_and_times_are_refused_or_read_back(void **state)
 {
     (void)state;
-    run_seeds("tests/fuzz/seeds/size/*", check_size);
+    run_seeds("tests/fuzz/seeds/size/*", ROUNDS, check_size);
 }
 
 static void damaged_logs_are_refused_or_read_back(void **state)
 {
     (void)state;
-    run_seeds("tests/fuzz/seeds/log/*", check_any_log);
+    run_seeds("tests/fuzz/seeds/log/*", ROUNDS, check_any_log);
 }
 
 static void damaged_boards_are_refused_or_add_up(void **state)
 {
     (void)state;
-    run_seeds("tests/fuzz/seeds/board/*", check_board);
+    run_seeds("tests/fuzz/seeds/board/*", ROUNDS, check_board);
+}
+
+static void damaged_compressed_logs_read_the_same_in_order_and_by_line(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/compressed/*", SLOW_ROUNDS, check_compressed);
+}
+
+static void check_any_digest(const char *bytes, size_t length)
+{
+    check_digest(bytes, length);
+}
+
+static void the_briefs_of_damaged_logs_survive_encoding(void **state)
+{
+    (void)state;
+    run_seeds("tests/fuzz/seeds/digest/*", SLOW_ROUNDS, check_any_digest);
 }
 
 int main(void)
@@ -93,6 +111,8 @@ int main(void)
         cmocka_unit_test(damaged_sizes_and_times_are_refused_or_read_back),
         cmocka_unit_test(damaged_logs_are_refused_or_read_back),
         cmocka_unit_test(damaged_boards_are_refused_or_add_up),
+        cmocka_unit_test(damaged_compressed_logs_read_the_same_in_order_and_by_line),
+        cmocka_unit_test(the_briefs_of_damaged_logs_survive_encoding),
     };
     return cmocka_run_group_tests(tests, set_up_text, NULL);
 }
