@@ -2,11 +2,15 @@
 // The player runs in the test's own thread, one step at a time.
 #include "unit.h"
 
+#include "sample_logs.h"
+
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file.h"
+#include "gpumemtop/log/log_rotation.h"
 #include "gpumemtop/source/player.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +20,8 @@ enum { HOUR = 3600, DAY = 24 * HOUR, THREE_PM = 100 * DAY + 15 * HOUR };
 static struct {
     char path[64];
     int writer;
+    bool is_compressed;
+    ZstdWriter compressor;
     Player player;
     Mailbox mailbox;
     bool is_open;
@@ -26,7 +32,8 @@ static struct {
 
 static void open_writer(void)
 {
-    replay.writer = open(replay.path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+    replay.writer =
+        open(replay.path, O_RDWR | O_CREAT | O_CLOEXEC | (replay.is_compressed ? 0 : O_APPEND), DEFFILEMODE);
     assert_true(replay.writer >= 0);
 }
 
@@ -43,6 +50,15 @@ static int set_up(void **state)
     return replay.writer < 0;
 }
 
+static int set_up_compressed(void **state)
+{
+    int result = set_up(state);
+    close(replay.writer);
+    replay.is_compressed = true;
+    open_writer();
+    return result;
+}
+
 static int tear_down(void **state)
 {
     (void)state;
@@ -51,6 +67,7 @@ static int tear_down(void **state)
     mailbox_free(&replay.mailbox);
     history_free(replay.history);
     snapshot_release(replay.shown);
+    zstd_writer_free(&replay.compressor);
     close(replay.writer);
     return unlink(replay.path);
 }
@@ -66,7 +83,11 @@ typedef struct {
 
 static void write_text(const char *text)
 {
-    assert_int_equal(file_write_all(replay.writer, text, strlen(text)), 0);
+    const Buffer line = {.bytes = (char *)text, .length = strlen(text)};
+    if (replay.is_compressed)
+        assert_int_equal(zstd_writer_append(&replay.compressor, replay.writer, &line), 0);
+    else
+        assert_int_equal(file_write_all(replay.writer, line.bytes, line.length), 0);
 }
 
 static void write_sample(Sample sample)
@@ -116,23 +137,24 @@ static void advance(void)
     receive();
 }
 
-static LogSet set_of(int fd, const char *name)
+static void open_set(LogSet *set)
 {
-    LogSet set = {.period = ALL_TIME};
-    assert_int_equal(log_set_add(&set, fd, name), 0);
-    return set;
+    replay.player.playing = true;
+    replay.is_open = true;
+    assert_true(playhead_open(&replay.player.playhead, set, &replay.mailbox, &(Buffer){0}));
 }
 
 static void open_player(int fd)
 {
-    LogSet set = set_of(fd, "the log");
-    replay.player.playing = true;
-    replay.is_open = true;
-    assert_true(playhead_open(&replay.player.playhead, &set, &replay.mailbox, &(Buffer){0}));
+    LogSet set = log_set_of(fd, "the log");
+    open_set(&set);
 }
 
 static void start(void)
 {
+    // So that every sample is in a frame with a digest.
+    if (replay.is_compressed)
+        finish_recording(&replay.compressor, replay.writer);
     open_player(open(replay.path, O_RDONLY | O_CLOEXEC));
     advance();
 }
@@ -386,7 +408,7 @@ static void the_peak_of_a_pipe_says_which_lines_it_covers(void **state)
 static void a_pipe_is_kept_in_the_folder_of_tmpdir(void **state)
 {
     (void)state;
-    LogSet set = set_of(use_pipe(), "it");
+    LogSet set = log_set_of(use_pipe(), "it");
     LogFile log;
     Buffer message = {0};
     setenv("TMPDIR", "/no/such/folder", 1);
@@ -471,27 +493,161 @@ static void a_step_forwards_keeps_the_plots_however_large_the_samples_are(void *
     assert_int_equal(plotted_samples(), 2);
 }
 
+static void a_compressed_log_is_followed_sample_by_sample_across_frames_and_restarts(void **state)
+{
+    (void)state;
+    write_seconds(1, 1);
+    start();
+    for (int second = 2; second <= MOST_FRAME_SAMPLES + 10; second++) {
+        if (second == MOST_FRAME_SAMPLES + 4)
+            finish_recording(&replay.compressor, replay.writer);
+        if (second == MOST_FRAME_SAMPLES + 7)
+            zstd_writer_free(&replay.compressor);
+        write_seconds(second, second);
+        advance();
+        assert_shows(second);
+        if (second % 2)
+            play_to_end();
+    }
+    assert_int_equal(replay.player.playhead.problem.count, 0);
+    for (int second = MOST_FRAME_SAMPLES + 9; second >= 1; second--) {
+        obey((ReplayCommand){.kind = REPLAY_STEP, .amount = -1});
+        assert_shows(second);
+    }
+}
+
+static void a_compressed_log_is_followed_after_it_was_set_aside(void **state)
+{
+    (void)state;
+    write_seconds(1, 2);
+    start();
+    play_to_end();
+    write_seconds(3, 4);
+    assert_int_equal(log_rotation_set_aside(&replay.compressor, replay.writer, replay.path), 0);
+    close(replay.writer);
+    open_writer();
+    write_seconds(5, 6);
+    log_rotation_remove_old(replay.path, INT64_MAX);
+    play_to_end();
+    assert_shows(6);
+    assert_int_equal(history_length(replay.history), 6);
+    obey((ReplayCommand){.kind = REPLAY_GO_TO_FRACTION, .amount = 0});
+    assert_shows(1);
+}
+
+static void several_files_are_played_and_searched_as_one_log(void **state)
+{
+    (void)state;
+    Buffer logs[] = {recorded_log(201, 330), gzip_log(1, 100), plain_log(331, 400),
+                     foreign_zstd_log(101, 200)};
+    LogSet set = {.period = {50000, 350000}};
+    for (size_t i = 0; i < COUNT_OF(logs); i++) {
+        assert_int_equal(log_set_add(&set, file_holding(&logs[i]), "a file"), 0);
+        buffer_free(&logs[i]);
+    }
+    log_set_sort(&set);
+    open_set(&set);
+    play_to_end();
+    assert_int_equal(history_length(replay.history), 301);
+    static const int SECONDS[] = {261, 100, 331, 101, 260};
+    for (size_t i = 0; i < COUNT_OF(SECONDS); i++) {
+        obey((ReplayCommand){.kind = REPLAY_GO_TO_TIME, .amount = SECONDS[i] * 1000.0});
+        assert_shows(SECONDS[i]);
+        assert_said("");
+    }
+    go_to_peak("");
+    assert_shows(350);
+    obey((ReplayCommand){.kind = REPLAY_GO_TO_FRACTION, .amount = 0});
+    assert_shows(50);
+}
+
+static void go_to_event(int direction)
+{
+    obey((ReplayCommand){.kind = REPLAY_GO_TO_EVENT, .amount = direction});
+}
+
+static void survey_all(void)
+{
+    log_survey_advance(&replay.player.playhead.survey, &replay.player.playhead.log, INFINITY);
+}
+
+// The event of a gap is at the sample before it.
+static void events_are_visited_in_turn(void **state)
+{
+    (void)state;
+    write_seconds(1, 10);
+    write_seconds(1001, 1070);
+    write_seconds(2001, 2005);
+    start();
+    obey((ReplayCommand){.kind = REPLAY_STEP, .amount = 1});
+    survey_all();
+    go_to_event(1);
+    assert_shows(10);
+    go_to_event(1);
+    assert_shows(1070);
+    go_to_event(1);
+    assert_said("There is no later event");
+    go_to_event(-1);
+    assert_shows(10);
+    go_to_event(-1);
+    assert_said("There is no earlier event");
+    assert_shows(10);
+}
+
+static void assert_surveyed(size_t sample_count)
+{
+    play_to_end();
+    survey_all();
+    assert_int_equal(replay.player.playhead.survey.summary.sample_count, sample_count);
+    assert_int_equal(replay.player.playhead.survey.summary.repeated_count, 0);
+    assert_int_equal(player_status(&replay.player).surveyed_percent, 100);
+}
+
+static void the_timeline_has_a_last_sample_once_it_is_whole_even_without_a_line_end(void **state)
+{
+    (void)state;
+    write_seconds(1, 2);
+    write_text("{\"schema\":1,\"time\":\"1970-01-01T00:00:03Z\",");
+    start();
+    assert_surveyed(2);
+    write_text("\"gpus\":[],\"processes\":[]}");
+    assert_surveyed(3);
+    write_text("\n");
+    write_seconds(4, 4);
+    assert_surveyed(4);
+}
+
 #define PLAYER_TEST(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+#define COMPRESSED_TEST(test)                                                                                \
+    {                                                                                                        \
+#test " (compressed)", test, set_up_compressed, tear_down, NULL                                      \
+    }
+#define TEST_BOTH_WAYS(test) PLAYER_TEST(test), COMPRESSED_TEST(test)
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        PLAYER_TEST(a_growing_file_is_played_without_a_stop_at_its_old_end),
-        PLAYER_TEST(a_truncated_file_is_played_on_even_after_it_was_empty),
-        PLAYER_TEST(a_truncation_is_noticed_though_the_file_has_outgrown_its_old_size),
+        TEST_BOTH_WAYS(a_growing_file_is_played_without_a_stop_at_its_old_end),
+        TEST_BOTH_WAYS(a_truncated_file_is_played_on_even_after_it_was_empty),
+        TEST_BOTH_WAYS(a_truncation_is_noticed_though_the_file_has_outgrown_its_old_size),
         PLAYER_TEST(a_replaced_file_is_played_to_its_end_before_the_new_one),
-        PLAYER_TEST(a_paused_replay_stays_in_the_old_file_until_it_steps_off_its_end),
-        PLAYER_TEST(a_time_is_found_in_logs_that_were_joined_in_the_wrong_order),
-        PLAYER_TEST(a_time_that_the_clock_passed_twice_is_found_in_turn),
-        PLAYER_TEST(a_time_that_the_log_lacks_is_named),
-        PLAYER_TEST(the_peak_and_a_time_are_sought_on_the_host_that_is_shown),
-        PLAYER_TEST(the_peak_is_that_of_the_gpus_or_instances_that_the_filter_shows),
+        TEST_BOTH_WAYS(a_paused_replay_stays_in_the_old_file_until_it_steps_off_its_end),
+        TEST_BOTH_WAYS(a_time_is_found_in_logs_that_were_joined_in_the_wrong_order),
+        TEST_BOTH_WAYS(a_time_that_the_clock_passed_twice_is_found_in_turn),
+        TEST_BOTH_WAYS(a_time_that_the_log_lacks_is_named),
+        TEST_BOTH_WAYS(the_peak_and_a_time_are_sought_on_the_host_that_is_shown),
+        TEST_BOTH_WAYS(the_peak_is_that_of_the_gpus_or_instances_that_the_filter_shows),
         PLAYER_TEST(the_peak_of_a_pipe_says_which_lines_it_covers),
         PLAYER_TEST(a_pipe_is_kept_in_the_folder_of_tmpdir),
-        PLAYER_TEST(a_jump_among_large_samples_shows_at_once_and_then_fills_the_plots),
-        PLAYER_TEST(a_jump_fills_the_plots_of_a_host_that_shares_its_log),
+        TEST_BOTH_WAYS(a_jump_among_large_samples_shows_at_once_and_then_fills_the_plots),
+        TEST_BOTH_WAYS(a_jump_fills_the_plots_of_a_host_that_shares_its_log),
         PLAYER_TEST(a_jump_past_the_end_of_a_watched_process_keeps_its_plot),
         PLAYER_TEST(a_step_forwards_keeps_the_plots_however_large_the_samples_are),
+        COMPRESSED_TEST(a_compressed_log_is_followed_sample_by_sample_across_frames_and_restarts),
+        COMPRESSED_TEST(a_compressed_log_is_followed_after_it_was_set_aside),
+        PLAYER_TEST(several_files_are_played_and_searched_as_one_log),
+        TEST_BOTH_WAYS(events_are_visited_in_turn),
+        PLAYER_TEST(the_timeline_has_a_last_sample_once_it_is_whole_even_without_a_line_end),
     };
     return cmocka_run_group_tests(tests, set_up_text, NULL);
 }

@@ -1,6 +1,8 @@
 // Sources are independent objects, and closing one is safe whatever its thread is doing.
 #include "unit.h"
 
+#include "sample_logs.h"
+
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file.h"
 #include "gpumemtop/base/thread.h"
@@ -38,8 +40,7 @@ typedef struct {
 
 static Viewer open_log(int fd, const char *hostname, double delay_seconds)
 {
-    LogSet set = {.period = ALL_TIME};
-    assert_int_equal(log_set_add(&set, fd, hostname), 0);
+    LogSet set = log_set_of(fd, hostname);
     Source *source = replay_source_open(&set, delay_seconds, &(Buffer){0});
     assert_non_null(source);
     return (Viewer){.source = source, .hostname = hostname};
