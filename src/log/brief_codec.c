@@ -276,6 +276,15 @@ void brief_encoder_free(BriefEncoder *encoder)
     encoder->numbers = NULL;
 }
 
+// As in a sample, each index stands once. That bounds the work of the rules that go through every GPU.
+static bool has_distinct_gpus(const Brief *brief)
+{
+    FOR_EACH (level, brief->gpus)
+        if (brief_gpu(brief, level->index) != level)
+            return false;
+    return true;
+}
+
 BriefList *briefs_decode(const char *bytes, size_t length, size_t count)
 {
     BriefList *list = brief_list_new();
@@ -286,6 +295,8 @@ BriefList *briefs_decode(const char *bytes, size_t length, size_t count)
     FOR_EACH (brief, list->briefs) {
         brief->list = list;
         code_brief(&codec, brief);
+        if (!has_distinct_gpus(brief))
+            fail(&codec);
     }
     ARRAY_FREE(codec.known);
     if (!codec.has_failed && codec.next == codec.end)

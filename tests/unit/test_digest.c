@@ -105,6 +105,26 @@ static void briefs_with_a_changed_byte_are_refused_or_make_a_safe_report(void **
     buffer_free(&encoded);
 }
 
+static bool decodes_with_second_gpu(int32_t index)
+{
+    GpuLevel levels[] = {{.index = 0}, {.index = index}};
+    BriefEncoder encoder = {0};
+    brief_encode(&encoder, &(Brief){.gpus = {levels, COUNT_OF(levels)}});
+    BriefList *list = briefs_decode(encoder.bytes.bytes, encoder.bytes.length, 1);
+    bool is_decoded = list != NULL;
+    brief_list_release(list);
+    brief_encoder_free(&encoder);
+    return is_decoded;
+}
+
+static void briefs_with_gpus_that_no_sample_can_have_are_refused(void **state)
+{
+    (void)state;
+    assert_true(decodes_with_second_gpu(MAX_GPUS - 1));
+    assert_false(decodes_with_second_gpu(MAX_GPUS));
+    assert_false(decodes_with_second_gpu(0));
+}
+
 // These places are the same in every version.
 enum { CHECKSUM_AT = 24, LINE_COUNT_AT = 32, TEXT_BYTES_AT = 36, SINCE_AT = 40, UNTIL_AT = 48 };
 enum { VERSION_AT = 56, BRIEF_BYTES_AT = 60 };
@@ -188,6 +208,7 @@ int main(void)
         cmocka_unit_test(the_digests_of_a_log_hold_the_briefs_of_its_samples),
         cmocka_unit_test(briefs_are_refused_unless_they_fill_their_bytes_exactly),
         cmocka_unit_test(briefs_with_a_changed_byte_are_refused_or_make_a_safe_report),
+        cmocka_unit_test(briefs_with_gpus_that_no_sample_can_have_are_refused),
         cmocka_unit_test(the_samples_are_read_where_a_digest_is_of_no_use),
         cmocka_unit_test(a_frame_that_is_not_what_its_digest_says_is_damage),
         cmocka_unit_test(a_frame_without_a_sample_has_no_time),
