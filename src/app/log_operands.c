@@ -5,10 +5,8 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file_identity.h"
 #include "gpumemtop/base/report.h"
-#include "gpumemtop/base/text.h"
 #include "gpumemtop/log/log_rotation.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -82,22 +80,14 @@ static int check_output(const Options *options, const OpenFiles *files)
 // Counts the files that --keep has set aside from `path`, that reach `since_ms`, and that are not open.
 static size_t count_forgotten_files(const char *path, int64_t since_ms, const OpenFiles *files)
 {
-    const char *own_name = text_base_name(path);
-    char *folder_path = alloc_checked(strndup(path, (size_t)(own_name - path)));
-    DIR *folder = opendir(*folder_path ? folder_path : ".");
-    free(folder_path);
-    if (!folder)
-        return 0;
+    EarlierFiles earlier = log_rotation_list(path);
     size_t count = 0;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        int64_t second_ms = log_rotation_time_in_name(entry->d_name, own_name);
-        bool is_wanted = second_ms != NO_ID && second_ms + 1000 > since_ms;
+    FOR_EACH (file, earlier) {
         struct stat identity;
-        if (is_wanted && fstatat(dirfd(folder), entry->d_name, &identity, 0) == 0 &&
-            !find_file(files, &identity))
+        if (file->end_ms > since_ms && stat(file->path, &identity) == 0 && !find_file(files, &identity))
             count++;
     }
-    closedir(folder);
+    log_rotation_free_list(&earlier);
     return count;
 }
 

@@ -12,12 +12,8 @@ static Period period_of_file(LogPart file)
     LogReader reader;
     log_reader_open(&reader, &set);
     ReadProgress progress = read_progress_start("seeking the end");
-    for (ReaderState state = READER_HAS_PIECE; state != READER_AT_END;) {
+    while (log_reader_skip(&reader))
         read_progress_show(&progress, &reader);
-        state = log_reader_next(&reader, &(LogPiece){0});
-        if (state == READER_NEEDS_FILLING)
-            log_reader_fill(&reader);
-    }
     read_progress_clear(&progress);
     Period period = reader.recorded;
     log_reader_free(&reader);

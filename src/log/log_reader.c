@@ -153,6 +153,14 @@ ReaderState log_reader_next(LogReader *reader, LogPiece *piece)
     }
 }
 
+bool log_reader_skip(LogReader *reader)
+{
+    ReaderState state = log_reader_next(reader, &(LogPiece){0});
+    if (state == READER_NEEDS_FILLING)
+        log_reader_fill(reader);
+    return state != READER_AT_END;
+}
+
 void log_reader_describe_lack(const LogReader *reader, const SkippedLines *skipped, Buffer *message)
 {
     Period wanted = reader->set->period;
@@ -185,12 +193,9 @@ static Period read_times(int fd, bool only_the_first)
     const LogSet set = {.parts = {.items = &part, .count = 1}, .period = ALL_TIME};
     LogReader reader;
     log_reader_open(&reader, &set);
-    ReaderState state = READER_HAS_PIECE;
-    while (state != READER_AT_END && (!only_the_first || period_is_empty(reader.recorded))) {
-        state = log_reader_next(&reader, &(LogPiece){0});
-        if (state == READER_NEEDS_FILLING)
-            log_reader_fill(&reader);
-    }
+    while (log_reader_skip(&reader))
+        if (only_the_first && !period_is_empty(reader.recorded))
+            break;
     log_reader_free(&reader);
     return reader.recorded;
 }

@@ -69,7 +69,8 @@ int log_rotation_set_aside(ZstdWriter *writer, int fd, const char *path)
     return error;
 }
 
-int64_t log_rotation_time_in_name(const char *name, const char *own_name)
+// The second of its last sample, if `name` is that of a file that was set aside from `own_name`; else NO_ID.
+static int64_t time_in_name(const char *name, const char *own_name)
 {
     size_t stem = stem_length(own_name);
     if (strncmp(name, own_name, stem) != 0)
@@ -79,13 +80,40 @@ int64_t log_rotation_time_in_name(const char *name, const char *own_name)
     return rest && !*rest ? (int64_t)timegm(&parts) * 1000 : NO_ID;
 }
 
-static bool is_sealed(int folder, const char *name)
+EarlierFiles log_rotation_list(const char *path)
 {
-    int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+    EarlierFiles files = {0};
+    const char *own_name = text_base_name(path);
+    char *folder_path = alloc_checked(strndup(path, (size_t)(own_name - path)));
+    DIR *folder = opendir(*folder_path ? folder_path : ".");
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        int64_t second_ms = time_in_name(entry->d_name, own_name);
+        if (second_ms == NO_ID)
+            continue;
+        Buffer earlier_path = {0};
+        buffer_printf(&earlier_path, "%s%s", folder_path, entry->d_name);
+        *ARRAY_PUSH(files) = (EarlierFile){earlier_path.bytes, second_ms + 1000};
+    }
+    if (folder)
+        closedir(folder);
+    free(folder_path);
+    return files;
+}
+
+void log_rotation_free_list(EarlierFiles *files)
+{
+    FOR_EACH (file, *files)
+        free(file->path);
+    ARRAY_FREE(*files);
+}
+
+static bool is_sealed(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
     if (fd < 0)
         return false;
     Buffer seal = {0};
-    add_seal(&seal, name);
+    add_seal(&seal, text_base_name(path));
     Buffer end = {0};
     struct stat file;
     bool has_seal = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) &&
@@ -99,17 +127,9 @@ static bool is_sealed(int folder, const char *name)
 
 void log_rotation_remove_old(const char *path, int64_t before_ms)
 {
-    const char *own_name = text_base_name(path);
-    char *folder_path = alloc_checked(strndup(path, (size_t)(own_name - path)));
-    DIR *folder = opendir(*folder_path ? folder_path : ".");
-    free(folder_path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder)) {
-        int64_t second_ms = log_rotation_time_in_name(entry->d_name, own_name);
-        bool is_old = second_ms != NO_ID && second_ms + 1000 <= before_ms;
-        if (is_old && is_sealed(dirfd(folder), entry->d_name))
-            unlinkat(dirfd(folder), entry->d_name, 0);
-    }
-    closedir(folder);
+    EarlierFiles files = log_rotation_list(path);
+    FOR_EACH (file, files)
+        if (file->end_ms <= before_ms && is_sealed(file->path))
+            unlink(file->path);
+    log_rotation_free_list(&files);
 }

@@ -31,6 +31,8 @@ void log_reader_open(LogReader *reader, const LogSet *set);
 ReaderState log_reader_next(LogReader *reader, LogPiece *piece);
 // Reads once from `log_reader_fd`, which blocks if that is a pipe with nothing ready.
 void log_reader_fill(LogReader *reader);
+// Passes over a piece, or reads more, for whoever wants only `recorded`. Returns false at the end.
+bool log_reader_skip(LogReader *reader);
 int log_reader_fd(const LogReader *reader);
 // Returns false if there is none.
 bool log_reader_next_file(LogReader *reader);
