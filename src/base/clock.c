@@ -26,14 +26,20 @@ int64_t clock_calendar_ms(void)
     return (int64_t)(clock_seconds(CLOCK_REALTIME) * 1000);
 }
 
+struct tm clock_local_date(int64_t calendar_ms)
+{
+    time_t seconds = calendar_ms / 1000;
+    struct tm parts = {0};
+    localtime_r(&seconds, &parts);
+    return parts;
+}
+
 int64_t clock_days_later(int64_t calendar_ms, int days)
 {
     // In the hour that repeats when summer time ends, mktime could choose the other one.
     if (days == 0)
         return calendar_ms;
-    time_t seconds = calendar_ms / 1000;
-    struct tm parts = {0};
-    localtime_r(&seconds, &parts);
+    struct tm parts = clock_local_date(calendar_ms);
     parts.tm_mday += days;
     parts.tm_isdst = -1;
     return (int64_t)mktime(&parts) * 1000 + calendar_ms % 1000;

@@ -43,17 +43,9 @@ bool clock_iso_parse(const char *text, int64_t *calendar_ms)
     return *calendar_ms >= 0 && *calendar_ms < YEAR_10000_MS;
 }
 
-static struct tm local_parts(int64_t calendar_ms)
-{
-    time_t seconds = calendar_ms / 1000;
-    struct tm parts = {0};
-    localtime_r(&seconds, &parts);
-    return parts;
-}
-
 ShortText clock_local_text(int64_t calendar_ms, bool with_date)
 {
-    struct tm parts = local_parts(calendar_ms);
+    struct tm parts = clock_local_date(calendar_ms);
     ShortText result;
     strftime(result.text, sizeof result.text, with_date ? "%Y-%m-%d %H:%M:%S" : "%H:%M:%S", &parts);
     return result;
@@ -61,7 +53,7 @@ ShortText clock_local_text(int64_t calendar_ms, bool with_date)
 
 ShortText clock_zone_text(int64_t calendar_ms)
 {
-    struct tm parts = local_parts(calendar_ms);
+    struct tm parts = clock_local_date(calendar_ms);
     ShortText result = {""};
     strftime(result.text, sizeof result.text, "%Z", &parts);
     return result;

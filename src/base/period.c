@@ -21,9 +21,7 @@ static void keep_if_nearer(Neighbours *neighbours, int64_t moment_ms, int64_t fo
 
 static Neighbours neighbours_of(int64_t moment_ms, TimeOfDay time)
 {
-    time_t seconds = moment_ms / 1000;
-    struct tm date = {0};
-    localtime_r(&seconds, &date);
+    struct tm date = clock_local_date(moment_ms);
     Neighbours neighbours = {INT64_MIN, INT64_MAX};
     for (int days = -MOST_DAYS_AWAY; days <= MOST_DAYS_AWAY; days++) {
         // With -1, mktime decides whether it is summer time. But when summer time ends, the clock shows the

@@ -5,6 +5,7 @@
 #include "gpumemtop/base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static const char NO_SUCH_ZONE[] = "expected a time zone such as Z, UTC, +01:00 
 static const char ZONE_NEEDS_DATE[] = "a time zone needs a full date, as in '2026-12-22 03:00 UTC'";
 
 static const char DIGITS[] = "0123456789";
-enum { LONGEST_TEXT = 100, TM_FIRST_YEAR = 1900, EPOCH_YEAR = 1970, NOON = 12 };
+enum { LONGEST_TEXT = 100, TM_FIRST_YEAR = 1900, EPOCH_YEAR = 1970, NOON = 12, DAYS_IN_WEEK = 7 };
 
 static bool take(const char **rest, const char *word)
 {
@@ -70,6 +71,11 @@ static bool take_minute_and_second(const char **rest, TimeOfDay *time)
 
 static const char *take_time_of_day(const char **rest, TimeOfDay *time)
 {
+    bool is_noon = take(rest, "noon");
+    if (is_noon || take(rest, "midnight")) {
+        time->hour = is_noon ? NOON : 0;
+        return NULL;
+    }
     if (!take_number(rest, 1, 2, &time->hour))
         return EXPECTED;
     bool has_minute = take(rest, ":");
@@ -178,20 +184,54 @@ static const char *parse_dated_time(const char *rest, TypedTime *time)
     return NULL;
 }
 
-// What follows "today" or "yesterday". `day_ms` is any moment of that day.
+// A report prints "12-22 03:00". That is the latest such time.
+static const char *parse_time_without_year(const char *text, int64_t now_ms, TypedTime *time)
+{
+    int this_year = clock_local_date(now_ms).tm_year + TM_FIRST_YEAR;
+    const char *problem = NULL;
+    for (int year = this_year; year >= this_year - 1; year--) {
+        char dated[LONGEST_TEXT + sizeof "-2147483648-"];
+        snprintf(dated, sizeof dated, "%d-%s", year, text);
+        problem = parse_dated_time(dated, time);
+        if (!problem && time->exact_ms <= now_ms)
+            break;
+    }
+    return problem;
+}
+
+// ISO 8601 without its separators, as in the names that --keep gives: 20261222T030000Z
+static const char *parse_compact_time(const char *text, TypedTime *time)
+{
+    char dated[LONGEST_TEXT + sizeof "--::"];
+    snprintf(dated, sizeof dated, "%.4s-%.2s-%.5s:%.2s:%s", text, text + 4, text + 6, text + 11, text + 13);
+    return parse_dated_time(dated, time);
+}
+
+// A weekday is the latest one, which may be today.
+static bool take_day(const char **rest, int64_t now_ms, int *days_ago)
+{
+    static const char *const WEEKDAYS[DAYS_IN_WEEK] = {"sunday",   "monday", "tuesday", "wednesday",
+                                                       "thursday", "friday", "saturday"};
+    for (int weekday = 0; weekday < DAYS_IN_WEEK; weekday++) {
+        *days_ago = (clock_local_date(now_ms).tm_wday - weekday + DAYS_IN_WEEK) % DAYS_IN_WEEK;
+        if (take(rest, WEEKDAYS[weekday]))
+            return true;
+    }
+    *days_ago = take(rest, "yesterday") ? 1 : 0;
+    return *days_ago > 0 || take(rest, "today");
+}
+
+// What follows the name of a day. `day_ms` is any moment of that day.
 static const char *parse_time_on_day(const char *rest, int64_t day_ms, TypedTime *time)
 {
     TimeOfDay of_day = {0};
     take(&rest, " ");
-    const char *problem = isdigit((unsigned char)*rest) ? take_time_of_day(&rest, &of_day) : NULL;
+    const char *problem = *rest && !*zone_offset(rest).text ? take_time_of_day(&rest, &of_day) : NULL;
     if (!problem)
         problem = check_end(rest);
     if (problem)
         return problem;
-    time_t seconds = day_ms / 1000;
-    struct tm date = {0};
-    localtime_r(&seconds, &date);
-    *time = local_time(date, of_day);
+    *time = local_time(clock_local_date(day_ms), of_day);
     return NULL;
 }
 
@@ -252,14 +292,18 @@ const char *typed_time_parse(const char *text, int64_t now_ms, TypedTime *time)
         return NULL;
     }
     const char *rest = tidy;
-    if (take(&rest, "today"))
-        return parse_time_on_day(rest, now_ms, time);
-    if (take(&rest, "yesterday"))
-        return parse_time_on_day(rest, clock_days_later(now_ms, -1), time);
+    int days_ago = 0;
+    if (take_day(&rest, now_ms, &days_ago))
+        return parse_time_on_day(rest, clock_days_later(now_ms, -days_ago), time);
+    if (fnmatch("[0-9][0-9]-[0-9][0-9] *", tidy, 0) == 0)
+        return parse_time_without_year(tidy, now_ms, time);
+    if (fnmatch("????????t[0-9][0-9][0-9][0-9][0-9][0-9]*", tidy, 0) == 0)
+        return parse_compact_time(tidy, time);
     size_t digits = strspn(tidy, DIGITS);
     if (digits > 0 && tidy[digits] == '-')
         return parse_dated_time(tidy, time);
-    if (strchr(tidy, ':') || strstr(tidy, "am") || strstr(tidy, "pm"))
+    bool is_word = text_equal(tidy, "noon") || text_equal(tidy, "midnight");
+    if (is_word || strchr(tidy, ':') || strstr(tidy, "am") || strstr(tidy, "pm"))
         return parse_time_of_day(tidy, time);
     return parse_time_ago(tidy, now_ms, time);
 }

@@ -63,14 +63,13 @@ static bool go_to_time(Session *session, const char *text)
         ReplayCommand command;
     } FORMS[] = {{"%Y-%m-%d %H:%M:%S", {.kind = REPLAY_GO_TO_TIME}},
                  {"%Y-%m-%d %H:%M", {.kind = REPLAY_GO_TO_TIME, .is_whole_minute = true}},
+                 {"%m-%d %H:%M", {.kind = REPLAY_GO_TO_TIME, .is_whole_minute = true}},
                  {"%H:%M:%S", {.kind = REPLAY_GO_TO_TIME_OF_DAY}},
                  {"%H:%M", {.kind = REPLAY_GO_TO_TIME_OF_DAY, .is_whole_minute = true}}};
     if (!session->snapshot)
         return false;
-    time_t shown = session->snapshot->time_ms / 1000;
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
-        struct tm parts = {0};
-        localtime_r(&shown, &parts);
+        struct tm parts = clock_local_date(session->snapshot->time_ms);
         parts.tm_sec = 0;
         parts.tm_isdst = -1; // mktime finds out whether it was summer time
         const char *rest = strptime(text, FORMS[i].format, &parts);

@@ -109,7 +109,8 @@ def test_the_plots_are_full_after_a_jump_among_large_samples(bare_world):
 def test_the_key_t_goes_to_a_time_or_a_percentage(bare_world):
     screen = replay(bare_world, story_log(bare_world))
     for text, number in [("23:59:30", 31), ("00:00:20", DEATH_SAMPLE), ("23:59:10", 11),
-                         ("2026-03-02 00:00", 61), ("0%", 1), ("2030-01-01 00:00", SAMPLES), ("23:59", 1)]:
+                         ("2026-03-02 00:00", 61), ("0%", 1), ("03-02 00:00", 61),
+                         ("2030-01-01 00:00", SAMPLES), ("23:59", 1)]:
         answer(screen, "T", text)
         wait_sample(screen, number)
     answer(screen, "T", "00:30")

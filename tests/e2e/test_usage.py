@@ -73,7 +73,7 @@ MISTAKES = {
     "replay --output a.zst --keep 1d b": "--keep does not apply to replay",
     "report --format prometheus a": "text, json and csv",
     "report --table processes a": "users, gpus",
-    "report --since monday a": "--since 'monday': expected a time such as 03:00",
+    "report --since someday a": "--since 'someday': expected a time such as 03:00",
     "report --until 3 a": "a number needs a unit",
     "report --since 2h --until 3h /dev/null": "which is after --until",
     "report --output a.zst b": "only a JSON log can be compressed",

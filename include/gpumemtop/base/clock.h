@@ -15,6 +15,7 @@ double clock_seconds(clockid_t clock);
 // The monotonic time.
 double clock_now(void);
 int64_t clock_calendar_ms(void);
+struct tm clock_local_date(int64_t calendar_ms);
 // The same local time of day, on a later or an earlier day. A day does not always have 24 hours.
 int64_t clock_days_later(int64_t calendar_ms, int days);
 struct timespec clock_timespec(double seconds);

@@ -52,7 +52,7 @@ typedef struct {
     TimeOfDay of_day; // for TIME_OF_DAY, in the local time zone
 } TypedTime;
 
-// Takes 03:00, 3pm, now, today, yesterday 03:00, 2h, -2h, 2 days ago, 2026-12-22, 2026-12-22T03:00:15.250Z
+// Takes 03:00, 3pm, now, today, monday 03:00, 2h, -2h, 2 days ago, 2026-12-22, 2026-12-22T03:00:15.250Z
 // and the like, in any letter case. A time is local unless it names a zone. Returns NULL, or a message that
 // says what is wrong with the text.
 const char *typed_time_parse(const char *text, int64_t now_ms, TypedTime *time);
