@@ -22,6 +22,7 @@ static const char *name_of_file(const LogScan *scan, size_t file)
 static void report_skipped_lines(LogScan *scan)
 {
     const SkippedLines *skipped = &scan->skipped;
+    scan->damaged_count += skipped->count > 0;
     if (skipped->count > 0 && !scan->is_reported) {
         if (scan->message_count++ < MOST_DAMAGE_MESSAGES)
             report("%s", skipped_lines_message(skipped, name_of_file(scan, skipped->file)).text);

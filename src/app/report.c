@@ -24,8 +24,11 @@ static bool read_log(const LogSet *set, Summary *summary)
         brief_list_release(entry.briefs);
         snapshot_release(entry.line.snapshot);
     }
+    summary_mark_edges(summary, set->period, scan.lines.reader.recorded);
     summary_finish(summary);
-    return log_scan_close(&scan);
+    bool is_read = log_scan_close(&scan);
+    summary->damaged_count = scan.damaged_count;
+    return is_read;
 }
 
 // A snapshot that has only the names of all the log's GPUs.

@@ -40,6 +40,7 @@ static json_t *json_of_gpu(const GpuPast *gpu)
         {"peak_time", json_of_time(gpu->peak_ms)},
         {"mean_used_bytes", json_of_figure(gpu_past_mean(gpu))},
         {"covered_seconds", json_of_real(gpu->seconds)},
+        {"unattributed_byte_seconds", json_of_byte_seconds(gpu->unattributed_byte_seconds)},
     };
     return json_of_members(members, COUNT_OF(members));
 }
@@ -50,6 +51,8 @@ static json_t *with_use(json_t *object, const Use *use)
         {"gpu_byte_seconds", json_of_byte_seconds(use_byte_seconds(use))},
         {"idle_gpu_byte_seconds", json_of_byte_seconds(use_idle_byte_seconds(use))},
         {"peak_bytes", json_of_figure(use->peak)},
+        {"gpu_gib_hours", json_of_real(gib_hours_of(use_byte_seconds(use)))},
+        {"idle_gpu_gib_hours", json_of_real(gib_hours_of(use_idle_byte_seconds(use)))},
         {"undecided_gpu_byte_seconds", json_of_byte_seconds(use->undecided_byte_seconds)},
         {"unsized_seconds", json_of_real(use->unsized_seconds)},
     };
@@ -149,6 +152,7 @@ void format_report_json(const LogReport *report, Buffer *out)
         {"users", report_json_list(report, REPORT_USERS)},
         {"jobs", report_json_list(report, REPORT_JOBS)},
         {"events", report_json_list(report, REPORT_EVENTS)},
+        {"damaged_parts", json_of_bytes(summary->damaged_count)},
         {"omitted_jobs", json_of_bytes(summary->usage.dropped_job_count)},
         {"omitted_events", json_of_bytes(report->timeline->dropped_event_count)},
     };

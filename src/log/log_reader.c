@@ -175,6 +175,12 @@ void log_reader_describe_lack(const LogReader *reader, const SkippedLines *skipp
         buffer_printf(message, " since %s", clock_local_text(wanted.since_ms, true).text);
     if (wanted.until_ms < ALL_TIME.until_ms)
         buffer_printf(message, " until %s", clock_local_text(wanted.until_ms, true).text);
+    bool is_within =
+        reader->recorded.since_ms < wanted.since_ms && wanted.until_ms < reader->recorded.until_ms;
+    if (wanted.since_ms == wanted.until_ms)
+        buffer_add(message, ", which is the same moment");
+    else if (is_within)
+        buffer_add(message, ", which is in a gap");
     buffer_printf(message, "; the log runs from %s to %s",
                   clock_local_text(reader->recorded.since_ms, true).text,
                   clock_local_text(reader->recorded.until_ms, true).text);

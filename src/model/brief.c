@@ -170,6 +170,23 @@ bool brief_has_ended(const Brief *brief, int32_t pid)
     return false;
 }
 
+Figure brief_ended_peak(const Brief *brief, int32_t pid)
+{
+    FOR_EACH (ended, brief->ended)
+        if (ended->pid == pid)
+            return ended->gpu_peak;
+    return FIGURE_UNKNOWN;
+}
+
+Figure holdings_leave_of(HoldingList holdings, int32_t gpu, Figure used)
+{
+    uint64_t held = 0;
+    FOR_EACH (holding, holdings)
+        if (holding->gpu == gpu)
+            held += holding->bytes.bytes;
+    return figure_difference(used, figure_of(held));
+}
+
 bool step_is_gap(int64_t step_ms, int64_t delay_ms)
 {
     return (double)step_ms / 1000 > history_longest_step_seconds((double)delay_ms / 1000);

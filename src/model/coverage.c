@@ -31,6 +31,22 @@ bool coverage_add(Coverage *coverage, const Brief *previous, const Brief *brief,
     return continues;
 }
 
+void coverage_reach_to(Coverage *coverage, int64_t edge_ms)
+{
+    const Stretch edge = {.first_ms = edge_ms, .last_ms = edge_ms, .is_edge = true};
+    const Stretch first = coverage->items[0];
+    const Stretch last = coverage->items[coverage->count - 1];
+    if (step_is_gap(first.first_ms - edge_ms, first.delay_ms))
+        *ARRAY_INSERT(*coverage, 0) = edge;
+    else if (step_is_gap(edge_ms - last.last_ms, last.delay_ms))
+        *ARRAY_PUSH(*coverage) = edge;
+}
+
+Period coverage_period(const Coverage *coverage)
+{
+    return (Period){coverage->items[0].first_ms, coverage->items[coverage->count - 1].last_ms};
+}
+
 int64_t coverage_length_ms(const Coverage *coverage)
 {
     int64_t total_ms = 0;
@@ -49,6 +65,7 @@ void coverage_add_gaps(const Coverage *coverage, const char *hostname, EventStor
             continue;
         Event gap = event_at(EVENT_GAP, hostname, before->last_ms, before->last_place);
         gap.last_ms = after->first_ms;
+        gap.is_partly_seen = before->is_edge || after->is_edge;
         event_store_add(store, &gap);
     }
 }

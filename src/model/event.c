@@ -32,38 +32,6 @@ Party party_of(const Owner *owner, Figure bytes)
     return party;
 }
 
-static int largest_first(const void *a, const void *b)
-{
-    const Holding *first = a;
-    const Holding *second = b;
-    if (first->bytes.bytes != second->bytes.bytes)
-        return COMPARE(second->bytes.bytes, first->bytes.bytes);
-    return COMPARE(first->owner->pid, second->owner->pid);
-}
-
-void event_set_holders(Event *event, HoldingList holdings, int32_t gpu)
-{
-    ARRAY(Holding) sums = {0};
-    FOR_EACH (holding, holdings) {
-        if (gpu != NO_ID && holding->gpu != gpu)
-            continue;
-        // The holdings of one process are next to each other.
-        Holding *last = sums.count > 0 ? &sums.items[sums.count - 1] : NULL;
-        if (last && last->owner == holding->owner)
-            last->bytes = figure_sum(last->bytes, holding->bytes);
-        else
-            *ARRAY_PUSH(sums) = *holding;
-    }
-    ARRAY_SORT(sums, largest_first);
-    event->holder_count = MIN(sums.count, MOST_PARTIES);
-    event->other_holder_count = sums.count - event->holder_count;
-    for (size_t i = 0; i < event->holder_count; i++) {
-        event->holders[i] = party_of(sums.items[i].owner, sums.items[i].bytes);
-        event->holders[i].is_idle = sums.items[i].is_idle == FACT_TRUE;
-    }
-    ARRAY_FREE(sums);
-}
-
 void event_add_pid(Event *event, int32_t pid)
 {
     if (pid_list_has((PidList){event->pids, MIN(event->pid_count, MOST_EVENT_PIDS)}, pid))

@@ -2,6 +2,8 @@
 #include "gpumemtop/model/incidents.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/event_holders.h"
+#include "gpumemtop/model/limit.h"
 
 #include <string.h>
 
@@ -18,18 +20,19 @@ static const int64_t QUIET_MS[EVENT_KIND_COUNT] = {[EVENT_GPU_FULL] = INT64_C(5)
 // The driver lists a process for a moment after its death, while it frees the memory.
 enum { LONGEST_TEARDOWN_MS = 5000 };
 
-static Incident *open_incident(Incidents *incidents, EventKind kind, const Step *step)
-{
-    Incident *incident = ARRAY_PUSH(incidents->open);
-    incident->event = event_at(kind, step->now->hostname, step->now->time_ms, step->place);
-    incident->clear_since_ms = NO_ID;
-    return incident;
-}
-
 // The previous sample tells who held what just before, unless there is a gap since.
 static const Brief *just_before(const Step *step)
 {
     return step->previous && briefs_are_continuous(step->previous, step->now) ? step->previous : NULL;
+}
+
+static Incident *open_incident(Incidents *incidents, EventKind kind, const Step *step)
+{
+    Incident *incident = ARRAY_PUSH(incidents->open);
+    incident->event = event_at(kind, step->now->hostname, step->now->time_ms, step->place);
+    incident->event.is_partly_seen = !just_before(step);
+    incident->clear_since_ms = NO_ID;
+    return incident;
 }
 
 static int32_t largest_holder(const Brief *brief, int32_t gpu)
@@ -73,15 +76,22 @@ static Incident *incident_of_sign(Incidents *incidents, const Sign *sign, const 
     return NULL;
 }
 
-// The sample that shows best who held what.
-static const Brief *witness_of(const Sign *sign, const Step *step)
+// Says how full the GPU was, and who held what.
+static void describe_memory(Event *event, const Sign *sign, const Step *step)
 {
-    const GpuLevel *level = brief_gpu(step->now, sign->gpu);
     bool is_down = sign->kind == EVENT_GPU_DOWN || sign->kind == EVENT_DRIVER_DOWN;
-    bool was_spike = sign->kind == EVENT_GPU_FULL && level && level->free.bytes > sign->amount.bytes &&
-                     step->now->ended.count > 0;
-    const Brief *before = just_before(step);
-    return before && (is_down || was_spike) ? before : step->now;
+    const Brief *witness = is_down && just_before(step) ? step->previous : step->now;
+    const GpuLevel *level = brief_gpu(witness, sign->gpu);
+    if (level) {
+        event->free = level->free;
+        event->total = level->total;
+    }
+    if (sign->kind == EVENT_GROWING && sign->shortage != SHORT_OF_GPU)
+        event_set_holders(event, witness->largest_in_ram, NO_ID);
+    else if (sign->kind == EVENT_GPU_FULL && level && !gpu_is_nearly_full(level->free, level->total))
+        event_set_spike_holders(event, just_before(step), step->now);
+    else
+        event_set_gpu_holders(event, witness);
 }
 
 static void describe(Incident *incident, const Sign *sign, const Step *step)
@@ -99,14 +109,7 @@ static void describe(Incident *incident, const Sign *sign, const Step *step)
         event->subject = party_of(sign->owner, sign->amount);
         text_copy_start(incident->job, sizeof incident->job, sign->owner->job);
     }
-    const Brief *witness = witness_of(sign, step);
-    const GpuLevel *level = brief_gpu(witness, sign->gpu);
-    if (level) {
-        event->free = sign->kind == EVENT_GPU_FULL ? sign->amount : level->free;
-        event->total = level->total;
-    }
-    bool is_in_ram = sign->kind == EVENT_GROWING && sign->shortage != SHORT_OF_GPU;
-    event_set_holders(event, is_in_ram ? witness->largest_in_ram : witness->holdings, sign->gpu);
+    describe_memory(event, sign, step);
 }
 
 static void go_on(Incident *incident, const Sign *sign, const Brief *now)
@@ -125,8 +128,11 @@ static void go_on(Incident *incident, const Sign *sign, const Brief *now)
             event_add_pid(event, *pid);
         event->is_certain = sign->is_certain;
     }
-    if (sign->kind == EVENT_GPU_FULL)
-        incident->largest_pid = largest_holder(now, sign->gpu);
+    if (sign->kind != EVENT_GPU_FULL)
+        return;
+    incident->largest_pid = largest_holder(now, sign->gpu);
+    if (sign->amount.bytes < event->free.bytes)
+        event->free = sign->amount;
 }
 
 static void add_sign(Incidents *incidents, const Sign *sign, const Step *step)
@@ -207,7 +213,7 @@ static void add_oom_kills(Incidents *incidents, const Step *step)
         incident->clear_since_ms = NO_ID;
     }
     // A victim may need until the next sample to end.
-    if (incident && incident->clear_since_ms == NO_ID)
+    if (incident && incident->clear_since_ms == NO_ID && !incident->event.is_partly_seen)
         FOR_EACH (ended, step->now->ended)
             event_add_pid(&incident->event, ended->pid);
 }
@@ -243,13 +249,22 @@ static void mark_clear_ones(Incidents *incidents, const Brief *now)
     incidents->open.count = kept;
 }
 
+static bool is_over(const Incident *incident, const Step *step)
+{
+    // These happen at a moment, so they can't have lasted through a gap.
+    EventKind kind = incident->event.kind;
+    if ((kind == EVENT_ENDED_UNDER_PRESSURE || kind == EVENT_HOST_OOM_KILL) && !just_before(step))
+        return true;
+    bool is_clear = incident->clear_since_ms != NO_ID;
+    return is_clear && step->now->time_ms - incident->clear_since_ms >= QUIET_MS[kind];
+}
+
 // This comes before the sample's signs, so that trouble after a long quiet is a new incident.
-static void store_quiet_ones(Incidents *incidents, const Brief *now, EventStore *store)
+static void store_those_that_are_over(Incidents *incidents, const Step *step, EventStore *store)
 {
     size_t kept = 0;
     FOR_EACH (incident, incidents->open) {
-        bool is_clear = incident->clear_since_ms != NO_ID;
-        if (is_clear && now->time_ms - incident->clear_since_ms >= QUIET_MS[incident->event.kind])
+        if (is_over(incident, step))
             event_store_add(store, &incident->event);
         else
             incidents->open.items[kept++] = *incident;
@@ -259,7 +274,7 @@ static void store_quiet_ones(Incidents *incidents, const Brief *now, EventStore 
 
 void incidents_add(Incidents *incidents, const Step *step, EventStore *store)
 {
-    store_quiet_ones(incidents, step->now, store);
+    store_those_that_are_over(incidents, step, store);
     FOR_EACH (sign, step->now->signs)
         add_sign(incidents, sign, step);
     add_ends(incidents, step);

@@ -2,20 +2,24 @@
 #include "gpumemtop/model/pressure_ends.h"
 
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/event_holders.h"
 #include "gpumemtop/model/limit.h"
 
 // How long a process may take to end after it has given its memory back.
 enum { LONGEST_EXIT_MS = 10000 };
 
-// What was free before the process let go: in the previous sample, or else at a spike since. What is free now
-// does not count: the next job may have filled the GPU.
+// Whether the pressure came only at a spike since the previous sample. What is free now does not count: the
+// next job may have filled the GPU.
+static bool has_spiked(const GpuLevel *before, const GpuLevel *now)
+{
+    return now && now->peak.bytes > now->used.bytes && now->free.known &&
+           now->peak.bytes > before->used.bytes && !gpu_is_under_pressure(before->free, before->total);
+}
+
+// What was free before a process let go.
 static Figure free_before(const GpuLevel *before, const GpuLevel *now)
 {
-    bool has_seen_spike =
-        now && now->peak.bytes > now->used.bytes && now->free.known && now->peak.bytes > before->used.bytes;
-    if (has_seen_spike && !gpu_is_under_pressure(before->free, before->total))
-        return gpu_level_least_free(now);
-    return before->free;
+    return has_spiked(before, now) ? gpu_level_least_free(now) : before->free;
 }
 
 static bool has_died(const Brief *now, int32_t pid)
@@ -38,9 +42,11 @@ static bool has_let_go(const Holding *before, const Brief *now)
     return true;
 }
 
-static void add_suspect(PressureEnds *suspects, const Brief *previous, const Holding *holding, Figure free,
+static void add_suspect(PressureEnds *suspects, const Brief *previous, const Holding *holding,
                         const Brief *now)
 {
+    const GpuLevel *level_before = brief_gpu(previous, holding->gpu);
+    const GpuLevel *level_now = brief_gpu(now, holding->gpu);
     PressureEnd *suspect = ARRAY_PUSH(*suspects);
     suspect->deadline_ms = now->time_ms + now->delay_ms + LONGEST_EXIT_MS;
     text_copy_start(suspect->job, sizeof suspect->job, holding->owner->job);
@@ -49,9 +55,12 @@ static void add_suspect(PressureEnds *suspects, const Brief *previous, const Hol
     event->gpu = holding->gpu;
     event->gpus = gpu_bit(holding->gpu);
     event->subject = party_of(holding->owner, holding->bytes);
-    event->free = free;
-    event->total = brief_gpu(previous, holding->gpu)->total;
-    event_set_holders(event, previous->holdings, holding->gpu);
+    event->free = free_before(level_before, level_now);
+    event->total = level_before->total;
+    if (has_spiked(level_before, level_now))
+        event_set_spike_holders(event, previous, now);
+    else
+        event_set_gpu_holders(event, previous);
 }
 
 void pressure_ends_add_suspects(PressureEnds *suspects, const Brief *previous, const Brief *now)
@@ -62,7 +71,7 @@ void pressure_ends_add_suspects(PressureEnds *suspects, const Brief *previous, c
             continue;
         FOR_EACH (holding, previous->holdings)
             if (holding->gpu == level->index && !holding->is_dead && has_let_go(holding, now))
-                add_suspect(suspects, previous, holding, free, now);
+                add_suspect(suspects, previous, holding, now);
     }
 }
 

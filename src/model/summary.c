@@ -87,6 +87,8 @@ static void count_latest(Summary *summary, HostPast *host, const Brief *next)
             continue;
         GpuPast *gpu = past_of(host, level);
         gpu->byte_seconds += (double)level->used.bytes * seconds;
+        gpu->unattributed_byte_seconds +=
+            (double)holdings_leave_of(latest->holdings, level->index, level->used).bytes * seconds;
         gpu->seconds += seconds;
         strip_add(&gpu->strip, (Period){latest->time_ms, next->time_ms - 1}, level->used.bytes);
     }
@@ -124,6 +126,16 @@ void summary_add_snapshot(Summary *summary, const Snapshot *snapshot, uint64_t p
     brief_list_release(list);
 }
 
+void summary_mark_edges(Summary *summary, Period read, Period recorded)
+{
+    FOR_EACH (host, summary->hosts) {
+        if (recorded.since_ms < read.since_ms)
+            coverage_reach_to(&host->coverage, read.since_ms);
+        if (recorded.until_ms > read.until_ms)
+            coverage_reach_to(&host->coverage, read.until_ms);
+    }
+}
+
 double summary_covered_seconds(const Summary *summary)
 {
     int64_t total_ms = 0;
@@ -136,9 +148,8 @@ double summary_gap_seconds(const Summary *summary)
 {
     int64_t total_ms = 0;
     FOR_EACH (host, summary->hosts) {
-        const Coverage *coverage = &host->coverage;
-        total_ms += coverage->items[coverage->count - 1].last_ms - coverage->items[0].first_ms -
-                    coverage_length_ms(coverage);
+        Period period = coverage_period(&host->coverage);
+        total_ms += period.until_ms - period.since_ms - coverage_length_ms(&host->coverage);
     }
     return (double)total_ms / 1000;
 }

@@ -81,6 +81,7 @@ Timeline *timeline_of(const Summary *summary, const Filter *filter)
         FOR_EACH (incident, host->incidents.open)
             if (incident_is_event(incident))
                 add_event(timeline, filter, &incident->event);
+        timeline->period = period_union(timeline->period, coverage_period(&host->coverage));
         coverage_add_gaps(&host->coverage, host->hostname, &gaps);
     }
     add_stored_events(timeline, filter, &summary->closed_events);

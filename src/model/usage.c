@@ -61,13 +61,9 @@ static JobUse *job_named(Usage *usage, const Brief *brief, const char *name, con
 // The highest that the process is known to have reached around this sample.
 static Figure peak_of(const Holding *holding, const UsageSample *sample)
 {
-    Figure peak = holding->peak;
-    if (!sample->next)
-        return peak;
-    FOR_EACH (ended, sample->next->ended)
-        if (ended->pid == holding->owner->pid && sample->gpus == UINT64_MAX)
-            peak = figure_max(peak, ended->gpu_peak);
-    return peak;
+    if (!sample->next || sample->gpus != UINT64_MAX)
+        return holding->peak;
+    return figure_max(holding->peak, brief_ended_peak(sample->next, holding->owner->pid));
 }
 
 static void add_to_use(Use *use, const Holding *holding, const UsageSample *sample, uint64_t sample_number)
@@ -123,6 +119,9 @@ static void add_holding(Usage *usage, const Holding *holding, const UsageSample 
     if (!owner->job)
         snprintf(own_name.text, sizeof own_name.text, "process %d", owner->pid);
     JobUse *job = job_named(usage, sample->brief, owner->job ? owner->job : own_name.text, user);
+    bool has_company = job->use.sample_number == usage->sample_count;
+    if (has_company && !job->has_other_commands)
+        job->has_other_commands = !text_equal(job->command, owner->job_command);
     describe_job(job, holding, sample->brief->time_ms);
     add_to_use(&job->use, holding, sample, usage->sample_count);
     add_to_use(use_of_user(usage, user), holding, sample, usage->sample_count);

@@ -10,6 +10,8 @@
 #include <sys/param.h>
 
 enum { MOST_NAMED_HOLDERS = 3 };
+// Unattributed memory is worth a sentence from this fraction of the GPU.
+enum { NOTABLE_PARTS_OF_GPU = 20 };
 
 typedef struct {
     const Event *event;
@@ -39,6 +41,8 @@ static void add_party(const Writer *writer, const Party *party)
 static void add_holders(const Writer *writer, const char *opening)
 {
     const Event *event = writer->event;
+    if (event->is_spike)
+        opening = " At their highest between two samples, ";
     size_t named = MIN(event->holder_count, MOST_NAMED_HOLDERS);
     for (size_t i = 0; i < named; i++) {
         const Party *holder = &event->holders[i];
@@ -52,6 +56,8 @@ static void add_holders(const Writer *writer, const char *opening)
         buffer_printf(writer->text, ", and %zu more", others);
     if (named > 0)
         buffer_add(writer->text, ".");
+    if (event->unattributed.bytes > event->total.bytes / NOTABLE_PARTS_OF_GPU)
+        buffer_printf(writer->text, " %s was unattributed.", size(writer, event->unattributed).text);
 }
 
 // As in "PIDs 829, 830".
@@ -73,22 +79,24 @@ static void add_how_long(const Writer *writer)
     if (event->count > 1)
         buffer_printf(writer->text, " %" PRId64 " times in %s", event->count, duration_of(event).text);
     else if (event->last_ms > event->time_ms)
-        buffer_printf(writer->text, " for %s", duration_of(event).text);
+        buffer_printf(writer->text, " for %s%s", event->is_partly_seen ? "at least " : "",
+                      duration_of(event).text);
 }
 
-static void add_what_was_free(const Writer *writer)
+static void add_what_was_free(const Writer *writer, const char *opening)
 {
     const Event *event = writer->event;
-    buffer_printf(writer->text, ": %s of %s free.", size(writer, event->free).text,
+    buffer_printf(writer->text, "%s%s of %s free.", opening, size(writer, event->free).text,
                   size(writer, event->total).text);
 }
 
 static void add_full_gpu(const Writer *writer)
 {
-    buffer_printf(writer->text, "GPU %d was nearly full", writer->event->gpu);
+    const Event *event = writer->event;
+    buffer_printf(writer->text, "GPU %d was nearly full", event->gpu);
     add_how_long(writer);
-    add_what_was_free(writer);
-    add_holders(writer, " As it filled, ");
+    add_what_was_free(writer, ", down to ");
+    add_holders(writer, event->is_partly_seen ? " When first seen, " : " As it filled, ");
 }
 
 static void add_end(const Writer *writer)
@@ -98,7 +106,7 @@ static void add_end(const Writer *writer)
     if (event->pid_count > 1)
         buffer_add(writer->text, " and more of its job");
     buffer_printf(writer->text, " ended while GPU %d was nearly full", event->gpu);
-    add_what_was_free(writer);
+    add_what_was_free(writer, ": ");
     add_holders(writer, " Just before, ");
 }
 
@@ -184,8 +192,9 @@ static void add_oom_kill(const Writer *writer)
 {
     const Event *event = writer->event;
     Buffer *text = writer->text;
-    buffer_printf(text, "The kernel's OOM killer ended %" PRId64 " process%s; the kernel's log says which.",
-                  event->count, event->count > 1 ? "es" : "");
+    buffer_printf(text, "%s kernel's OOM killer ended %" PRId64 " process%s; the kernel's log says which.",
+                  event->is_partly_seen ? "During the gap, the" : "The", event->count,
+                  event->count > 1 ? "es" : "");
     if (event->pid_count > 0) {
         buffer_add(text, " Of the GPU processes, ");
         add_pids(writer);
@@ -221,7 +230,9 @@ void event_text(const Event *event, const View *view, Buffer *text)
         break;
     case EVENT_GAP:
     case EVENT_KIND_COUNT:
-        buffer_printf(text, "Nothing was recorded for %s.", duration_of(event).text);
+        buffer_add(text, "There is no sample");
+        add_how_long(&writer);
+        buffer_add(text, ".");
         break;
     }
 }

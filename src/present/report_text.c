@@ -22,14 +22,15 @@ static void draw_paragraph(Page *page, Style style, Buffer *text)
     buffer_free(text);
 }
 
-static void draw_title(Page *page, const Summary *summary)
+static void draw_title(Page *page, const LogReport *report)
 {
+    const Summary *summary = report->summary;
     Buffer text = {0};
     if (summary->hosts.count == 1)
         buffer_add(&text, text_or(summary->hosts.items[0].hostname, "?"));
     else
         buffer_printf(&text, "%zu hosts", summary->hosts.count);
-    Period period = summary->period;
+    Period period = report->timeline->period;
     buffer_printf(&text, ", from %s to %s %s", clock_local_text(period.since_ms, true).text,
                   clock_local_text(period.until_ms, true).text, clock_zone_text(period.until_ms).text);
     draw_paragraph(page, STYLE_BOLD, &text);
@@ -48,6 +49,11 @@ static void draw_extent(Page *page, const LogReport *report)
     if (gap_seconds > 0)
         buffer_printf(&text, "; the gaps, of %s, count as no use", clock_duration_text(gap_seconds).text);
     buffer_add(&text, ".");
+    if (covered == 0 && summary->sample_count > 1)
+        buffer_add(&text, " Samples that are taken one at a time, as by cron, need -d with their interval.");
+    if (summary->damaged_count > 0)
+        buffer_printf(&text, " %" PRIu64 " damaged part%s skipped.", summary->damaged_count,
+                      summary->damaged_count > 1 ? "s were" : " was");
     if (*filter->gpus)
         buffer_printf(&text, " Only GPU %s counts.", filter->gpus);
     if (*filter->user)
@@ -154,7 +160,7 @@ static void draw_events(Page *page, const LogReport *report)
 
 void report_draw(Page *page, const LogReport *report)
 {
-    draw_title(page, report->summary);
+    draw_title(page, report);
     draw_extent(page, report);
     page_line(page);
     draw_plots(page, report);

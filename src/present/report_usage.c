@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
+#include "gpumemtop/model/command.h"
 #include "gpumemtop/present/time_plot.h"
 
 #include <inttypes.h>
@@ -16,9 +17,9 @@ static const double NOTABLE_SHARE = 0.02;
 
 static ShortText gib_hours_text(double byte_seconds, bool is_lower_bound)
 {
-    if (isnan(byte_seconds))
+    if (isnan(byte_seconds) || (is_lower_bound && byte_seconds == 0))
         return (ShortText){"?"};
-    double hours = byte_seconds / (double)GIB / 3600;
+    double hours = gib_hours_of(byte_seconds);
     int decimals = hours >= 100 || hours == 0 ? 0 : 2;
     ShortText result;
     snprintf(result.text, sizeof result.text, "%s%.*f", is_lower_bound ? ">" : "", decimals, hours);
@@ -33,7 +34,7 @@ static bool idle_is_lower_bound(const Use *use)
 static ShortText idle_share_text(const Use *use)
 {
     double share = use_idle_byte_seconds(use) / use_byte_seconds(use);
-    if (isnan(share))
+    if (isnan(share) || (idle_is_lower_bound(use) && share == 0))
         return (ShortText){"?"};
     ShortText result;
     snprintf(result.text, sizeof result.text, "%s%.0f%%", idle_is_lower_bound(use) ? ">" : "", 100 * share);
@@ -73,14 +74,41 @@ static void draw_users(Page *page, const Usage *usage, int user_width)
     }
 }
 
+// Without this, a log that was recorded with a filter or in a container would seem to name every user.
+static void draw_unattributed(Page *page, const LogReport *report)
+{
+    double used = 0;
+    double unattributed = 0;
+    FOR_EACH (gpu, report->timeline->gpus) {
+        used += gpu->byte_seconds;
+        unattributed += gpu->unattributed_byte_seconds;
+    }
+    if (unattributed <= NOTABLE_SHARE * used)
+        return;
+    Buffer text = {0};
+    buffer_printf(&text, "%s GiB-hours, %.0f%% of all, are unattributed: the log does not say who held them.",
+                  gib_hours_text(unattributed, false).text, 100 * unattributed / used);
+    page_line(page);
+    page_wrap(page, STYLE_PLAIN, GAP, text.bytes);
+    buffer_free(&text);
+}
+
 static void draw_job_name(Page *page, const LogReport *report, const JobUse *job)
 {
     Buffer text = {0};
     if (report->timeline->host_count > 1)
         buffer_printf(&text, "%s ", text_or(job->hostname, "?"));
-    buffer_printf(&text, "%s: %s", job->job, text_or(job_use_command(job, report->view), "?"));
+    buffer_printf(&text, "%s: ", job->job);
     page_repeat(page, STYLE_PLAIN, " ", GAP);
-    page_put_within(page, STYLE_PLAIN, text.bytes, page->width - page_column(page));
+    const char *others = job->has_other_commands ? " and more" : "";
+    int room = page->width - page_column(page) - text_width(others);
+    const char *command = text_or(job_use_command(job, report->view), "?");
+    if (text_width(text.bytes) + text_width(command) <= room)
+        buffer_add(&text, command);
+    else
+        command_shorten(command, false, SIZE_MAX, &text);
+    page_put_within(page, STYLE_PLAIN, text.bytes, room);
+    page_put(page, STYLE_PLAIN, others);
     buffer_free(&text);
 }
 
@@ -125,12 +153,14 @@ void report_draw_usage(Page *page, const LogReport *report)
     if (usage->users.count == 0) {
         page_line(page);
         page_put(page, STYLE_PLAIN, "No process was seen to hold GPU memory.");
+        draw_unattributed(page, report);
         return;
     }
     int user_width = text_width("USER");
     FOR_EACH (user, usage->users)
         user_width = MAX(user_width, MIN(text_width(text_or(user->user, "?")), WIDEST_NAME));
     draw_users(page, usage, user_width);
+    draw_unattributed(page, report);
     page_line(page);
     draw_jobs(page, report, user_width);
 }

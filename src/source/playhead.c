@@ -53,7 +53,7 @@ bool playhead_follow_name(Playhead *playhead)
 {
     if (!log_file_go_on_if_replaced(&playhead->log))
         return false;
-    playhead_say(playhead, "The log was replaced; going on with what it holds now");
+    playhead_say(playhead, "Going on with the log's new file");
     return true;
 }
 

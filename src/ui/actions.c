@@ -98,6 +98,8 @@ void action_toggle_notes(Session *session)
 void action_toggle_events(Session *session)
 {
     toggle_screen(session, &EVENTS_SCREEN);
+    if (session->screen == &EVENTS_SCREEN && session_is_replay(session))
+        events_screen_select_shown(session);
 }
 
 void action_ask_filter(Session *session)

@@ -31,6 +31,13 @@ static const Event *event_at_position(const Timeline *timeline, size_t position)
     return &timeline->events.items[timeline->events.count - 1 - position];
 }
 
+void events_screen_select_shown(Session *session)
+{
+    FOR_EACH (event, session_timeline(session)->events)
+        if (event->place >= session->replay.line)
+            session->screen_cursor.position++;
+}
+
 // Draws whole events from the cursor's top on, and returns how many. The first is drawn even if it is too
 // tall.
 static size_t draw_from_top(Session *session, const Timeline *timeline, Page *content, size_t lines)

@@ -45,12 +45,14 @@ def test_a_click_on_the_timeline_goes_to_its_event_or_its_time(bare_world):
     wait_sample(screen, SAMPLES)
 
 
-def test_the_list_has_the_latest_first_and_enter_goes_there(bare_world):
+def test_the_list_has_the_latest_first_and_opens_where_the_replay_is(bare_world):
     screen = replay(bare_world)
     screen.type("E")
     screen.wait_for("2 events since 2026-03-01 23:59:00", re.compile(r"(?s)23:59:40 E .*23:59:19 F "))
-    screen.keys("Down", "Enter")
+    screen.keys("Enter")
     wait_sample(screen, FULL_SAMPLE, "COMMAND")
+    screen.keys("E", "Up", "Enter")
+    wait_sample(screen, END_SAMPLE, "COMMAND")
 
 
 def test_the_timeline_follows_the_filter(bare_world):
@@ -61,7 +63,7 @@ def test_the_timeline_follows_the_filter(bare_world):
 
 def test_the_live_view_lists_what_came_and_went_during_a_pause(world):
     job = world.gpu_job(GIB)
-    screen = live(world, size=(120, 30))
+    screen = live(world, size=(160, 30))
     screen.wait_for("train.py")
     screen.type("Z")
     screen.wait_for("PAUSED")

@@ -75,6 +75,32 @@ def test_a_gap_is_blank_in_the_plot_and_is_said_to_be_no_use(bare_world):
     assert re.search(r"\|[.:=#]{20,25} {44,48}#{20,25}\n events \+-+\?-+\n", text)
 
 
+def test_a_gap_at_the_end_of_the_period_and_damage_are_on_the_page(bare_world):
+    log = bare_world.new_file(log_text(*map(story, range(1, 11))) + "{damage\n"
+                              + log_text(*map(story, [*range(11, 21), 60])))
+    text = bare_world.run("report", log, "--until", "23:59:49").stdout
+    assert "the gaps, of 30s, count as no use. 1 damaged part was skipped." in text
+    assert "23:59:19 ? There is no sample for at least 30s." in text
+    assert "which is in a gap" in bare_world.run("report", log, "--since", "23:59:30", "--until", "23:59:49").stderr
+
+
+def test_what_a_filtered_log_leaves_out_is_unattributed(bare_world):
+    whole = [logged_sample(number, [logged_process(100, 9 * GIB), logged_process(200, 36 * GIB, user="ben")])
+             for number in range(1, 102)]
+    filtered = [sample | {"processes": sample["processes"][:1]} for sample in whole]
+    assert "unattributed" not in report(bare_world, bare_world.new_file(log_text(*whole))).stdout
+    log = bare_world.new_file(log_text(*filtered))
+    assert "1.00 GiB-hours, 80% of all, are unattributed" in report(bare_world, log).stdout
+    assert table(bare_world, log, "users")[0]["gpu_gib_hours"] == "0.25"
+
+
+def test_a_job_without_its_launchers_command_is_not_taken_for_its_largest_process(bare_world):
+    processes = [logged_process(100, GIB, job="sweep", command="python3 small.py"),
+                 logged_process(101, 9 * GIB, job="sweep", command="/opt/env/bin/python3 large.py")]
+    log = bare_world.new_file(log_text(logged_sample(1, processes)))
+    assert "sweep: large.py and more\n" in report(bare_world, log, "-w", 80).stdout
+
+
 def test_idle_hours_are_marked_as_a_lower_bound_where_idleness_was_unknown(bare_world):
     def sample(number):
         notebook = logged_process(100, 36 * GIB, gpu_idle_seconds=60 if number > 50 else None)
@@ -94,7 +120,7 @@ def test_a_page_leaves_out_small_jobs_and_old_events_of_a_common_kind_unless_all
     page, whole = report(bare_world, log).stdout, report(bare_world, log, "--all").stdout
     assert "30 smaller jobs are left out" in page and "Earlier events are left out: 20 gap." in page
     assert "was nearly full" in page and "job40:" in page and "job2:" not in page
-    assert whole.count("Nothing was recorded") == 39 and "job2:" in whole and "left out" not in whole
+    assert whole.count("There is no sample") == 39 and "job2:" in whole and "left out" not in whole
 
 
 @pytest.mark.parametrize("name", ["users", "gpus", "jobs", "events"])

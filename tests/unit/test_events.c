@@ -82,8 +82,9 @@ static void a_full_gpu_is_one_event_that_names_who_filled_it(void **state)
     hold_for(100, 58, 4);
     hold_for(100, 10, 2);
     assert_events("gpu_full 3-6");
-    assert_message("GPU 0 was nearly full for 3s: 2.0GiB of 80.0GiB free. As it filled, ana's train.py "
-                   "(PID 100) held 58.0GiB, ben's serve.py (PID 200) 20.0GiB.");
+    assert_message(
+        "GPU 0 was nearly full for 3s, down to 2.0GiB of 80.0GiB free. As it filled, ana's train.py "
+        "(PID 100) held 58.0GiB, ben's serve.py (PID 200) 20.0GiB.");
     assert_int_equal(last_event()->place, 2);
 }
 
@@ -305,7 +306,79 @@ static void a_late_sample_is_no_gap_and_nothing_is_said_of_an_end_in_a_gap(void 
     end_gpu_job(100);
     sum_samples(1);
     assert_events("gap 4-8");
-    assert_message("Nothing was recorded for 4s.");
+    assert_message("There is no sample for 4s.");
+}
+
+static void a_full_gpu_tells_its_least_free_memory_and_no_start_that_was_not_seen(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, NEARLY_ALL_GIB);
+    sum_samples(1);
+    hold_for(100, NEARLY_ALL_GIB + 1, 1);
+    hold_for(100, NEARLY_ALL_GIB, 1);
+    assert_message("GPU 0 was nearly full for at least 2s, down to 1.0GiB of 80.0GiB free. When first seen, "
+                   "ana's train.py (PID 100) held 78.0GiB.");
+}
+
+static void a_process_that_spikes_and_ends_between_samples_is_named_with_its_peak(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 train.py", 0, 2);
+    start_script(200, "ben", "python3 serve.py", 0, 20);
+    sum_samples(2);
+    list_pid(0, 100, 59 * GIB);
+    poll_driver();
+    end_gpu_job(100);
+    sum_samples(1);
+    assert_events("gpu_full 3-3, ended_under_pressure 3-3");
+    assert_message("ana's train.py (PID 100) ended while GPU 0 was nearly full: 1.0GiB of 80.0GiB free. At "
+                   "their highest between two samples, ana's train.py (PID 100) held 59.0GiB, ben's serve.py "
+                   "(PID 200) 20.0GiB.");
+    assert_size(summed.timeline->events.items[0].holders[0].bytes, 59 * GIB);
+}
+
+static void a_spike_of_a_process_that_no_sample_shows_is_blamed_on_nobody(void **state)
+{
+    (void)state;
+    start_script(200, "ben", "python3 serve.py", 0, 20);
+    sum_samples(2);
+    start_script(100, "ana", "python3 train.py", 0, 59);
+    poll_driver();
+    end_gpu_job(100);
+    sum_samples(1);
+    assert_events("gpu_full 3-3");
+    assert_non_null(strstr(last_message().text, "(PID 200) held 20.0GiB. 59.0GiB was unattributed."));
+}
+
+static void oom_kills_during_a_gap_are_an_event_of_their_own(void **state)
+{
+    (void)state;
+    machine.host.memory.oom_kills = figure_of(0);
+    sum_samples(1);
+    machine.host.memory.oom_kills = figure_of(1);
+    sum_samples(1);
+    skip_seconds(60 * MINUTE);
+    machine.host.memory.oom_kills = figure_of(3);
+    sum_samples(1);
+    assert_events("host_oom_kill 2-2, gap 2-3603, host_oom_kill 3603-3603");
+    assert_message("During the gap, the kernel's OOM killer ended 2 processes; the kernel's log says which.");
+}
+
+static void a_gap_over_an_edge_of_the_period_counts_up_to_there(void **state)
+{
+    (void)state;
+    skip_seconds(100);
+    sum_samples(3);
+    Period samples = summed.summary.period;
+    summary_mark_edges(&summed.summary, (Period){samples.since_ms - 1000, samples.until_ms + 1000}, ALL_TIME);
+    Period wide = {samples.since_ms - 50000, samples.until_ms + 20000};
+    summary_mark_edges(&summed.summary, wide, samples);
+    assert_events("");
+    summary_mark_edges(&summed.summary, wide, ALL_TIME);
+    assert_events("gap 51-101, gap 103-123");
+    assert_message("There is no sample for at least 20s.");
+    assert_int_equal(summary_gap_seconds(&summed.summary), 70);
+    assert_memory_equal(&summed.timeline->period, &wide, sizeof wide);
 }
 
 static void a_filter_keeps_the_events_of_its_gpus_and_users_and_those_of_everybody(void **state)
@@ -370,6 +443,11 @@ int main(void)
         SUMMED_TEST(a_missing_driver_is_an_event_only_where_there_were_gpus),
         SUMMED_TEST(only_a_rise_in_the_kernels_count_is_an_oom_kill),
         SUMMED_TEST(a_late_sample_is_no_gap_and_nothing_is_said_of_an_end_in_a_gap),
+        SUMMED_TEST(a_full_gpu_tells_its_least_free_memory_and_no_start_that_was_not_seen),
+        SUMMED_TEST(a_process_that_spikes_and_ends_between_samples_is_named_with_its_peak),
+        SUMMED_TEST(a_spike_of_a_process_that_no_sample_shows_is_blamed_on_nobody),
+        SUMMED_TEST(oom_kills_during_a_gap_are_an_event_of_their_own),
+        SUMMED_TEST(a_gap_over_an_edge_of_the_period_counts_up_to_there),
         SUMMED_TEST(a_filter_keeps_the_events_of_its_gpus_and_users_and_those_of_everybody),
         SUMMED_TEST(short_commands_keep_the_script_out_of_an_event),
         SUMMED_TEST(a_common_kind_of_event_pushes_out_only_its_own_oldest),

@@ -254,7 +254,7 @@ static void a_replaced_file_is_played_to_its_end_before_the_new_one(void **state
     play_to_end();
     assert_shows(6);
     assert_int_equal(history_length(replay.history), 6);
-    assert_said("The log was replaced; going on with what it holds now");
+    assert_said("Going on with the log's new file");
 }
 
 static void a_paused_replay_stays_in_the_old_file_until_it_steps_off_its_end(void **state)

@@ -131,6 +131,7 @@ static void ranks_make_one_job_whose_peak_is_their_sum_at_one_moment(void **stat
     assert_int_equal(summed.summary.usage.jobs.count, 1);
     const JobUse *job = summed.summary.usage.jobs.items;
     assert_text(job->command, "torchrun train.py");
+    assert_false(job->has_other_commands);
     assert_size(job->use.peak, 45 * GIB);
     assert_int_equal(job->gpus, 3);
     assert_int_equal(second_of(job->last_ms), 3);

@@ -10,7 +10,8 @@ typedef struct {
     bool has_found_sample, has_failed;
     // The damaged lines since the last sample.
     SkippedLines skipped;
-    bool is_reported; // they have had their message
+    bool is_reported;     // they have had their message
+    size_t damaged_count; // of such runs of lines so far
     size_t message_count, unreported_line_count;
     ReadProgress progress;
 } LogScan;

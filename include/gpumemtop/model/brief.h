@@ -95,6 +95,10 @@ void brief_hold(const Brief **slot, const Brief *brief);
 // NULL if there is no such GPU.
 const GpuLevel *brief_gpu(const Brief *brief, int32_t index);
 bool brief_has_ended(const Brief *brief, int32_t pid);
+// Of a process that has ended since the previous sample: the highest that a poll saw, if any did.
+Figure brief_ended_peak(const Brief *brief, int32_t pid);
+// The part of a GPU's used memory that the holdings on it do not account for.
+Figure holdings_leave_of(HoldingList holdings, int32_t gpu, Figure used);
 // Whether two samples of a log with this delay are too far apart to have had none between them.
 bool step_is_gap(int64_t step_ms, int64_t delay_ms);
 // Whether `later` comes after `earlier`, with no gap.

@@ -21,6 +21,7 @@ typedef struct {
     EventKind kind;
     char hostname[HOSTNAME_BYTES];
     int64_t time_ms, last_ms; // of the first and the last sample that showed it; of a gap, those around it
+    bool is_partly_seen;      // it began in a gap, or reaches beyond the samples that were read
     uint64_t place;           // of the first of these samples, as summary_add was told
     int64_t count;            // how often it came back, plus one; or how many processes ended or were killed
     int32_t gpu;              // or NO_ID
@@ -29,7 +30,9 @@ typedef struct {
     // Who held the most of that GPU, or of all GPUs, or of the host's RAM.
     Party holders[MOST_PARTIES];
     size_t holder_count, other_holder_count;
-    Figure free, total;         // of that GPU or RAM
+    bool is_spike;              // it came between two samples, and the holders are at their highest there
+    Figure unattributed;        // of that GPU, besides what all its holders had
+    Figure free, total;         // of that GPU or RAM; of a full GPU, the least that was free
     Figure amount, last_amount; // as in Sign, at the first and the last sample
     // The processes that keep a dead one's memory, or that ended.
     int32_t pids[MOST_EVENT_PIDS];
@@ -45,8 +48,6 @@ typedef ARRAY(Event) EventList;
 
 Event event_at(EventKind kind, const char *hostname, int64_t time_ms, uint64_t place);
 Party party_of(const Owner *owner, Figure bytes);
-// Names the largest of those on the GPU, or of all of them with NO_ID.
-void event_set_holders(Event *event, HoldingList holdings, int32_t gpu);
 // Does nothing if the PID is listed already.
 void event_add_pid(Event *event, int32_t pid);
 

@@ -14,8 +14,9 @@ typedef struct {
     char uuid[GPU_NAME_BYTES], name[GPU_NAME_BYTES];
     Figure total, peak;
     int64_t peak_ms;
-    double byte_seconds, seconds; // of the time in which its used memory was known
-    Strip strip;                  // of its used memory
+    double byte_seconds, seconds;     // of the time in which its used memory was known
+    double unattributed_byte_seconds; // the part that no process's known size accounts for
+    Strip strip;                      // of its used memory
 } GpuPast;
 
 // Unknown unless two samples in a row had its figures.
@@ -36,7 +37,8 @@ typedef struct {
     const Filter *usage_filter; // whose use of which GPUs to add up, or NULL
     uint64_t sample_count;
     uint64_t repeated_count; // of the samples that were left out, because others cover their time
-    Period period;
+    uint64_t damaged_count;  // of the parts of the log that could not be read; the caller sets it
+    Period period;           // from the first sample to the last
     ARRAY(HostPast) hosts;
     EventStore closed_events;
     Usage usage;
@@ -45,8 +47,10 @@ typedef struct {
 // `place` is anything by which the caller can find the sample again.
 void summary_add(Summary *summary, const Brief *brief, uint64_t place);
 void summary_add_snapshot(Summary *summary, const Snapshot *snapshot, uint64_t place);
-// Of all hosts together: the time between samples that follow each other, and the rest of the time from each
-// host's first sample to its last.
+// For a log of which only a period was read: a gap that reaches over an edge of that period counts up to
+// there. Call it after the last sample.
+void summary_mark_edges(Summary *summary, Period read, Period recorded);
+// Of all hosts together: the time between samples that follow each other, and the gaps.
 double summary_covered_seconds(const Summary *summary);
 double summary_gap_seconds(const Summary *summary);
 // Completes `usage`. Nothing can be added after.

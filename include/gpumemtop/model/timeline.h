@@ -4,7 +4,7 @@
 #include "gpumemtop/model/summary.h"
 
 typedef struct {
-    Period period;
+    Period period; // with the gaps at its edges
     size_t host_count;
     GpuPasts gpus;    // by host and index
     EventList events; // the earliest first

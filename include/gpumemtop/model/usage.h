@@ -20,6 +20,11 @@ typedef struct {
 double use_byte_seconds(const Use *use);
 double use_idle_byte_seconds(const Use *use);
 
+static inline double gib_hours_of(double byte_seconds)
+{
+    return byte_seconds / (double)GIB / 3600;
+}
+
 typedef struct {
     char *user; // the name, or else the number; NULL if both are unknown
     Use use;
@@ -28,7 +33,8 @@ typedef struct {
 // The texts are NULL if they are unknown.
 typedef struct {
     char *hostname, *job, *user;
-    char *name, *command; // of its launcher, or else of its largest process
+    char *name, *command;    // of its launcher, or else of its largest process
+    bool has_other_commands; // at the same time as that one
     uint64_t largest_process_bytes;
     int64_t first_ms, last_ms;
     uint64_t gpus; // a bit for each index

@@ -24,6 +24,8 @@ typedef struct {
 extern const Screen MAIN_SCREEN, HELP_SCREEN, NOTES_SCREEN, EVENTS_SCREEN, COLUMNS_SCREEN;
 
 void screen_open(Session *session, const Screen *screen);
+// In a replay: selects the latest event up to the sample on the screen, or else the first event.
+void events_screen_select_shown(Session *session);
 
 // An empty page with the width and the units of the session's.
 Page screen_scratch_page(const Session *session);
