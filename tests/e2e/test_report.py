@@ -81,7 +81,8 @@ def test_a_gap_at_the_end_of_the_period_and_damage_are_on_the_page(bare_world):
     text = bare_world.run("report", log, "--until", "23:59:49").stdout
     assert "the gaps, of 30s, count as no use. 1 damaged part was skipped." in text
     assert "23:59:19 ? There is no sample for at least 30s." in text
-    assert "which is in a gap" in bare_world.run("report", log, "--since", "23:59:30", "--until", "23:59:49").stderr
+    inside = bare_world.run("report", log, "--since", "23:59:30", "--until", "23:59:49")
+    assert inside.status == 1 and "which is in a gap" in inside.stderr
 
 
 def test_what_a_filtered_log_leaves_out_is_unattributed(bare_world):
