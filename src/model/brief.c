@@ -162,6 +162,15 @@ const GpuLevel *brief_gpu(const Brief *brief, int32_t index)
     return NULL;
 }
 
+Figure brief_peak(const Brief *brief, const Filter *filter)
+{
+    Figure sum = FIGURE_UNKNOWN;
+    FOR_EACH (level, brief->gpus)
+        if (level->peak.known && filter_shows_gpu_named(filter, level->index, level->uuid))
+            sum = figure_of(sum.bytes + level->peak.bytes);
+    return sum;
+}
+
 bool brief_has_ended(const Brief *brief, int32_t pid)
 {
     FOR_EACH (ended, brief->ended)

@@ -77,14 +77,11 @@ static bool search_briefs_for_peak(PeakSearch *peaks, const Block *block)
         const Brief *brief = &list->briefs.items[i];
         bool is_own = strcmp(text_or(brief->hostname, ""), peaks->search->host.text) == 0;
         peaks->has_other_hosts |= !is_own;
-        double sum = -1;
-        FOR_EACH (level, brief->gpus) {
+        FOR_EACH (level, brief->gpus)
             suffices &= !level->has_instances || !*peaks->filter->gpus;
-            if (level->peak.known && filter_shows_gpu_named(peaks->filter, level->index, level->uuid))
-                sum = fmax(sum, 0) + (double)level->peak.bytes;
-        }
-        if (is_own && suffices && sum > peaks->best.score)
-            peaks->best = (Candidate){block->first_line + i, sum};
+        Figure peak = brief_peak(brief, peaks->filter);
+        if (is_own && suffices && peak.known && (double)peak.bytes > peaks->best.score)
+            peaks->best = (Candidate){block->first_line + i, (double)peak.bytes};
     }
     brief_list_release(list);
     return suffices;
@@ -109,12 +106,28 @@ static void search_lines_for_peak(PeakSearch *peaks, const Block *block)
     take_best_sample(log, &candidates, &peaks->best);
 }
 
+// The survey has found the peak of all GPUs in the lines that it has read. Returns how many lines that
+// settles.
+static size_t take_surveyed_peak(PeakSearch *peaks)
+{
+    const LogSurvey *survey = peaks->search->survey;
+    if (*peaks->filter->gpus || survey->summary.hosts.count != 1 || !survey->peak.known)
+        return 0;
+    // This also fails for a line of a pipe that has been forgotten.
+    LogStamp stamp = log_file_stamp(peaks->search->log, survey->peak_line);
+    if (stamp.time_ms == NO_ID || !host_label_equal(&stamp.host, &peaks->search->host))
+        return 0;
+    peaks->best = (Candidate){survey->peak_line, (double)survey->peak.bytes};
+    return survey->next_line;
+}
+
 SearchResult log_search_peak(const LogSearch *search, const Filter *filter)
 {
     LogFile *log = search->log;
     PeakSearch peaks = {.search = search, .filter = filter, .best = {search->line, -1}};
+    size_t settled_lines = take_surveyed_peak(&peaks);
     FOR_EACH (block, log->blocks.list)
-        if (!search_briefs_for_peak(&peaks, block))
+        if (block->first_line + block->line_count > settled_lines && !search_briefs_for_peak(&peaks, block))
             search_lines_for_peak(&peaks, block);
     SearchResult result = {.line = peaks.best.line};
     bool is_found = peaks.best.score >= 0;

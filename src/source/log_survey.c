@@ -13,21 +13,40 @@ bool log_survey_has_work(const LogSurvey *survey, const LogFile *log)
     return survey->next_line < log_file_finished_end(log);
 }
 
-static void read_next(LogSurvey *survey, LogFile *log)
+static void add_brief(LogSurvey *survey, const Brief *brief)
+{
+    static const Filter ALL_GPUS = {0};
+    Figure peak = brief_peak(brief, &ALL_GPUS);
+    if (peak.known && (!survey->peak.known || peak.bytes > survey->peak.bytes)) {
+        survey->peak = peak;
+        survey->peak_line = survey->next_line;
+    }
+    summary_add(&survey->summary, brief, survey->next_line++);
+}
+
+// Of the next line, and of the rest of its block if that has a digest. NULL if the line holds no sample.
+static BriefList *next_briefs(const LogSurvey *survey, LogFile *log)
 {
     const Block *block = log_blocks_find(&log->blocks, survey->next_line);
     BriefList *list = block->first_line == survey->next_line ? log_blocks_briefs(block) : NULL;
-    if (list) {
-        FOR_EACH (brief, list->briefs)
-            summary_add(&survey->summary, brief, survey->next_line++);
-        brief_list_release(list);
+    if (list)
+        return list;
+    const Snapshot *snapshot = log_file_read(log, survey->next_line).snapshot;
+    list = snapshot ? brief_list_of(snapshot) : NULL;
+    snapshot_release(snapshot);
+    return list;
+}
+
+static void read_next(LogSurvey *survey, LogFile *log)
+{
+    BriefList *list = next_briefs(survey, log);
+    if (!list) {
+        survey->next_line++;
         return;
     }
-    const Snapshot *snapshot = log_file_read(log, survey->next_line).snapshot;
-    if (snapshot)
-        summary_add_snapshot(&survey->summary, snapshot, survey->next_line);
-    snapshot_release(snapshot);
-    survey->next_line++;
+    FOR_EACH (brief, list->briefs)
+        add_brief(survey, brief);
+    brief_list_release(list);
 }
 
 void log_survey_advance(LogSurvey *survey, LogFile *log, double seconds)

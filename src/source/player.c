@@ -60,8 +60,10 @@ static double play_or_pause(Player *player, double line)
 static double search(Player *player, ReplayCommand command, double line)
 {
     Playhead *playhead = &player->playhead;
-    const LogSearch search = {
-        .log = &playhead->log, .host = playhead->shown.host, .line = (size_t)fmax(line, 0)};
+    const LogSearch search = {.log = &playhead->log,
+                              .survey = &playhead->survey,
+                              .host = playhead->shown.host,
+                              .line = (size_t)fmax(line, 0)};
     SearchResult result = command.kind == REPLAY_GO_TO_PEAK ? log_search_peak(&search, &player->filter)
                                                             : log_search_time(&search, command);
     if (result.remark.length > 0)
@@ -75,12 +77,17 @@ static double go_to_event(Player *player, bool backwards, double line)
 {
     Playhead *playhead = &player->playhead;
     LogSurvey *survey = &playhead->survey;
-    log_survey_advance(survey, &playhead->log, LONGEST_EVENT_SEARCH_SECONDS);
     size_t found = (size_t)fmax(line, 0);
-    bool is_surveyed_to_here = survey->next_line > found;
-    if (is_surveyed_to_here && log_survey_find_event(survey, &player->filter, backwards, &found))
-        return (double)found;
-    if (log_survey_has_work(survey, &playhead->log) && !(backwards && is_surveyed_to_here))
+    double deadline = clock_now() + LONGEST_EVENT_SEARCH_SECONDS;
+    bool may_yet_find = true;
+    while (may_yet_find && clock_now() < deadline) {
+        log_survey_advance(survey, &playhead->log, SURVEY_SECONDS);
+        bool is_surveyed_to_here = survey->next_line > found;
+        if (is_surveyed_to_here && log_survey_find_event(survey, &player->filter, backwards, &found))
+            return (double)found;
+        may_yet_find = log_survey_has_work(survey, &playhead->log) && !(backwards && is_surveyed_to_here);
+    }
+    if (may_yet_find)
         playhead_say(playhead, "Still looking for the log's events; try again in a moment");
     else
         playhead_say(playhead, backwards ? "There is no earlier event" : "There is no later event");

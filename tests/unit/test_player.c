@@ -370,6 +370,23 @@ static void the_peak_is_that_of_the_gpus_or_instances_that_the_filter_shows(void
     assert_said("No sample has the memory of these GPUs");
 }
 
+static void the_peak_is_also_sought_in_lines_that_the_timeline_has_not_reached(void **state)
+{
+    (void)state;
+    write_sample((Sample){.second = 1, .used = {10}});
+    write_sample((Sample){.second = 2, .used = {50}});
+    start();
+    Playhead *playhead = &replay.player.playhead;
+    log_survey_advance(&playhead->survey, &playhead->log, INFINITY);
+    for (int second = 3; second <= 4; second++) {
+        write_sample((Sample){.second = second, .used = {second == 3 ? 50 : 60}});
+        playhead_index_more(playhead);
+        assert_int_equal(playhead->survey.next_line, 2);
+        go_to_peak("");
+        assert_shows(second == 3 ? 2 : 4);
+    }
+}
+
 // The samples go into a pipe from now on. Returns its reading end.
 static int use_pipe(void)
 {
@@ -637,6 +654,7 @@ int main(void)
         TEST_BOTH_WAYS(a_time_that_the_log_lacks_is_named),
         TEST_BOTH_WAYS(the_peak_and_a_time_are_sought_on_the_host_that_is_shown),
         TEST_BOTH_WAYS(the_peak_is_that_of_the_gpus_or_instances_that_the_filter_shows),
+        PLAYER_TEST(the_peak_is_also_sought_in_lines_that_the_timeline_has_not_reached),
         PLAYER_TEST(the_peak_of_a_pipe_says_which_lines_it_covers),
         PLAYER_TEST(a_pipe_is_kept_in_the_folder_of_tmpdir),
         TEST_BOTH_WAYS(a_jump_among_large_samples_shows_at_once_and_then_fills_the_plots),

@@ -3,6 +3,7 @@
 // parse those. A change to what a brief holds or means needs a new DIGEST_VERSION, in log/digest.h.
 #pragma once
 
+#include "gpumemtop/model/filter.h"
 #include "gpumemtop/model/forecast.h"
 
 typedef enum {
@@ -94,6 +95,8 @@ void brief_hold(const Brief **slot, const Brief *brief);
 
 // NULL if there is no such GPU.
 const GpuLevel *brief_gpu(const Brief *brief, int32_t index);
+// The sum of the peaks of the GPUs that the filter shows; unknown if none of them has one.
+Figure brief_peak(const Brief *brief, const Filter *filter);
 bool brief_has_ended(const Brief *brief, int32_t pid);
 // Of a process that has ended since the previous sample: the highest that a poll saw, if any did.
 Figure brief_ended_peak(const Brief *brief, int32_t pid);

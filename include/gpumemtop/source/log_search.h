@@ -1,11 +1,12 @@
 // Finds the peak, or a time, in a log. Its samples may be in any order, and of several hosts.
 #pragma once
 
-#include "gpumemtop/log/log_file.h"
+#include "gpumemtop/source/log_survey.h"
 #include "gpumemtop/source/replay_control.h"
 
 typedef struct {
     LogFile *log;
+    const LogSurvey *survey;
     // Where the user is.
     size_t line;
     HostLabel host;

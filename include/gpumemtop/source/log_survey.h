@@ -8,6 +8,9 @@
 typedef struct {
     Summary summary;
     size_t next_line;
+    // The sample so far in which all GPUs together had the most in use.
+    Figure peak;
+    size_t peak_line;
     bool has_news; // since the last timeline was taken
     double next_timeline_at;
 } LogSurvey;
