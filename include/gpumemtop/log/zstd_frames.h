@@ -1,4 +1,4 @@
-// The parts of the zstd format (RFC 8878) that we handle ourselves. docs/history.md describes our files.
+// The parts of the zstd format (RFC 8878) that we handle ourselves. docs/logs.md describes our files.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"
