@@ -19,6 +19,9 @@ static const int64_t QUIET_MS[EVENT_KIND_COUNT] = {[EVENT_GPU_FULL] = INT64_C(5)
                                                    [EVENT_HOST_OOM_KILL] = MINUTE_MS};
 // The driver lists a process for a moment after its death, while it frees the memory.
 enum { LONGEST_TEARDOWN_MS = 5000 };
+// A leak on a GPU raises RSS too. The two marks do not come and go in the same sample, so the job's note may
+// name RAM for a moment at either end of the leak.
+enum { SHORTEST_LESSER_GROWTH_MS = MINUTE_MS };
 
 // The previous sample tells who held what just before, unless there is a gap since.
 static const Brief *just_before(const Step *step)
@@ -218,12 +221,29 @@ static void add_oom_kills(Incidents *incidents, const Step *step)
             event_add_pid(&incident->event, ended->pid);
 }
 
+static bool are_growth_of_one_job(const Incident *first, const Incident *second)
+{
+    return first->event.kind == EVENT_GROWING && second->event.kind == EVENT_GROWING &&
+           !first->subject_has_ended && !second->subject_has_ended && is_of_job(first, second->job);
+}
+
+static void mark_lesser_growth(Incidents *incidents)
+{
+    FOR_EACH (incident, incidents->open)
+        FOR_EACH (other, incidents->open)
+            if (are_growth_of_one_job(incident, other) &&
+                other->event.seconds_left < incident->event.seconds_left)
+                incident->is_lesser_growth = true;
+}
+
 bool incident_is_event(const Incident *incident)
 {
     const Event *event = &incident->event;
+    int64_t lasted_ms = event->last_ms - event->time_ms;
+    if (incident->is_lesser_growth)
+        return lasted_ms >= SHORTEST_LESSER_GROWTH_MS;
     if (event->kind != EVENT_ORPHANED)
         return true;
-    int64_t lasted_ms = event->last_ms - event->time_ms;
     bool has_keeper = event->pid_count > 0;
     return has_keeper ? lasted_ms > 0 : lasted_ms >= LONGEST_TEARDOWN_MS;
 }
@@ -279,6 +299,7 @@ void incidents_add(Incidents *incidents, const Step *step, EventStore *store)
         add_sign(incidents, sign, step);
     add_ends(incidents, step);
     add_oom_kills(incidents, step);
+    mark_lesser_growth(incidents);
     mark_clear_ones(incidents, step->now);
     incidents->has_had_gpus |= step->now->gpus.count > 0;
 }

@@ -52,12 +52,14 @@ static void hold_for(int32_t pid, uint64_t gib, int samples)
     sum_samples(samples);
 }
 
-static void leak(int32_t pid, int samples)
+// Takes samples, and before each one the process grows by this much.
+static void grow(int32_t pid, uint64_t gpu_mib, uint64_t rss_mib, int samples)
 {
     for (int i = 0; i < samples; i++) {
+        fake_process(pid)->reading.rss.bytes += rss_mib * MIB;
         FOR_EACH (usage, machine.gpus[0].usages)
             if (usage->pid == pid)
-                usage->bytes.bytes += 64 * MIB;
+                usage->bytes.bytes += gpu_mib * MIB;
         sum_samples(1);
     }
 }
@@ -189,7 +191,7 @@ static void a_leak_is_one_event_and_the_next_process_leaks_in_its_own(void **sta
     (void)state;
     start_script(100, "ana", "python3 leaky.py", 0, 1);
     start_script(200, "ben", "python3 serve.py", 0, 20);
-    leak(100, 2 * MINUTE);
+    grow(100, 64, 0, 2 * MINUTE);
     assert_int_equal(summed_timeline()->events.count, 1);
     assert_int_equal(last_event()->kind, EVENT_GROWING);
     assert_int_equal(second_of(last_event()->last_ms), 2 * MINUTE);
@@ -197,9 +199,43 @@ static void a_leak_is_one_event_and_the_next_process_leaks_in_its_own(void **sta
 
     end_gpu_job(100);
     start_script(101, "ana", "python3 leaky.py", 0, 1);
-    leak(101, MINUTE);
+    grow(101, 64, 0, MINUTE);
     assert_int_equal(summed_timeline()->events.count, 2);
     assert_int_equal(last_event()->subject.pid, 101);
+}
+
+static void a_leak_whose_rss_shows_a_little_earlier_and_later_is_one_event(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 leaky.py", 0, 1);
+    grow(100, 0, 4, 40);
+    assert_int_equal(last_event()->shortage, SHORT_OF_HOST);
+    grow(100, 64, 4, 2 * MINUTE);
+    grow(100, 0, 4, 20);
+    sum_samples(MINUTE);
+    assert_int_equal(summed_timeline()->events.count, 1);
+    assert_int_equal(last_event()->shortage, SHORT_OF_GPU);
+}
+
+static void rss_that_goes_on_growing_after_a_leak_on_the_gpu_is_an_event_of_its_own(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 leaky.py", 0, 1);
+    grow(100, 64, 4, 2 * MINUTE);
+    grow(100, 0, 4, 2 * MINUTE);
+    assert_int_equal(summed_timeline()->events.count, 2);
+    assert_int_equal(last_event()->shortage, SHORT_OF_HOST);
+}
+
+static void another_jobs_leak_does_not_hide_a_short_one(void **state)
+{
+    (void)state;
+    start_script(100, "ana", "python3 leaky.py", 0, 1);
+    start_script(200, "ben", "python3 serve.py", 0, 1);
+    grow(100, 64, 0, 2 * MINUTE);
+    grow(200, 0, 4, 40);
+    assert_int_equal(summed_timeline()->events.count, 2);
+    assert_int_equal(last_event()->subject.pid, 200);
 }
 
 static void memory_that_a_fork_keeps_for_the_dead_is_one_event_that_names_the_fork(void **state)
@@ -436,6 +472,9 @@ int main(void)
         SUMMED_TEST(a_process_that_frees_its_memory_and_then_ends_counts_but_not_much_later),
         SUMMED_TEST(ranks_that_end_one_after_another_are_one_event),
         SUMMED_TEST(a_leak_is_one_event_and_the_next_process_leaks_in_its_own),
+        SUMMED_TEST(a_leak_whose_rss_shows_a_little_earlier_and_later_is_one_event),
+        SUMMED_TEST(rss_that_goes_on_growing_after_a_leak_on_the_gpu_is_an_event_of_its_own),
+        SUMMED_TEST(another_jobs_leak_does_not_hide_a_short_one),
         SUMMED_TEST(memory_that_a_fork_keeps_for_the_dead_is_one_event_that_names_the_fork),
         SUMMED_TEST(the_moment_that_the_driver_needs_to_free_memory_is_no_event),
         SUMMED_TEST(a_lost_gpu_is_one_event_that_names_who_was_on_it),

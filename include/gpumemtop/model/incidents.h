@@ -7,11 +7,13 @@ typedef struct {
     Event event;
     char job[JOB_NAME_BYTES]; // of its subject, or empty
     bool subject_has_ended;
+    bool is_lesser_growth;  // its job also grows in another memory, which would run out sooner
     int32_t largest_pid;    // of a full GPU: who held the most when it was last full
     int64_t clear_since_ms; // the first sample that did not show it; NO_ID while it is going on
 } Incident;
 
-// False while a dead process's memory may only be on its way back to the driver.
+// False while a dead process's memory may only be on its way back to the driver, and while
+// lesser growth may only be a side of the same leak.
 bool incident_is_event(const Incident *incident);
 
 // A zeroed one is ready to use.
