@@ -22,14 +22,6 @@ static ShortText size(const Page *page, uint64_t bytes)
     return size_text(bytes, page->units);
 }
 
-// Frees the text.
-static void draw_paragraph(Page *page, Style style, Buffer *text)
-{
-    page_line(page);
-    page_wrap(page, style, 0, buffer_text(text));
-    buffer_free(text);
-}
-
 static void add_virt_sentence(const Page *page, const Explanation *explanation, Buffer *text)
 {
     ShortText virt = size(page, explanation->virt_bytes);
@@ -81,7 +73,7 @@ static void draw_virt_and_ram(Page *page, const Explanation *explanation)
     Buffer text = {0};
     add_virt_sentence(page, explanation, &text);
     add_ram_sentence(page, explanation, &text);
-    draw_paragraph(page, STYLE_BOLD, &text);
+    page_paragraph(page, STYLE_BOLD, 0, &text);
 }
 
 static void draw_virt_limit(Page *page, const Explanation *explanation)
@@ -93,7 +85,7 @@ static void draw_virt_limit(Page *page, const Explanation *explanation)
                   page_size(page, explanation->virt_limit).text);
     if (is_near)
         buffer_add(&text, " At the limit, CUDA allocations fail, however much GPU memory is free.");
-    draw_paragraph(page, is_near ? STYLE_BAD : STYLE_PLAIN, &text);
+    page_paragraph(page, is_near ? STYLE_BAD : STYLE_PLAIN, 0, &text);
 }
 
 static void draw_cgroup_limit(Page *page, const Explanation *explanation)
@@ -105,7 +97,7 @@ static void draw_cgroup_limit(Page *page, const Explanation *explanation)
                   page_size(page, explanation->cgroup_limit).text);
     if (is_near)
         buffer_add(&text, " At the limit, the kernel kills a process.");
-    draw_paragraph(page, is_near ? STYLE_BAD : STYLE_PLAIN, &text);
+    page_paragraph(page, is_near ? STYLE_BAD : STYLE_PLAIN, 0, &text);
 }
 
 void explain_draw_summary(Page *page, const Explanation *explanation)

@@ -60,9 +60,7 @@ static void draw_gpu_use(Page *page, const Identity *identity)
     if (container)
         buffer_printf(&text, " In %s %s.", text_or(container->kind, "container"),
                       text_or(container_label(container), "?"));
-    page_line(page);
-    page_wrap(page, STYLE_PLAIN, 0, buffer_text(&text));
-    buffer_free(&text);
+    page_paragraph(page, STYLE_PLAIN, 0, &text);
 }
 
 static void draw_command(Page *page, const Identity *identity)

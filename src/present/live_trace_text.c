@@ -20,9 +20,7 @@ void live_trace_draw_summary(Page *page, const LiveTrace *trace)
     split_words_makeup(largest, page->units, &text);
     split_words_growth(largest, &text);
     buffer_add(&text, ".");
-    page_line(page);
-    page_wrap(page, STYLE_BOLD, 0, buffer_text(&text));
-    buffer_free(&text);
+    page_paragraph(page, STYLE_BOLD, 0, &text);
 }
 
 void live_trace_draw_splits(Page *page, const LiveTrace *trace, int64_t now_ms, bool all_sites)
@@ -53,7 +51,5 @@ void live_trace_draw_advice(Page *page, const LiveTrace *trace)
         buffer_printf(&text, "It runs under --trace, but %s.", trace->problem);
     else
         buffer_add(&text, "It runs under --trace, which has no figures for it yet.");
-    page_line(page);
-    page_wrap(page, trace ? STYLE_WARN : STYLE_DIM, 0, buffer_text(&text));
-    buffer_free(&text);
+    page_paragraph(page, trace ? STYLE_WARN : STYLE_DIM, 0, &text);
 }

@@ -275,6 +275,13 @@ void page_wrap(Page *page, Style style, int indent, const char *text)
     }
 }
 
+void page_paragraph(Page *page, Style style, int indent, Buffer *text)
+{
+    page_line(page);
+    page_wrap(page, style, indent, buffer_text(text));
+    buffer_free(text);
+}
+
 void page_copy_lines(Page *page, const Page *from, size_t first, size_t count)
 {
     for (size_t i = first; i < from->line_count && i - first < count; i++) {

@@ -14,14 +14,6 @@ enum { PLOT_WIDTH_IN_FILE = 100, WIDEST_PLOT = 200, NARROWEST_PLOT = 20, LABEL_W
 enum { PLOT_ROWS_IN_ALL = 16, TALLEST_PLOT = 6 };
 enum { MOST_EVENTS_ON_PAGE = 20, INDENT = 2 };
 
-// Frees the text.
-static void draw_paragraph(Page *page, Style style, Buffer *text)
-{
-    page_line(page);
-    page_wrap(page, style, INDENT, buffer_text(text));
-    buffer_free(text);
-}
-
 static void draw_title(Page *page, const LogReport *report)
 {
     const Summary *summary = report->summary;
@@ -33,7 +25,7 @@ static void draw_title(Page *page, const LogReport *report)
     Period period = report->timeline->period;
     buffer_printf(&text, ", from %s to %s %s", clock_local_text(period.since_ms, true).text,
                   clock_local_text(period.until_ms, true).text, clock_zone_text(period.until_ms).text);
-    draw_paragraph(page, STYLE_BOLD, &text);
+    page_paragraph(page, STYLE_BOLD, INDENT, &text);
 }
 
 static void draw_extent(Page *page, const LogReport *report)
@@ -58,7 +50,7 @@ static void draw_extent(Page *page, const LogReport *report)
         buffer_printf(&text, " Only GPU %s counts.", filter->gpus);
     if (*filter->user)
         buffer_printf(&text, " Only user %s counts, but the plots show everybody's memory.", filter->user);
-    draw_paragraph(page, STYLE_PLAIN, &text);
+    page_paragraph(page, STYLE_PLAIN, INDENT, &text);
 }
 
 static void draw_gpu_title(Page *page, const LogReport *report, const GpuPast *gpu)
@@ -73,7 +65,7 @@ static void draw_gpu_title(Page *page, const LogReport *report, const GpuPast *g
     if (gpu->peak.known)
         buffer_printf(&text, " at %s", time_axis_label(report->timeline->period, gpu->peak_ms).text);
     buffer_printf(&text, ", mean %s", page_size(page, gpu_past_mean(gpu)).text);
-    draw_paragraph(page, STYLE_BOLD, &text);
+    page_paragraph(page, STYLE_BOLD, INDENT, &text);
 }
 
 static void start_plot_line(Page *page, const char *label, const char *axis)
@@ -131,7 +123,7 @@ static void draw_omissions(Page *page, const size_t counts[EVENT_KIND_COUNT], si
     if (text.length == 0)
         return;
     buffer_add(&text, ". To see them, add --all.");
-    draw_paragraph(page, STYLE_DIM, &text);
+    page_paragraph(page, STYLE_DIM, INDENT, &text);
 }
 
 static void draw_events(Page *page, const LogReport *report)
@@ -154,7 +146,7 @@ static void draw_events(Page *page, const LogReport *report)
                       "Only the latest %d events of a kind are kept. For the %" PRIu64
                       " before them, use --until.",
                       MOST_EVENTS_OF_KIND, timeline->dropped_event_count);
-        draw_paragraph(page, STYLE_DIM, &text);
+        page_paragraph(page, STYLE_DIM, INDENT, &text);
     }
 }
 

@@ -88,9 +88,7 @@ static void draw_unattributed(Page *page, const LogReport *report)
     Buffer text = {0};
     buffer_printf(&text, "%s GiB-hours, %.0f%% of all, are unattributed: the log does not say who held them.",
                   gib_hours_text(unattributed, false).text, 100 * unattributed / used);
-    page_line(page);
-    page_wrap(page, STYLE_PLAIN, GAP, text.bytes);
-    buffer_free(&text);
+    page_paragraph(page, STYLE_PLAIN, GAP, &text);
 }
 
 static void draw_job_name(Page *page, const LogReport *report, const JobUse *job)

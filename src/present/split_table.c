@@ -174,9 +174,7 @@ void split_draw_growth(Page *page, const GpuSplit *split)
                           "%s %s: ", split->moment == MOMENT_NOW ? "Growing" : "Still growing at the end,",
                           size_rate_text(share->growth).text);
             split_words_owner_and_site(share, kind, &text);
-            page_line(page);
-            page_wrap(page, STYLE_WARN, INDENT, buffer_text(&text));
-            buffer_free(&text);
+            page_paragraph(page, STYLE_WARN, INDENT, &text);
         }
     }
 }

@@ -74,6 +74,8 @@ void page_put_name(Page *page, Style style, const char *name, int width);
 void page_put_right(Page *page, Style style, const char *text, int width);
 // Breaks the text at spaces. Each new line starts with `indent` spaces.
 void page_wrap(Page *page, Style style, int indent, const char *text);
+// Starts a line, wraps the text from there, and frees it.
+void page_paragraph(Page *page, Style style, int indent, Buffer *text);
 // Appends lines of another page of the same width.
 void page_copy_lines(Page *page, const Page *from, size_t first, size_t count);
 
