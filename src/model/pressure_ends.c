@@ -8,18 +8,21 @@
 // How long a process may take to end after it has given its memory back.
 enum { LONGEST_EXIT_MS = 10000 };
 
-// Whether the pressure came only at a spike since the previous sample. What is free now does not count: the
-// next job may have filled the GPU.
-static bool has_spiked(const GpuLevel *before, const GpuLevel *now)
-{
-    return now && now->peak.bytes > now->used.bytes && now->free.known &&
-           now->peak.bytes > before->used.bytes && !gpu_is_under_pressure(before->free, before->total);
-}
+// A GPU's memory before a process let go.
+typedef struct {
+    Figure free, total;
+    bool is_spike; // the figures are from between two samples
+} Room;
 
-// What was free before a process let go.
-static Figure free_before(const GpuLevel *before, const GpuLevel *now)
+// As in the previous sample, or else at a spike since. What is free now does not count: the next job may have
+// filled the GPU.
+static Room room_before(const GpuLevel *before, const GpuLevel *now)
 {
-    return has_spiked(before, now) ? gpu_level_least_free(now) : before->free;
+    bool has_seen_spike =
+        now && now->peak.bytes > now->used.bytes && now->free.known && now->peak.bytes > before->used.bytes;
+    if (has_seen_spike && !gpu_is_under_pressure(before->free, before->total))
+        return (Room){.free = gpu_level_least_free(now), .total = before->total, .is_spike = true};
+    return (Room){.free = before->free, .total = before->total};
 }
 
 static bool has_died(const Brief *now, int32_t pid)
@@ -42,11 +45,9 @@ static bool has_let_go(const Holding *before, const Brief *now)
     return true;
 }
 
-static void add_suspect(PressureEnds *suspects, const Brief *previous, const Holding *holding,
+static void add_suspect(PressureEnds *suspects, const Brief *previous, const Holding *holding, Room room,
                         const Brief *now)
 {
-    const GpuLevel *level_before = brief_gpu(previous, holding->gpu);
-    const GpuLevel *level_now = brief_gpu(now, holding->gpu);
     PressureEnd *suspect = ARRAY_PUSH(*suspects);
     suspect->deadline_ms = now->time_ms + now->delay_ms + LONGEST_EXIT_MS;
     text_copy_start(suspect->job, sizeof suspect->job, holding->owner->job);
@@ -55,9 +56,9 @@ static void add_suspect(PressureEnds *suspects, const Brief *previous, const Hol
     event->gpu = holding->gpu;
     event->gpus = gpu_bit(holding->gpu);
     event->subject = party_of(holding->owner, holding->bytes);
-    event->free = free_before(level_before, level_now);
-    event->total = level_before->total;
-    if (has_spiked(level_before, level_now))
+    event->free = room.free;
+    event->total = room.total;
+    if (room.is_spike)
         event_set_spike_holders(event, previous, now);
     else
         event_set_gpu_holders(event, previous);
@@ -66,12 +67,12 @@ static void add_suspect(PressureEnds *suspects, const Brief *previous, const Hol
 void pressure_ends_add_suspects(PressureEnds *suspects, const Brief *previous, const Brief *now)
 {
     FOR_EACH (level, previous->gpus) {
-        Figure free = free_before(level, brief_gpu(now, level->index));
-        if (!gpu_is_under_pressure(free, level->total))
+        Room room = room_before(level, brief_gpu(now, level->index));
+        if (!gpu_is_under_pressure(room.free, room.total))
             continue;
         FOR_EACH (holding, previous->holdings)
             if (holding->gpu == level->index && !holding->is_dead && has_let_go(holding, now))
-                add_suspect(suspects, previous, holding, now);
+                add_suspect(suspects, previous, holding, room, now);
     }
 }
 
