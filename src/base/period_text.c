@@ -213,9 +213,10 @@ static bool take_day(const char **rest, int64_t now_ms, int *days_ago)
     static const char *const WEEKDAYS[DAYS_IN_WEEK] = {"sunday",   "monday", "tuesday", "wednesday",
                                                        "thursday", "friday", "saturday"};
     for (int weekday = 0; weekday < DAYS_IN_WEEK; weekday++) {
-        *days_ago = (clock_local_date(now_ms).tm_wday - weekday + DAYS_IN_WEEK) % DAYS_IN_WEEK;
-        if (take(rest, WEEKDAYS[weekday]))
+        if (take(rest, WEEKDAYS[weekday])) {
+            *days_ago = (clock_local_date(now_ms).tm_wday - weekday + DAYS_IN_WEEK) % DAYS_IN_WEEK;
             return true;
+        }
     }
     *days_ago = take(rest, "yesterday") ? 1 : 0;
     return *days_ago > 0 || take(rest, "today");
