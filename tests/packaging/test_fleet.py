@@ -1,20 +1,17 @@
 """The metrics and the fleet files, with the real promtool, node_exporter and Prometheus on loopback."""
 
-import json
 import os
 import re
 import shlex
 import stat
-import urllib.parse
-import urllib.request
 
 import yaml
 from checks import run
-from support.common import GIB, NOBODY, PRODUCT, ROOT, TIMEOUT_SECONDS, wait_until
+from monitoring import FLEET, Node, Prometheus
+from support.common import GIB, NOBODY, PRODUCT, ROOT, wait_until
 from support.driver import ComputeMode, Recovery
 from support.process import by_pid
 
-FLEET = ROOT / "packaging/fleet"
 TEXTFILE_FOLDER = "/var/lib/prometheus/node-exporter"
 LOG = "/var/log/gpumemtop/gpu.log.zst"
 
@@ -30,43 +27,6 @@ def busy_metrics(world):
     result = world.run("--format", "prometheus")
     assert result.status == 0, result.stderr
     return result.stdout
-
-
-def serve(world, program, *arguments):
-    """Returns the server and the address that it took."""
-    server = world.start("--web.listen-address=127.0.0.1:0", *arguments, program=program)
-    listening = re.compile(rb'"Listening on" address=(127\.0\.0\.1:\d+)\s')
-    found = wait_until(lambda: listening.search(server.stderr.data), lambda: server.stderr.data.decode())
-    return server, found[1].decode()
-
-
-def start_node(world):
-    exporter = world.start("--format", "prometheus", "--output", "gpumemtop.prom", "-d", 0.2)
-    wait_until((world.folder / "gpumemtop.prom").exists, exporter.stderr.data.decode)
-    return serve(world, "prometheus-node-exporter", "--collector.disable-defaults", "--collector.textfile",
-                 f"--collector.textfile.directory={world.folder}")[1]
-
-
-class Prometheus:
-    def __init__(self, world, targets):
-        config = world.new_file(json.dumps({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(FLEET / "alerts.yml")],
-            "scrape_configs": [{"job_name": "node", "static_configs": [{"targets": targets}]}]}))
-        server, self.address = serve(world, "prometheus", f"--config.file={config}",
-                                     f"--storage.tsdb.path={world.folder}/tsdb")
-        server.stderr.wait_for(b"Server is ready")
-
-    def query(self, expression, *labels):
-        url = f"http://{self.address}/api/v1/query?{urllib.parse.urlencode({'query': expression})}"
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(url, timeout=TIMEOUT_SECONDS) as response:
-            return {tuple(series["metric"][label] for label in labels): float(series["value"][1])
-                    for series in json.load(response)["data"]["result"]}
-
-    def expect(self, expression, labels, wanted):
-        wait_until(lambda: self.query(expression, *labels) == wanted,
-                   lambda: f"{wanted}, not {self.query(expression, *labels)}", 2 * TIMEOUT_SECONDS)
 
 
 def test_promtool_accepts_the_metrics(world):
@@ -90,7 +50,7 @@ def test_prometheus_scrapes_two_nodes_and_alerts_on_their_faults(make_world):
     job.fork()
     second.gpu_job(3 * GIB)
     second.gpu_job(4 * GIB)
-    one, two = start_node(first), start_node(second)
+    one, two = Node(first).address, Node(second).address
     prometheus = Prometheus(first, [one, two])
 
     prometheus.expect("gpumemtop_gpu_memory_used_bytes", ["instance", "uuid"],
@@ -112,7 +72,7 @@ def test_prometheus_alerts_on_a_gpu_that_needs_a_reset_and_on_one_that_drops_out
     broken, taken, dropped = world.driver.set_gpus(3)
     world.gpu_job(on=taken)
     taken.compute_mode = ComputeMode.EXCLUSIVE_PROCESS
-    prometheus = Prometheus(world, [start_node(world)])
+    prometheus = Prometheus(world, [Node(world).address])
     broken.recovery_action = Recovery.RESET
     world.driver.gpus = [broken, taken]
     prometheus.expect('ALERTS{alertname=~"GpuDown|GpuNotUsable"}', ["uuid", "alertname"],
