@@ -50,6 +50,7 @@ need jq command -v jq
 need util-linux command -v unshare
 need procps command -v ps
 need zsh command -v zsh
+need openssh-client command -v ssh
 
 if [ -z "$missing" ]; then
     echo "make deps: nothing is missing."

@@ -25,7 +25,8 @@ check gpu/nvidia base model gpu
 check host base model gpu
 check sample base model gpu host
 check log base model
-check source base model host sample log
+check remote base model log
+check source base model host sample log remote
 check present base model gpu
 check format base model log present
 check ui base model present source

@@ -18,7 +18,7 @@ _gpumemtop_takes_value() {
     case $1 in
     --format | --table | --group-by | --units | --sort | --columns | --pid | --user | --output | --config) ;;
     --iterations | --delay | --filter | --gpu | --width | --poll | --count | --timeout) ;;
-    --max-gpu | --max-unfreed | --since | --until | --keep | --log) ;;
+    --max-gpu | --max-unfreed | --since | --until | --keep | --log | --hosts | --remote-command) ;;
     *) [[ $1 =~ ^-[brat]*[ndopuFiw]$ ]] ;;
     esac
 }
@@ -45,6 +45,7 @@ _gpumemtop_value() {
     -o | --sort | --columns) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_columns "$program")" -- "${word#"$typed"}" ;;
     -p | --pid) _gpumemtop_offer -P "$typed" -W "$(_gpumemtop_pids)" -- "${word#"$typed"}" ;;
     -u | --user) _gpumemtop_offer -u -- "$word" ;;
+    --hosts) _gpumemtop_offer -P "$typed" -A hostname -- "${word#"$typed"}" ;;
     --since | --until) _gpumemtop_offer -W 'now today yesterday' -- "$word" ;;
     --output | --config | --log) compopt -o default 2>/dev/null ;;
     esac

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 typedef struct {
-    Printer printer;
+    Printer *printer;
     Printer *log; // of --log, or NULL
     SampleRequest request;
     const Snapshot *first;
@@ -103,7 +103,7 @@ static bool print_sample(Batch *batch, const Snapshot *snapshot)
     // With polling, even a sample without the processes is printed: its peak may be what killed them.
     if (have_ended && !is_first && !is_polling(batch))
         return false;
-    WriteResult result = printer_print(&batch->printer, snapshot);
+    WriteResult result = printer_print(batch->printer, snapshot);
     // A full disk under the log must not stop the metrics, so each sample tries again.
     bool log_has_failed = batch->log && printer_print(batch->log, snapshot) == WRITE_FAILED;
     check_gpu_figures(batch, snapshot);
@@ -135,11 +135,13 @@ static void print_samples(Batch *batch, uint64_t limit, double start_seconds, in
 }
 
 // Returns the exit status.
-static int sample_and_print(const Options *options, Printer *log)
+static int sample_this_machine(Printer *printer, Printer *log)
 {
+    const Options *options = printer->options;
     bool is_prometheus = options->format == FORMAT_PROMETHEUS;
     bool is_single_report = options->format == FORMAT_TEXT && sample_limit(options) == 1;
-    Batch batch = {.log = log,
+    Batch batch = {.printer = printer,
+                   .log = log,
                    .request = {.filter = options->settings.view.filter,
                                .needs = needs_of(options),
                                .delay_seconds = options->settings.delay_seconds,
@@ -147,14 +149,23 @@ static int sample_and_print(const Options *options, Printer *log)
                                .wait_for_driver = true,
                                .cpu_since_start = is_single_report,
                                .all_without_gpu = !is_prometheus}};
-    if (!printer_open(&batch.printer, options))
-        return STATUS_FAILURE;
     // Metrics are printed once or go to a file, so there is no reader to watch.
-    int stop_request = stop_request_watch(is_prometheus ? -1 : batch.printer.output.fd);
+    int stop_request = stop_request_watch(is_prometheus ? -1 : printer->output.fd);
     print_samples(&batch, sample_limit(options), options->timeout_seconds, stop_request);
     snapshot_release(batch.first);
     free(batch.reported_reason);
-    return printer_close(&batch.printer) ? batch.status : STATUS_FAILURE;
+    return batch.status;
+}
+
+// Returns the exit status.
+static int sample_and_print(const Options *options, Printer *log)
+{
+    Printer printer;
+    if (!printer_open(&printer, options))
+        return STATUS_FAILURE;
+    bool is_of_hosts = options->settings.hosts.count > 0;
+    int status = is_of_hosts ? command_batch_of_hosts(&printer, log) : sample_this_machine(&printer, log);
+    return printer_close(&printer) ? status : STATUS_FAILURE;
 }
 
 // Returns the exit status.
@@ -173,6 +184,8 @@ static int sample_beside_log(const Options *options, Printer *log)
 
 int command_batch(const Options *options)
 {
+    if (options->settings.hosts.count > 0 && !options->batch)
+        return command_print_overview(options);
     if (!options->log)
         return sample_and_print(options, NULL);
     Options log_options = *options;

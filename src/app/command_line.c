@@ -4,7 +4,6 @@
 #include "gpumemtop/base/text.h"
 
 #include <getopt.h>
-#include <pwd.h>
 #include <string.h>
 
 enum { MAX_OPTIONS = 64 };
@@ -151,17 +150,6 @@ static void add_implied_options(Options *options)
         options->table = TABLE_GROUPS;
 }
 
-static const char *check_users(Options *options)
-{
-    for (char *rest = (char *)arena_string(&options->arena, options->settings.view.filter.user); rest;) {
-        const char *user = text_trim(strsep(&rest, ","));
-        uint64_t uid = 0;
-        if (*user && !text_to_number(user, UINT32_MAX, &uid) && !getpwnam(user))
-            return arena_printf(&options->arena, "--user '%s': no such user", user);
-    }
-    return NULL;
-}
-
 static const char *check_log_options(const Options *options)
 {
     bool writes_samples = command_shows_samples(options->command) && options->format == FORMAT_JSON;
@@ -170,6 +158,15 @@ static const char *check_log_options(const Options *options)
     if (options->keep_seconds > 0 && !output_path_is_compressed(text_or(options->log, options->output)))
         return options->log ? "--keep needs a compressed log, such as --log gpu.log.zst"
                             : "--keep needs a compressed log, such as --output gpu.log.zst";
+    return NULL;
+}
+
+static const char *check_host_options(const Options *options)
+{
+    if (options->format == FORMAT_PROMETHEUS)
+        return "--hosts gives no metrics; write them on each host, for its node_exporter to serve";
+    if (options->settings.view.filter.pids.count > 0)
+        return "--pid does not apply with --hosts, because each host has its own PIDs; try --filter";
     return NULL;
 }
 
@@ -190,8 +187,7 @@ static const char *check_combination(Options *options)
     bool prints_log = options->command == COMMAND_REPLAY && options->batch;
     if (prints_log && options->settings.delay_seconds > 0)
         return "--delay does not apply when a log is printed, because its samples are printed as recorded";
-    // A log may come from another machine, with other users, so replay accepts any name.
-    return options->command == COMMAND_WATCH ? check_users(options) : NULL;
+    return options->host_lists.count > 0 ? check_host_options(options) : NULL;
 }
 
 const char *command_line_apply(Options *options, int argc, char **argv)

@@ -1,11 +1,11 @@
 // The command `fit`: which GPUs have room for a job.
 #include "gpumemtop/app/commands.h"
 
+#include "gpumemtop/app/fit_wait.h"
 #include "gpumemtop/app/output.h"
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/format/command_json.h"
-#include "gpumemtop/model/activity.h"
 #include "gpumemtop/present/fit_text.h"
 #include "gpumemtop/sample/sampler.h"
 
@@ -59,52 +59,33 @@ static int print_result(const Options *options, const Fit *fit)
 }
 
 typedef struct {
-    const Options *options;
     const FitRequest *request;
-    double started_at; // the monotonic time of the first sample
+    FitWait wait;
     size_t sample_count;
-    bool has_said_why; // it is not answering at once
 } Search;
-
-// Returns NULL if this answer stands, or else why we take another sample.
-static const char *why_to_go_on(const Search *search, const Fit *fit)
-{
-    if (fit->fits)
-        return NULL;
-    double seconds = clock_now() - search->started_at;
-    if (seconds < search->options->wait_seconds) {
-        // A driver that has worked may come back.
-        bool is_hopeless = fit->no_figures_reason ? search->sample_count == 1 : !fit_is_possible(fit);
-        return is_hopeless ? NULL : "it does not fit yet; waiting";
-    }
-    bool has_time_limit = search->options->wait_seconds > 0;
-    if (!has_time_limit && seconds < 2 * SHORTEST_IDLE_SECONDS && fit_awaits_verdict(fit))
-        return "watching the GPUs for a few seconds, to see whether their processes are idle";
-    return NULL;
-}
 
 // Returns the exit status, or NO_ID if another sample is needed.
 static int try_sample(Search *search, const Snapshot *snapshot)
 {
     if (++search->sample_count == 1) {
-        search->started_at = clock_now();
         int status = command_check_gpu_list(search->request->filter, snapshot);
         if (status != STATUS_OK)
             return status;
     }
     Fit fit = fit_find(snapshot, search->request);
-    const char *reason = why_to_go_on(search, &fit);
-    if (reason && !search->has_said_why)
-        report("%s", reason);
-    search->has_said_why = true;
-    int status = reason ? NO_ID : print_result(search->options, &fit);
+    // A driver that has worked may come back.
+    const FitOutlook outlook = {.fits = fit.fits,
+                                .is_possible =
+                                    fit.no_figures_reason ? search->sample_count > 1 : fit_is_possible(&fit),
+                                .awaits_verdict = fit_awaits_verdict(&fit)};
+    int status = fit_wait_goes_on(&search->wait, outlook) ? NO_ID : print_result(search->wait.options, &fit);
     fit_free(&fit);
     return status;
 }
 
 static int search_until_answered(const Options *options, const FitRequest *request)
 {
-    Search search = {.options = options, .request = request};
+    Search search = {.request = request, .wait.options = options};
     const SampleRequest sampling = {.delay_seconds = SAMPLE_DELAY_SECONDS,
                                     .wait_for_driver = true,
                                     .last = !options->idle_only && options->wait_seconds == 0};
@@ -127,10 +108,13 @@ int command_fit(const Options *options)
     FitRequest request = {.gpu_count = MAX(options->count, 1),
                           .idle_only = options->idle_only,
                           .by_index = options->print_indices,
-                          .filter = &options->settings.view.filter,
-                          .visible_devices = getenv("CUDA_VISIBLE_DEVICES"),
-                          .device_order = getenv("CUDA_DEVICE_ORDER")};
+                          .filter = &options->settings.view.filter};
     if (!read_size(options, &request.bytes))
         return STATUS_USAGE;
+    if (options->settings.hosts.count > 0)
+        return command_fit_on_hosts(options, &request);
+    // These are about this machine only.
+    request.visible_devices = getenv("CUDA_VISIBLE_DEVICES");
+    request.device_order = getenv("CUDA_DEVICE_ORDER");
     return search_until_answered(options, &request);
 }

@@ -9,8 +9,8 @@
 enum { DESCRIPTION_COLUMN = 25 };
 
 static const char USAGE[] =
-    "Usage: gpumemtop [OPTIONS]                 show GPU and host memory, like top\n"
-    "       gpumemtop -b [OPTIONS]              print samples, for logs and scripts\n"
+    "Usage: gpumemtop [-b] [OPTIONS]            show GPU and host memory; -b prints\n"
+    "       gpumemtop --hosts A,B,C             show several servers on one screen\n"
     "       gpumemtop explain PID               show what makes up its VIRT and RSS\n"
     "       gpumemtop fit [--count N] SIZE      find a GPU that has SIZE free\n"
     "       gpumemtop probe                     show CUDA's free memory and context\n"
@@ -20,10 +20,8 @@ static const char USAGE[] =
 
 static const char CLOSING[] =
     "In the live view, press h for the keys. The full reference is 'man gpumemtop'.\n"
-    "\n"
     "Examples:\n"
     "  gpumemtop explain 829                   see why PID 829 has a VIRT of 28g\n"
-    "  gpumemtop run -- python3 train.py       see how much memory train.py needs\n"
     "  gpumemtop -d 10 --output gpu.log.zst    record a compressed log\n"
     "  gpumemtop report gpu.log* --since 12h   see what happened last night\n";
 

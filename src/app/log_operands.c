@@ -5,6 +5,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file_identity.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/log/log_merge.h"
 #include "gpumemtop/log/log_rotation.h"
 
 #include <errno.h>
@@ -120,6 +121,7 @@ int log_operands_open(const Options *options, LogSet *set)
         status = check_output(options, &files);
     if (status == STATUS_OK) {
         log_set_sort(set);
+        log_merge_assign_tracks(set);
         status = log_period_choose(options, set);
     }
     if (status == STATUS_OK)

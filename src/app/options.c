@@ -284,6 +284,23 @@ static const char *set_max_unfreed(Options *options, const char *value)
     return read_limit(value, &options->max_unfreed);
 }
 
+static const char *add_hosts(Options *options, const char *value)
+{
+    bool is_none = strcmp(value, "none") == 0;
+    if (!options->started_lists.hosts || is_none)
+        options->host_lists.count = 0;
+    options->started_lists.hosts = true;
+    if (!is_none)
+        *SPAN_PUSH(&options->arena, options->host_lists) = value;
+    return NULL;
+}
+
+static const char *set_remote_command(Options *options, const char *value)
+{
+    options->remote_command = value;
+    return *value ? NULL : "expected the path of gpumemtop on the hosts";
+}
+
 static const char *set_config(Options *options, const char *value)
 {
     options->config = arena_string(&options->arena, value);
@@ -357,6 +374,10 @@ static const Option TABLE[] = {
      WATCH, NOT_A_SETTING, .apply = set_log, .keeps_spaces = true},
     {"keep", 0, "TIME", "remove the parts of a .zst log that are older than TIME",
      WATCH, NOT_A_SETTING, .apply = set_keep},
+    {"hosts", 0, "LIST", "watch these hosts over ssh: a,b,c or gpu[1-8] or @FILE",
+     WATCH | FIT, SETTING, .apply = add_hosts},
+    {"remote-command", 0, "PATH", "where gpumemtop is on those hosts",
+     WATCH | FIT, SETTING, .apply = set_remote_command},
     {"since", 0, "TIME", "read a log from TIME on: 03:00, yesterday, 2h, a date",
      LOG_READERS, NOT_A_SETTING, .apply = set_since},
     {"until", 0, "TIME", "read a log up to TIME",
@@ -403,7 +424,7 @@ static const Option TABLE[] = {
      RUN, NOT_A_SETTING, .apply = set_max_gpu},
     {"max-unfreed", 0, "SIZE", "for run: trace; exit 123 if over SIZE is never freed",
      RUN, NOT_A_SETTING, .apply = set_max_unfreed},
-    {"timeout", 0, "SECONDS", "how long to wait for a slow driver (default 60)",
+    {"timeout", 0, "SECONDS", "how long to wait for a slow driver or host (default 60)",
      ALL & ~LOG_READERS, SETTING, .apply = set_timeout},
     {"readonly", 0, NULL, "do not allow sending signals from the live view",
      VIEWS, SETTING, FLAG(settings.readonly)},

@@ -30,19 +30,21 @@ void read_progress_clear(ReadProgress *progress)
     progress->width = 0;
 }
 
-// The cursor is left at the start of the line, so that any other message covers this one.
-void read_progress_show(ReadProgress *progress, const LogReader *reader)
+bool read_progress_is_due(const ReadProgress *progress)
 {
-    if (!progress->activity || clock_now() < progress->next_at)
-        return;
+    return progress->activity && clock_now() >= progress->next_at;
+}
+
+// The cursor is left at the start of the line, so that any other message covers this one.
+void read_progress_show(ReadProgress *progress, double share, uint64_t bytes)
+{
     progress->next_at = clock_now() + REPEAT_SECONDS;
     if (!terminal_is_ours())
         return;
     read_progress_clear(progress);
-    double share = log_reader_progress(reader);
     if (isnan(share))
-        progress->width = fprintf(stderr, "gpumemtop: %s: %s\r", progress->activity,
-                                  size_text(log_reader_position(reader), UNITS_AUTO).text);
+        progress->width =
+            fprintf(stderr, "gpumemtop: %s: %s\r", progress->activity, size_text(bytes, UNITS_AUTO).text);
     else
         progress->width = fprintf(stderr, "gpumemtop: %s: %.0f%%\r", progress->activity, floor(100 * share));
 }

@@ -84,7 +84,7 @@ static WriteResult print_metrics(Replay *replay, const Snapshot *snapshot)
     return WRITE_OK;
 }
 
-// CSV and metrics do not name the host, so nothing in them would show that they are about several.
+// Metrics do not name the host, nor does CSV by default, so nothing would show that they are about several.
 static void check_host(Replay *replay, const Snapshot *snapshot)
 {
     if (!replay->first)
@@ -94,17 +94,21 @@ static void check_host(Replay *replay, const Snapshot *snapshot)
         return;
     replay->has_several_hosts = true;
     Format format = replay->options->format;
-    if (format == FORMAT_CSV || format == FORMAT_PROMETHEUS)
-        report("%s has samples of both %s and %s, which %s output does not tell apart; pick one with "
-               "jq -c 'select(.hostname == \"NAME\")' FILE | gpumemtop replay -",
-               replay->name, text_or(first_host, "?"), text_or(snapshot->hostname, "?"),
-               FORMAT_NAMES[format]);
+    bool has_column = column_choice_has(&replay->options->settings.view.columns, column_named("host"));
+    const char *remedy = NULL;
+    if (format == FORMAT_CSV && !has_column)
+        remedy = "add --columns +host";
+    else if (format == FORMAT_PROMETHEUS)
+        remedy = "pick one with jq -c 'select(.hostname == \"NAME\")' FILE | gpumemtop replay -";
+    if (remedy)
+        report("%s has samples of both %s and %s, which %s output does not tell apart; %s", replay->name,
+               text_or(first_host, "?"), text_or(snapshot->hostname, "?"), FORMAT_NAMES[format], remedy);
 }
 
 // After a conversion, gpu.log* names the same samples twice.
 static void check_overlap(Replay *replay, const LogSet *set, const LogEntry *entry)
 {
-    const Snapshot *snapshot = entry->line.snapshot;
+    const Snapshot *snapshot = entry->snapshot;
     const Snapshot *previous = replay->previous;
     bool starts_file = previous && entry->file != replay->previous_file;
     if (starts_file && !replay->has_overlap && snapshot->time_ms <= previous->time_ms &&
@@ -137,14 +141,14 @@ static int print_log(Replay *replay, const LogSet *set)
     bool prints_to_terminal =
         !options->output && isatty(STDOUT_FILENO) && options->format != FORMAT_PROMETHEUS;
     LogScan scan;
-    log_scan_open(&scan, set, !prints_to_terminal);
+    log_scan_open(&scan, set, false, !prints_to_terminal);
     Buffer json = {0};
     LogEntry entry;
     WriteResult result = WRITE_OK;
     while (result == WRITE_OK && log_scan_next(&scan, &entry, replay->copies_json ? &json : NULL)) {
         check_overlap(replay, set, &entry);
-        result = print_sample(replay, entry.line.snapshot, &json);
-        snapshot_release(entry.line.snapshot);
+        result = print_sample(replay, entry.snapshot, &json);
+        snapshot_release(entry.snapshot);
         buffer_truncate(&json, 0);
         if (replay->sample_count == options->iterations)
             break;

@@ -11,20 +11,16 @@
 static bool read_log(const LogSet *set, Summary *summary)
 {
     LogScan scan;
-    log_scan_open(&scan, set, true);
-    scan.lines.takes_briefs = true;
+    log_scan_open(&scan, set, true, true);
     LogEntry entry;
     while (log_scan_next(&scan, &entry, NULL)) {
-        if (entry.briefs) {
-            FOR_EACH (brief, entry.briefs->briefs)
-                summary_add(summary, brief, 0);
-        } else {
-            summary_add_snapshot(summary, entry.line.snapshot, 0);
-        }
-        brief_list_release(entry.briefs);
-        snapshot_release(entry.line.snapshot);
+        if (entry.brief)
+            summary_add(summary, entry.brief, 0);
+        else
+            summary_add_snapshot(summary, entry.snapshot, 0);
+        snapshot_release(entry.snapshot);
     }
-    summary_mark_edges(summary, set->period, scan.lines.reader.recorded);
+    summary_mark_edges(summary, set->period, log_merge_recorded(&scan.merge));
     summary_finish(summary);
     bool is_read = log_scan_close(&scan);
     summary->damaged_count = scan.damaged_count;

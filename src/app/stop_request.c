@@ -15,6 +15,7 @@
 enum { GRACE_SECONDS = 1 };
 
 static int signal_wakeup;
+static volatile sig_atomic_t stop_signal;
 
 static void exit_at_once(int signal_number)
 {
@@ -24,7 +25,7 @@ static void exit_at_once(int signal_number)
 
 static void request_stop(int signal_number)
 {
-    (void)signal_number;
+    stop_signal = signal_number;
     int saved_errno = errno;
     wakeup_send(signal_wakeup);
     alarm(GRACE_SECONDS);
@@ -53,4 +54,9 @@ int stop_request_watch(int output_fd)
     if (output_fd >= 0)
         epoll_ctl(events, EPOLL_CTL_ADD, output_fd, &(struct epoll_event){0});
     return events;
+}
+
+int stop_request_signal(void)
+{
+    return stop_signal;
 }

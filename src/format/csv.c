@@ -13,6 +13,7 @@ typedef struct {
     Buffer *out;
     bool is_header;
     const Snapshot *snapshot; // NULL for the header
+    bool with_host;           // right after the time
 } Writer;
 
 // Returns whether the caller should go on to write the value.
@@ -22,11 +23,6 @@ static bool start_field(const Writer *writer, const char *name)
     if (writer->is_header)
         buffer_add(writer->out, name);
     return !writer->is_header;
-}
-
-static void start_row(const Writer *writer)
-{
-    buffer_add(writer->out, writer->is_header ? "time" : clock_iso_text(writer->snapshot->time_ms).text);
 }
 
 static void end_row(const Writer *writer)
@@ -68,6 +64,13 @@ static void put_text(const Writer *writer, const char *name, const char *text)
 {
     if (start_field(writer, name) && text)
         format_csv_text(text, writer->out);
+}
+
+static void start_row(const Writer *writer)
+{
+    buffer_add(writer->out, writer->is_header ? "time" : clock_iso_text(writer->snapshot->time_ms).text);
+    if (writer->with_host)
+        put_text(writer, "host", writer->is_header ? NULL : writer->snapshot->hostname);
 }
 
 // CSV has no place for an age, so a stale figure is left empty, like an unknown one.
@@ -138,9 +141,10 @@ static void put_cell(const Writer *writer, const Column *column, const Row *row)
 
 static void write_process(const Writer *writer, const ColumnChoice *columns, const Row *row)
 {
+    const Column *written = writer->with_host ? column_named("host") : NULL;
     start_row(writer);
     FOR_EACH (column, *columns)
-        if ((*column)->csv_name)
+        if ((*column)->csv_name && *column != written)
             put_cell(writer, *column, row);
     end_row(writer);
 }
@@ -241,9 +245,15 @@ static void write_host(const Writer *writer, const Host *host)
     end_row(writer);
 }
 
+static bool starts_rows_with_host(const View *view, CsvTable table)
+{
+    bool user_has_set_order = table == TABLE_PROCESSES && !view->columns.with_defaults;
+    return !user_has_set_order && column_choice_has(&view->columns, column_named("host"));
+}
+
 void format_csv_header(const View *view, CsvTable table, Buffer *out)
 {
-    const Writer writer = {.out = out, .is_header = true};
+    const Writer writer = {.out = out, .is_header = true, .with_host = starts_rows_with_host(view, table)};
     const ColumnChoice columns = column_choice_expand(&view->columns, DEFAULTS_OF_CSV);
     if (table == TABLE_PROCESSES)
         write_process(&writer, &columns, NULL);
@@ -257,7 +267,8 @@ void format_csv_header(const View *view, CsvTable table, Buffer *out)
 
 void format_csv(const Report *report, CsvTable table, Buffer *out)
 {
-    const Writer writer = {.out = out, .snapshot = report->snapshot};
+    const Writer writer = {
+        .out = out, .snapshot = report->snapshot, .with_host = starts_rows_with_host(report->view, table)};
     if (table == TABLE_PROCESSES) {
         const ColumnChoice columns = column_choice_expand(&report->view->columns, DEFAULTS_OF_CSV);
         FOR_EACH (row, report->rows->rows)

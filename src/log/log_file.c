@@ -2,23 +2,27 @@
 #include "gpumemtop/log/log_file.h"
 
 #include "gpumemtop/base/file.h"
-#include "gpumemtop/log/log_lines.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { COMPARED_BYTES = 4096 };
+enum { COMPARED_BYTES = 4096, MERGED_LINES_AT_ONCE = 64 };
 
 static const LogPart *last_part(const LogFile *log)
 {
     return &log->set.parts.items[log->set.parts.count - 1];
 }
 
+static bool is_merged(const LogFile *log)
+{
+    return log->merge.tracks.count > 0;
+}
+
 static bool is_in_last_file(const LogFile *log)
 {
-    return log->reader.file + 1 == log->set.parts.count;
+    return !is_merged(log) && log->reader.file + 1 == log->set.parts.count;
 }
 
 static bool fail_in_storage(LogFile *log, int error, Buffer *problem)
@@ -35,6 +39,10 @@ bool log_file_open(LogFile *log, LogSet *set, Buffer *problem)
     *set = (LogSet){0};
     log_reader_open(&log->reader, &log->set);
     log_blocks_init(&log->blocks);
+    if (log_set_track_count(&log->set) > 1) {
+        log_merge_open(&log->merge, &log->set, false);
+        return true;
+    }
     const LogPart *last = last_part(log);
     log->is_stream = last->is_stream;
     // The name comes first, because it may be a link that is pointed at each new log.
@@ -61,10 +69,31 @@ static bool holds_sample(LogFile *log, size_t number)
     return snapshot != NULL;
 }
 
+static bool advance_merged(LogFile *log, Buffer *problem)
+{
+    for (size_t count = 0; count < MERGED_LINES_AT_ONCE && !log->at_end; count++) {
+        LogPiece line;
+        ReaderState state = log_merge_next(&log->merge, &line);
+        log->at_end = state == READER_AT_END;
+        if (state == READER_FAILED) {
+            buffer_add(problem, log->merge.failure);
+            return false;
+        }
+        if (state != READER_HAS_PIECE)
+            continue;
+        int error = log_blocks_add(&log->blocks, &line, log->set.parts.items[line.file].fd);
+        if (error)
+            return fail_in_storage(log, error, problem);
+    }
+    return true;
+}
+
 bool log_file_advance(LogFile *log, Buffer *problem)
 {
     if (log->storage_has_failed)
         return true;
+    if (is_merged(log))
+        return advance_merged(log, problem);
     if (log->ends_unfinished && is_in_last_file(log))
         log_blocks_drop_last(&log->blocks);
     log->ends_unfinished = log->last_line_may_change = false;
@@ -140,6 +169,16 @@ bool log_file_go_on_if_replaced(LogFile *log)
     return true;
 }
 
+double log_file_progress(const LogFile *log)
+{
+    return is_merged(log) ? log_merge_progress(&log->merge) : log_reader_progress(&log->reader);
+}
+
+Period log_file_recorded(const LogFile *log)
+{
+    return is_merged(log) ? log_merge_recorded(&log->merge) : log->reader.recorded;
+}
+
 size_t log_file_start(const LogFile *log)
 {
     return log->blocks.first_line;
@@ -178,6 +217,12 @@ LogStamp log_file_stamp(LogFile *log, size_t number)
     return line.bytes ? log_stamp_of(line.bytes, line.length) : (LogStamp){.time_ms = NO_ID};
 }
 
+bool log_file_is_of_host(LogFile *log, size_t number, const HostLabel *host)
+{
+    LogStamp stamp = log_file_stamp(log, number);
+    return stamp.time_ms != NO_ID && host_label_equal(&stamp.host, host);
+}
+
 Figure log_file_peak(LogFile *log, size_t number, const Filter *filter)
 {
     LineText line = log_blocks_line(&log->blocks, number);
@@ -188,6 +233,7 @@ void log_file_close(LogFile *log)
 {
     log_blocks_free(&log->blocks);
     log_reader_free(&log->reader);
+    log_merge_free(&log->merge);
     log_set_free(&log->set);
     buffer_free(&log->first_bytes);
 }

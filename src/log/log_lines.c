@@ -11,29 +11,51 @@ LogLine log_line_of_bad_frame(void)
     return (LogLine){.kind = LINE_DAMAGED, .problem = "a zstd frame does not hold what its digest says"};
 }
 
-// Returns true if the piece is one entry. Otherwise its lines are left to be taken.
-static bool take_whole_piece(LogLines *lines, LogEntry *entry)
+LogLine log_line_of_piece(const LogPiece *line, Buffer *json)
 {
-    LogPiece *piece = &lines->rest;
-    if (piece->kind == PIECE_TEXT)
-        return false;
-    if (piece->kind == PIECE_PROBLEM) {
-        entry->line = piece->problem;
-        return true;
-    }
-    entry->briefs = lines->takes_briefs ? digest_briefs(&piece->frame.digest) : NULL;
-    if (entry->briefs)
-        return true;
-    if (!digested_frame_unpack(&piece->frame, &lines->unpacked)) {
-        entry->line = log_line_of_bad_frame();
-        return true;
-    }
-    piece->kind = PIECE_TEXT;
-    piece->text = lines->unpacked.bytes;
-    return false;
+    if (line->kind == PIECE_TEXT)
+        return log_read_line(line->text, line->text_bytes, json);
+    return line->kind == PIECE_PROBLEM ? line->problem : (LogLine){.kind = LINE_BLANK};
 }
 
-ReaderState log_lines_next(LogLines *lines, LogEntry *entry, Buffer *json)
+// Turns `rest` into briefs, text or a problem.
+static void open_frame(LogLines *lines)
+{
+    LogPiece *piece = &lines->rest;
+    piece->is_in_file = false;
+    brief_list_release(lines->briefs);
+    lines->briefs = lines->takes_briefs ? digest_briefs(&piece->frame.digest) : NULL;
+    if (lines->briefs) {
+        piece->kind = PIECE_BRIEF;
+        piece->brief = lines->briefs->briefs.items;
+    } else if (digested_frame_unpack(&piece->frame, &lines->unpacked)) {
+        piece->kind = PIECE_TEXT;
+        piece->text = lines->unpacked.bytes;
+    } else {
+        piece->kind = PIECE_PROBLEM;
+        piece->problem = log_line_of_bad_frame();
+        piece->line_count = 1;
+        piece->text_bytes = 0;
+    }
+}
+
+static void take_line(LogPiece *rest, LogPiece *line)
+{
+    *line = *rest;
+    line->line_count = 1;
+    rest->first_line++;
+    rest->line_count--;
+    if (rest->kind == PIECE_BRIEF)
+        rest->brief++;
+    if (rest->kind != PIECE_TEXT)
+        return;
+    line->text_bytes = text_line_length(rest->text, rest->text_bytes);
+    rest->text += line->text_bytes;
+    rest->offset += line->text_bytes;
+    rest->text_bytes -= line->text_bytes;
+}
+
+ReaderState log_lines_next(LogLines *lines, LogPiece *line)
 {
     LogPiece *rest = &lines->rest;
     if (rest->line_count == 0) {
@@ -46,18 +68,10 @@ ReaderState log_lines_next(LogLines *lines, LogEntry *entry, Buffer *json)
         if (state != READER_HAS_PIECE)
             return state;
         *rest = piece;
+        if (rest->kind == PIECE_FRAME)
+            open_frame(lines);
     }
-    *entry = (LogEntry){.file = rest->file, .number = rest->first_line, .line.kind = LINE_BLANK};
-    if (take_whole_piece(lines, entry)) {
-        rest->line_count = 0;
-        return READER_HAS_PIECE;
-    }
-    size_t length = text_line_length(rest->text, rest->text_bytes);
-    entry->line = log_read_line(rest->text, length, json);
-    rest->text += length;
-    rest->text_bytes -= length;
-    rest->first_line++;
-    rest->line_count--;
+    take_line(rest, line);
     return READER_HAS_PIECE;
 }
 
@@ -65,4 +79,5 @@ void log_lines_free(LogLines *lines)
 {
     log_reader_free(&lines->reader);
     buffer_free(&lines->unpacked);
+    brief_list_release(lines->briefs);
 }

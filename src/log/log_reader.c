@@ -4,9 +4,7 @@
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/text.h"
 
-#include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const LogPart *current_part(const LogReader *reader)
 {
@@ -23,10 +21,23 @@ void log_reader_rewind(LogReader *reader)
     reader->rest.line_count = 0;
 }
 
+// The set's number of files if the track has none from there on.
+static size_t first_file_of_track(const LogSet *set, size_t track, size_t from)
+{
+    while (from < set->parts.count && set->parts.items[from].track != track)
+        from++;
+    return from;
+}
+
+void log_reader_open_track(LogReader *reader, const LogSet *set, size_t track)
+{
+    *reader = (LogReader){.set = set, .file = first_file_of_track(set, track, 0), .recorded = NO_TIME};
+    log_reader_rewind(reader);
+}
+
 void log_reader_open(LogReader *reader, const LogSet *set)
 {
-    *reader = (LogReader){.set = set, .recorded = NO_TIME};
-    log_reader_rewind(reader);
+    log_reader_open_track(reader, set, 0);
 }
 
 int log_reader_fd(const LogReader *reader)
@@ -39,16 +50,14 @@ uint64_t log_reader_position(const LogReader *reader)
     return reader->bytes_read + reader->input.raw.start + reader->input.raw.bytes.length;
 }
 
+uint64_t log_reader_bytes_taken(const LogReader *reader)
+{
+    return reader->bytes_read + reader->input.raw.position;
+}
+
 double log_reader_progress(const LogReader *reader)
 {
-    double total = 0;
-    FOR_EACH (part, reader->set->parts) {
-        struct stat file;
-        if (part->is_stream || fstat(part->fd, &file) < 0)
-            return NAN;
-        total += (double)file.st_size;
-    }
-    return fmin((double)(reader->bytes_read + reader->input.raw.position) / fmax(total, 1), 1);
+    return log_set_share(reader->set, log_reader_bytes_taken(reader));
 }
 
 void log_reader_fill(LogReader *reader)
@@ -123,10 +132,11 @@ static bool is_wanted_whole(LogReader *reader, LogPiece *piece)
 
 bool log_reader_next_file(LogReader *reader)
 {
-    if (reader->file + 1 == reader->set->parts.count)
+    size_t next = first_file_of_track(reader->set, current_part(reader)->track, reader->file + 1);
+    if (next == reader->set->parts.count)
         return false;
     reader->bytes_read = log_reader_position(reader);
-    reader->file++;
+    reader->file = next;
     log_reader_rewind(reader);
     return true;
 }
@@ -161,29 +171,26 @@ bool log_reader_skip(LogReader *reader)
     return state != READER_AT_END;
 }
 
-void log_reader_describe_lack(const LogReader *reader, const SkippedLines *skipped, Buffer *message)
+void log_describe_lack(const LogSet *set, Period recorded, const SkippedLines *skipped, Buffer *message)
 {
-    Period wanted = reader->set->period;
-    bool is_all_wanted =
-        wanted.since_ms <= reader->recorded.since_ms && wanted.until_ms >= reader->recorded.until_ms;
-    if (period_is_empty(reader->recorded) || is_all_wanted) {
-        buffer_add(message, skipped_lines_why_no_sample(skipped, log_set_name(reader->set).text).text);
+    Period wanted = set->period;
+    bool is_all_wanted = wanted.since_ms <= recorded.since_ms && wanted.until_ms >= recorded.until_ms;
+    if (period_is_empty(recorded) || is_all_wanted) {
+        buffer_add(message, skipped_lines_why_no_sample(skipped, log_set_name(set).text).text);
         return;
     }
-    buffer_printf(message, "%s: no sample", log_set_name(reader->set).text);
+    buffer_printf(message, "%s: no sample", log_set_name(set).text);
     if (wanted.since_ms > ALL_TIME.since_ms)
         buffer_printf(message, " since %s", clock_local_text(wanted.since_ms, true).text);
     if (wanted.until_ms < ALL_TIME.until_ms)
         buffer_printf(message, " until %s", clock_local_text(wanted.until_ms, true).text);
-    bool is_within =
-        reader->recorded.since_ms < wanted.since_ms && wanted.until_ms < reader->recorded.until_ms;
+    bool is_within = recorded.since_ms < wanted.since_ms && wanted.until_ms < recorded.until_ms;
     if (wanted.since_ms == wanted.until_ms)
         buffer_add(message, ", which is the same moment");
     else if (is_within)
         buffer_add(message, ", which is in a gap");
-    buffer_printf(message, "; the log runs from %s to %s",
-                  clock_local_text(reader->recorded.since_ms, true).text,
-                  clock_local_text(reader->recorded.until_ms, true).text);
+    buffer_printf(message, "; the log runs from %s to %s", clock_local_text(recorded.since_ms, true).text,
+                  clock_local_text(recorded.until_ms, true).text);
 }
 
 void log_reader_free(LogReader *reader)

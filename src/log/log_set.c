@@ -4,6 +4,7 @@
 #include "gpumemtop/log/log_reader.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,7 +18,8 @@ int log_set_add(LogSet *set, int fd, const char *name)
     if (error)
         close(fd);
     else
-        *ARRAY_PUSH(set->parts) = (LogPart){fd, alloc_string(name), !S_ISREG(file.st_mode)};
+        *ARRAY_PUSH(set->parts) =
+            (LogPart){.fd = fd, .name = alloc_string(name), .is_stream = !S_ISREG(file.st_mode)};
     return error;
 }
 
@@ -49,6 +51,26 @@ void log_set_sort(LogSet *set)
     for (size_t i = 0; i < dated.count; i++)
         set->parts.items[i] = dated.items[i].part;
     ARRAY_FREE(dated);
+}
+
+size_t log_set_track_count(const LogSet *set)
+{
+    size_t count = 0;
+    FOR_EACH (part, set->parts)
+        count = MAX(count, part->track + 1);
+    return count;
+}
+
+double log_set_share(const LogSet *set, uint64_t bytes)
+{
+    double total = 0;
+    FOR_EACH (part, set->parts) {
+        struct stat file;
+        if (part->is_stream || fstat(part->fd, &file) < 0)
+            return NAN;
+        total += (double)file.st_size;
+    }
+    return fmin((double)bytes / fmax(total, 1), 1);
 }
 
 LogName log_set_name(const LogSet *set)

@@ -72,6 +72,11 @@ static Cell get_ppid(const Row *row)
     return id_cell(row->process->ppid);
 }
 
+static Cell get_host(const Row *row)
+{
+    return text_cell(row->snapshot->hostname, UNKNOWN);
+}
+
 static Cell get_user(const Row *row)
 {
     return text_cell(row->process->user, row->heads ? BLANK : UNKNOWN);
@@ -425,6 +430,12 @@ const Column COLUMNS[] = {
      .get = get_pinned,
      .type = CELL_SIZE,
      .rank = 12},
+    {.key = "host",
+     .csv_name = "host",
+     .heading = "HOST",
+     .help = "the machine that it runs on",
+     .get = get_host,
+     .type = CELL_TEXT},
     {.key = "container",
      .csv_name = "container",
      .heading = "CONTAINER",

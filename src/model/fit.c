@@ -31,10 +31,21 @@ static bool has_place(const Fit *fit, const Gpu *gpu, int32_t instance)
     return false;
 }
 
+// A script puts what we print into a command line, and another host may have sent any text as a UUID.
+static bool is_harmless_uuid(const char *uuid)
+{
+    if (!uuid || !isalnum((unsigned char)*uuid))
+        return false;
+    for (const char *letter = uuid; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && *letter != '-' && *letter != '/')
+            return false;
+    return true;
+}
+
 static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uuid, Figure free,
                       Figure capacity)
 {
-    if (!free.known || !uuid)
+    if (!free.known || !is_harmless_uuid(uuid))
         return;
     if (!filter_shows_instance(fit->request.filter, gpu, instance) || has_place(fit, gpu, instance))
         return;
@@ -45,7 +56,7 @@ static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uu
                      .free_bytes = free.bytes,
                      .missing_bytes = size_minus(fit->request.bytes, free.bytes),
                      .capacity_bytes = capacity.bytes,
-                     .is_usable = gpu->usable == FACT_TRUE,
+                     .is_usable = gpu_counts_as_usable(gpu),
                      .activity = place_activity(fit->snapshot, gpu, instance)};
     find_uses(fit, place);
     if (!place->is_usable)
@@ -59,7 +70,7 @@ static void add_place(Fit *fit, const Gpu *gpu, int32_t instance, const char *uu
 
 static void leave_out_if_unusable(Fit *fit, const Gpu *gpu)
 {
-    if (gpu->usable == FACT_TRUE || !filter_shows_gpu(fit->request.filter, gpu))
+    if (gpu_counts_as_usable(gpu) || !filter_shows_gpu(fit->request.filter, gpu))
         return;
     FOR_EACH (earlier, fit->left_out)
         if (*earlier == gpu)

@@ -38,6 +38,12 @@ bool gpu_has_failed(const Gpu *gpu)
     return gpu->state == GPU_LOST || gpu->state == GPU_ERROR;
 }
 
+bool gpu_counts_as_usable(const Gpu *gpu)
+{
+    bool is_from_first_release = gpu->usable == FACT_UNKNOWN && gpu->instances_listed == FACT_UNKNOWN;
+    return is_from_first_release ? gpu->state == GPU_OK : gpu->usable == FACT_TRUE;
+}
+
 bool gpu_is_exclusive(const Gpu *gpu)
 {
     // MIG ignores the compute mode.

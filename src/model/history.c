@@ -9,7 +9,6 @@
 
 // There is room for GPUs that have gone, in case they come back.
 enum { MAX_GPU_PASTS = 2 * MAX_GPUS };
-enum { MAX_HOSTS = 64 };
 
 typedef struct {
     GpuId id;
@@ -107,7 +106,7 @@ static History *take_other_host(History *history, const char *hostname)
             *link = other->next_host;
             return other;
         }
-        if (count < MAX_HOSTS) {
+        if (count < MOST_HOSTS) {
             link = &other->next_host;
         } else {
             history_free(other);
@@ -310,6 +309,13 @@ void history_add(History *history, const Snapshot *snapshot)
     snapshot_hold(&history->latest, snapshot);
 }
 
+void history_select(History *history, const Snapshot *snapshot)
+{
+    switch_host(history, snapshot->hostname);
+    if (!history->latest)
+        history_add(history, snapshot);
+}
+
 void history_set_baseline(History *history, const Snapshot *snapshot)
 {
     snapshot_hold(&history->baseline, snapshot);
@@ -410,7 +416,7 @@ const Snapshot *history_keep(History *history, const Process *process)
     FOR_EACH (ended, history->ended)
         if (ended->process == process)
             return ended->snapshot;
-    return history->latest;
+    return NULL;
 }
 
 size_t history_ended_count(const History *history)

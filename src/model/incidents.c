@@ -23,6 +23,9 @@ enum { LONGEST_TEARDOWN_MS = 5000 };
 // name RAM for a moment at either end of the leak.
 enum { SHORTEST_LESSER_GROWTH_MS = MINUTE_MS };
 
+// Far more than a real host has at once. It bounds what a host that makes up its samples costs us.
+enum { MOST_OPEN_INCIDENTS = 512 };
+
 // The previous sample tells who held what just before, unless there is a gap since.
 static const Brief *just_before(const Step *step)
 {
@@ -144,6 +147,8 @@ static void add_sign(Incidents *incidents, const Sign *sign, const Step *step)
     if (sign->kind == EVENT_DRIVER_DOWN && step->now->lacks_driver && !incidents->has_had_gpus)
         return;
     Incident *incident = incident_of_sign(incidents, sign, step->now);
+    if (!incident && incidents->open.count >= MOST_OPEN_INCIDENTS)
+        return;
     bool names_its_process = incident && sign->owner && incident->event.subject.pid == NO_ID;
     bool needs_describing = !incident || names_its_process;
     if (!incident)
@@ -162,6 +167,8 @@ static void add_end(Incidents *incidents, const PressureEnd *end, const Step *st
         if (open->event.kind == EVENT_ENDED_UNDER_PRESSURE && is_same_job)
             incident = open;
     }
+    if (!incident && incidents->open.count >= MOST_OPEN_INCIDENTS)
+        return;
     if (!incident) {
         incident = ARRAY_PUSH(incidents->open);
         incident->event = end->event;

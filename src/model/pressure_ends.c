@@ -34,6 +34,9 @@ static bool has_died(const Brief *now, int32_t pid)
     return brief_has_ended(now, pid);
 }
 
+// It bounds what a host that makes up its samples costs us.
+enum { MOST_SUSPECTS = 512 };
+
 static bool has_let_go(const Holding *before, const Brief *now)
 {
     FOR_EACH (holding, now->holdings) {
@@ -48,6 +51,8 @@ static bool has_let_go(const Holding *before, const Brief *now)
 static void add_suspect(PressureEnds *suspects, const Brief *previous, const Holding *holding, Room room,
                         const Brief *now)
 {
+    if (suspects->count == MOST_SUSPECTS)
+        return;
     PressureEnd *suspect = ARRAY_PUSH(*suspects);
     suspect->deadline_ms = now->time_ms + now->delay_ms + LONGEST_EXIT_MS;
     text_copy_start(suspect->job, sizeof suspect->job, holding->owner->job);

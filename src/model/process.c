@@ -61,6 +61,11 @@ bool process_is_idle(const Process *process)
     return process->idle_seconds > 0;
 }
 
+const char *process_owner_name(const Process *process)
+{
+    return text_or(process->user, process_is_dead(process) ? "(dead)" : "(unknown)");
+}
+
 const char *process_command(const Process *process, bool short_command)
 {
     return short_command ? process->name : text_or(process->command, process->name);

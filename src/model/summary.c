@@ -6,6 +6,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_GPUS_OF_HOST = 2 * MAX_GPUS };
+
 Figure gpu_past_mean(const GpuPast *gpu)
 {
     return gpu->seconds > 0 ? figure_of((uint64_t)fmin(round(gpu->byte_seconds / gpu->seconds), 0x1p63))
@@ -30,10 +32,14 @@ static bool is_same_gpu(const GpuPast *gpu, const GpuLevel *level)
     return gpu->index == level->index;
 }
 
+// Once a host has had too many GPUs, as one that makes up their UUIDs soon has, the index has to do too.
 static GpuPast *past_of(HostPast *host, const GpuLevel *level)
 {
     FOR_EACH (gpu, host->gpus)
         if (is_same_gpu(gpu, level))
+            return gpu;
+    FOR_EACH (gpu, host->gpus)
+        if (host->gpus.count >= MOST_GPUS_OF_HOST && gpu->index == level->index)
             return gpu;
     GpuPast *gpu = ARRAY_PUSH(host->gpus);
     text_copy_start(gpu->hostname, sizeof gpu->hostname, host->hostname);
@@ -107,6 +113,10 @@ void summary_add(Summary *summary, const Brief *brief, uint64_t place)
 
     bool continues = coverage_add(&host->coverage, host->latest, brief, place);
     count_latest(summary, host, continues ? brief : NULL);
+    const Filter *filter = summary->usage_filter;
+    if (filter)
+        usage_add_across_hosts(&summary->usage, (size_t)(host - summary->hosts.items),
+                               &(UsageSample){.brief = brief, .gpus = chosen_gpus(filter, brief)}, filter);
     FOR_EACH (level, brief->gpus)
         add_level(host, level, brief->time_ms);
 
@@ -131,8 +141,8 @@ void summary_mark_edges(Summary *summary, Period read, Period recorded)
     FOR_EACH (host, summary->hosts) {
         if (recorded.since_ms < read.since_ms)
             coverage_reach_to(&host->coverage, read.since_ms);
-        if (recorded.until_ms > read.until_ms)
-            coverage_reach_to(&host->coverage, read.until_ms);
+        bool goes_on = recorded.until_ms > read.until_ms;
+        coverage_reach_to(&host->coverage, goes_on ? read.until_ms : summary->period.until_ms);
     }
 }
 

@@ -30,8 +30,15 @@ static bool concerns_shown_gpu(const Timeline *timeline, const Event *event)
     return event->gpus == 0;
 }
 
+static bool shows_host(const Filter *filter, const char *hostname)
+{
+    return !*filter->host || text_equal(filter->host, hostname);
+}
+
 static void add_event(Timeline *timeline, const Filter *filter, const Event *event)
 {
+    if (!shows_host(filter, event->hostname))
+        return;
     if (concerns_chosen_user(filter, event) && (!*filter->gpus || concerns_shown_gpu(timeline, event)))
         *ARRAY_PUSH(timeline->events) = *event;
 }
@@ -72,9 +79,11 @@ Timeline *timeline_of(const Summary *summary, const Filter *filter)
 {
     Timeline *timeline = alloc_zeroed(1, sizeof *timeline);
     timeline->period = summary->period;
-    timeline->host_count = summary->hosts.count;
     EventStore gaps = {0};
     FOR_EACH (host, summary->hosts) {
+        if (!shows_host(filter, host->hostname))
+            continue;
+        timeline->host_count++;
         FOR_EACH (gpu, host->gpus)
             if (filter_shows_gpu_named(filter, gpu->index, gpu->uuid))
                 *ARRAY_PUSH(timeline->gpus) = *gpu;

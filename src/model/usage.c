@@ -28,12 +28,21 @@ static int compare_users(const void *key, const void *item)
     return text_compare(((const UserUse *)key)->user, ((const UserUse *)item)->user);
 }
 
-static Use *use_of_user(Usage *usage, const char *user)
+// The name, or else the number, which is put into `number`. NULL if both are unknown.
+static const char *user_of(const Owner *owner, ShortText *number)
+{
+    if (owner->user || owner->uid == NO_ID)
+        return owner->user;
+    snprintf(number->text, sizeof number->text, "%" PRId64, owner->uid);
+    return number->text;
+}
+
+static UserUse *user_named(Usage *usage, const char *user)
 {
     IndexRange found = ARRAY_FIND(usage->users, &(UserUse){.user = (char *)user}, compare_users);
     if (found.count == 0)
         ARRAY_INSERT(usage->users, found.first)->user = copy_of(user);
-    return &usage->users.items[found.first].use;
+    return &usage->users.items[found.first];
 }
 
 static int compare_jobs(const void *key, const void *item)
@@ -110,11 +119,7 @@ static void add_holding(Usage *usage, const Holding *holding, const UsageSample 
 {
     const Owner *owner = holding->owner;
     ShortText number;
-    const char *user = owner->user;
-    if (!user && owner->uid != NO_ID) {
-        snprintf(number.text, sizeof number.text, "%" PRId64, owner->uid);
-        user = number.text;
-    }
+    const char *user = user_of(owner, &number);
     ShortText own_name;
     if (!owner->job)
         snprintf(own_name.text, sizeof own_name.text, "process %d", owner->pid);
@@ -124,7 +129,7 @@ static void add_holding(Usage *usage, const Holding *holding, const UsageSample 
         job->has_other_commands = !text_equal(job->command, owner->job_command);
     describe_job(job, holding, sample->brief->time_ms);
     add_to_use(&job->use, holding, sample, usage->sample_count);
-    add_to_use(use_of_user(usage, user), holding, sample, usage->sample_count);
+    add_to_use(&user_named(usage, user)->use, holding, sample, usage->sample_count);
 }
 
 static int highest_peak_first(const void *a, const void *b)
@@ -162,17 +167,49 @@ static void drop_small_jobs(Usage *usage, int64_t running_since_ms)
     usage->jobs.count = usage->jobs_after_dropping = kept;
 }
 
+static bool counts(const Holding *holding, const UsageSample *sample, const Filter *filter)
+{
+    bool is_on_chosen_gpu = (sample->gpus & gpu_bit(holding->gpu)) != 0;
+    return is_on_chosen_gpu && filter_shows_user(filter, holding->owner->uid, holding->owner->user);
+}
+
 void usage_add(Usage *usage, const UsageSample *sample, const Filter *filter)
 {
     usage->sample_count++;
-    FOR_EACH (holding, sample->brief->holdings) {
-        bool is_on_chosen_gpu = (sample->gpus & gpu_bit(holding->gpu)) != 0;
-        if (is_on_chosen_gpu && filter_shows_user(filter, holding->owner->uid, holding->owner->user))
+    FOR_EACH (holding, sample->brief->holdings)
+        if (counts(holding, sample, filter))
             add_holding(usage, holding, sample);
-    }
     if (usage->jobs.count >= 2 * MAX(usage->jobs_after_dropping, MOST_JOBS)) {
         drop_small_jobs(usage, sample->brief->time_ms);
         ARRAY_SORT(usage->jobs, compare_jobs);
+    }
+}
+
+// A host's figures count until its next sample is due.
+static uint64_t bytes_on_all_hosts(const UserUse *user, int64_t time_ms)
+{
+    uint64_t bytes = 0;
+    FOR_EACH (host, user->on_hosts)
+        if (llabs(time_ms - host->time_ms) < MAX(host->delay_ms, 1))
+            bytes += host->bytes;
+    return bytes;
+}
+
+void usage_add_across_hosts(Usage *usage, size_t host_number, const UsageSample *sample, const Filter *filter)
+{
+    const Brief *brief = sample->brief;
+    FOR_EACH (holding, brief->holdings) {
+        if (!holding->bytes.known || !counts(holding, sample, filter))
+            continue;
+        ShortText number;
+        UserUse *user = user_named(usage, user_of(holding->owner, &number));
+        while (user->on_hosts.count <= host_number)
+            (void)ARRAY_PUSH(user->on_hosts);
+        HostUse *here = &user->on_hosts.items[host_number];
+        if (here->time_ms != brief->time_ms)
+            *here = (HostUse){brief->time_ms, brief->delay_ms, 0};
+        here->bytes += holding->bytes.bytes;
+        user->use.peak = figure_max(user->use.peak, figure_of(bytes_on_all_hosts(user, brief->time_ms)));
     }
 }
 
@@ -193,8 +230,10 @@ void usage_finish(Usage *usage)
 
 void usage_free(Usage *usage)
 {
-    FOR_EACH (user, usage->users)
+    FOR_EACH (user, usage->users) {
         free(user->user);
+        ARRAY_FREE(user->on_hosts);
+    }
     FOR_EACH (job, usage->jobs)
         free_job(job);
     ARRAY_FREE(usage->users);

@@ -28,14 +28,14 @@ Bar bar_of_share(uint64_t bytes, uint64_t whole_bytes, Style style)
     return bar;
 }
 
-static void draw_cells(Page *page, Style style, Glyph glyph, int count)
+void glyph_repeat(Page *page, Style style, Glyph glyph, int count)
 {
     page_repeat(page, style, page_glyph(page, glyph.unicode, glyph.ascii), count);
 }
 
 void glyph_draw(Page *page, Style style, Glyph glyph)
 {
-    draw_cells(page, style, glyph, 1);
+    glyph_repeat(page, style, glyph, 1);
 }
 
 static int cells_of(double share, int width)
@@ -73,8 +73,8 @@ void bar_draw(Page *page, const Bar *bar, int width)
     for (size_t i = 0; i < bar->count; i++) {
         const BarPart *part = &bar->items[i];
         int drawn = MIN(cells[i], room);
-        draw_cells(page, bar->stale ? STYLE_DIM : part->style, part->glyph, drawn);
+        glyph_repeat(page, bar->stale ? STYLE_DIM : part->style, part->glyph, drawn);
         room -= drawn;
     }
-    draw_cells(page, STYLE_DIM, GLYPH_FREE, room);
+    glyph_repeat(page, STYLE_DIM, GLYPH_FREE, room);
 }

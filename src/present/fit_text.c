@@ -230,6 +230,13 @@ static void warn_of_mps(Writer *writer)
     }
 }
 
+static void warn_of_unchecked_health(Writer *writer)
+{
+    if (writer->fit->places.items[0].gpu->usable == FACT_UNKNOWN)
+        add_message(writer,
+                    "its gpumemtop is too old to tell whether a GPU needs a reset or is set to refuse jobs");
+}
+
 static void warn_if_tight(Writer *writer)
 {
     const Fit *fit = writer->fit;
@@ -255,6 +262,7 @@ Remarks fit_messages(Arena *arena, const Fit *fit, const View *view)
     if (fit->fits) {
         warn_of_mig(&writer);
         warn_of_mps(&writer);
+        warn_of_unchecked_health(&writer);
         warn_if_tight(&writer);
     } else {
         say_why_it_does_not_fit(&writer);

@@ -39,7 +39,7 @@ static Meter *add_meter(MeterList *list, const char *label, Figure total, Figure
 
 static Owner *owner_of(Builder *builder, Owners *owners, const Process *process)
 {
-    const char *name = text_or(process->user, process_is_dead(process) ? "(dead)" : "(unknown)");
+    const char *name = process_owner_name(process);
     FOR_EACH (owner, *owners)
         if (text_equal(owner->name, name))
             return owner;

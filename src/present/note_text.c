@@ -363,18 +363,29 @@ void note_text(const Snapshot *snapshot, const Note *note, const View *view, Buf
     }
 }
 
-void note_draw(Page *page, const Snapshot *snapshot, const Note *note, const View *view)
+Style note_style(const Note *note)
 {
     static const Style STYLES[] = {
         [NOTE_INFORMS] = STYLE_DIM, [NOTE_WARNS] = STYLE_WARN, [NOTE_ALARMS] = STYLE_BAD};
+    return STYLES[note->level];
+}
+
+const char *note_mark(const Note *note)
+{
+    // The driver's message takes the place of the bars, and has no mark.
+    if (note->kind == NOTE_DRIVER)
+        return "";
+    return note->level == NOTE_INFORMS ? "- " : "! ";
+}
+
+void note_draw(Page *page, const Snapshot *snapshot, const Note *note, const View *view)
+{
     enum { INDENT = 2 };
     Buffer text = {0};
     note_text(snapshot, note, view, &text);
     page_line(page);
-    // The driver's message takes the place of the bars, and has no mark.
-    if (note->kind != NOTE_DRIVER)
-        page_put(page, STYLES[note->level], note->level == NOTE_INFORMS ? "- " : "! ");
-    page_wrap(page, STYLES[note->level], INDENT, buffer_text(&text));
+    page_put(page, note_style(note), note_mark(note));
+    page_wrap(page, note_style(note), INDENT, buffer_text(&text));
     buffer_free(&text);
 }
 

@@ -282,6 +282,15 @@ void page_paragraph(Page *page, Style style, int indent, Buffer *text)
     buffer_free(text);
 }
 
+void page_dim(Page *page, size_t first_line)
+{
+    for (size_t i = first_line; i < page->line_count; i++) {
+        Buffer *styles = &page->storage.items[i].styles;
+        for (size_t at = 0; at < styles->length; at++)
+            styles->bytes[at] = STYLE_DIM;
+    }
+}
+
 void page_copy_lines(Page *page, const Page *from, size_t first, size_t count)
 {
     for (size_t i = first; i < from->line_count && i - first < count; i++) {

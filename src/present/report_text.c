@@ -68,11 +68,42 @@ static void draw_gpu_title(Page *page, const LogReport *report, const GpuPast *g
     page_paragraph(page, STYLE_BOLD, INDENT, &text);
 }
 
+// The GPUs need not have had their peaks at the same time, so a host has only a mean.
+static void draw_host_title(Page *page, const GpuPast *gpus, size_t count)
+{
+    Figure mean = figure_of(0);
+    for (size_t i = 0; i < count; i++)
+        mean = figure_sum(mean, gpu_past_mean(&gpus[i]));
+    Buffer text = {0};
+    buffer_printf(&text, "%s, %zu GPU%s: mean %s", gpus->hostname, count, count > 1 ? "s together" : "",
+                  page_size(page, mean).text);
+    page_paragraph(page, STYLE_BOLD, INDENT, &text);
+}
+
 static void start_plot_line(Page *page, const char *label, const char *axis)
 {
     page_line(page);
     page_put_right(page, STYLE_DIM, label, LABEL_WIDTH);
     page_repeat(page, STYLE_DIM, axis, 1);
+}
+
+static void draw_plot(Page *page, const TimeAxis *axis, const GpuPast *gpus, size_t count, int rows)
+{
+    Figure top = figure_of(0);
+    for (size_t i = 0; i < count; i++)
+        top = figure_sum(top, figure_max(gpus[i].total, gpus[i].peak));
+    for (int row = 0; row < rows; row++) {
+        start_plot_line(page, row == 0 ? figure_text(top, UNITS_AUTO).text : "", page_glyph(page, "│", "|"));
+        time_plot_draw_row(page, axis, gpus, count, row, rows);
+    }
+}
+
+static size_t count_gpus_of_same_host(const GpuPasts *gpus, size_t first)
+{
+    size_t end = first + 1;
+    while (end < gpus->count && text_equal(gpus->items[end].hostname, gpus->items[first].hostname))
+        end++;
+    return end - first;
 }
 
 static void draw_plots(Page *page, const LogReport *report)
@@ -85,14 +116,18 @@ static void draw_plots(Page *page, const LogReport *report)
     }
     int width = page->width == UNLIMITED_WIDTH ? PLOT_WIDTH_IN_FILE : MIN(page->width, WIDEST_PLOT);
     const TimeAxis axis = {timeline->period, MAX(width, NARROWEST_PLOT) - LABEL_WIDTH - 1};
-    int rows = (int)MAX(MIN(PLOT_ROWS_IN_ALL / timeline->gpus.count, TALLEST_PLOT), 1);
-    FOR_EACH (gpu, timeline->gpus) {
-        draw_gpu_title(page, report, gpu);
-        for (int row = 0; row < rows; row++) {
-            ShortText top = figure_text(figure_max(gpu->total, gpu->peak), UNITS_AUTO);
-            start_plot_line(page, row == 0 ? top.text : "", page_glyph(page, "│", "|"));
-            time_plot_draw_row(page, &axis, gpu, 1, row, rows);
-        }
+    bool is_by_host =
+        timeline->host_count > 1 && timeline->gpus.count > PLOT_ROWS_IN_ALL && !report->view->filter.all;
+    size_t plot_count = is_by_host ? timeline->host_count : timeline->gpus.count;
+    int rows = (int)MAX(MIN(PLOT_ROWS_IN_ALL / plot_count, TALLEST_PLOT), 1);
+    for (size_t first = 0, count = 0; first < timeline->gpus.count; first += count) {
+        const GpuPast *gpus = &timeline->gpus.items[first];
+        count = is_by_host ? count_gpus_of_same_host(&timeline->gpus, first) : 1;
+        if (is_by_host)
+            draw_host_title(page, gpus, count);
+        else
+            draw_gpu_title(page, report, gpus);
+        draw_plot(page, &axis, gpus, count, rows);
     }
     start_plot_line(page, timeline->events.count > 0 ? "events " : "", page_glyph(page, "└", "+"));
     time_plot_draw_marks(page, &axis, &timeline->events, NO_ID);

@@ -9,7 +9,6 @@
 #include "gpumemtop/source/explain_reads.h"
 #include "gpumemtop/source/trace_reads.h"
 
-#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -160,10 +159,5 @@ Source *live_source_open(const View *view, double delay_seconds, double poll_sec
         pid_list_add(&live->arena, &live->pids, *pid);
     live->request = (SampleRequest){.poll_seconds = poll_seconds, .all_without_gpu = true};
     configure(source, view, delay_seconds);
-    if (source_start_thread(source, run_sampling_thread, live))
-        return source;
-    int error = errno;
-    source_release(source);
-    errno = error;
-    return NULL;
+    return source_start_or_release(source, run_sampling_thread);
 }

@@ -145,6 +145,18 @@ SearchResult log_search_peak(const LogSearch *search, const Filter *filter)
     return result;
 }
 
+SearchResult log_search_peak_of_all_hosts(const LogSearch *search)
+{
+    const LogSurvey *survey = search->survey;
+    SearchResult result = {.line = survey->peak.known ? survey->peak_line : search->line};
+    buffer_add(&result.remark,
+               survey->peak.known ? "The peak of all hosts together" : "No sample has the memory of a GPU");
+    int percent = log_survey_percent(survey, search->log);
+    if (percent < 100)
+        buffer_printf(&result.remark, " in the first %d%% of the log", percent);
+    return result;
+}
+
 typedef struct {
     size_t line;
     int64_t time_ms;

@@ -2,6 +2,7 @@
 #include "gpumemtop/source/log_survey.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/base/text.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -13,10 +14,36 @@ bool log_survey_has_work(const LogSurvey *survey, const LogFile *log)
     return survey->next_line < log_file_finished_end(log);
 }
 
-static void add_brief(LogSurvey *survey, const Brief *brief)
+bool log_survey_has_several_hosts(const LogSurvey *survey)
+{
+    return survey->summary.hosts.count > 1;
+}
+
+double log_survey_longest_delay_seconds(const LogSurvey *survey)
+{
+    int64_t longest_ms = 0;
+    FOR_EACH (host, survey->summary.hosts)
+        longest_ms = MAX(longest_ms, host->latest->delay_ms);
+    return (double)longest_ms / 1000;
+}
+
+// Of this sample's GPUs, and those of the other hosts whose latest samples are still current.
+static Figure peak_of_all_hosts(const Summary *summary, const Brief *brief)
 {
     static const Filter ALL_GPUS = {0};
     Figure peak = brief_peak(brief, &ALL_GPUS);
+    FOR_EACH (host, summary->hosts) {
+        const Brief *latest = host->latest;
+        bool is_current = !step_is_gap(llabs(brief->time_ms - latest->time_ms), latest->delay_ms);
+        if (is_current && !text_equal(host->hostname, brief->hostname))
+            peak.bytes += brief_peak(latest, &ALL_GPUS).bytes;
+    }
+    return peak;
+}
+
+static void add_brief(LogSurvey *survey, const Brief *brief)
+{
+    Figure peak = peak_of_all_hosts(&survey->summary, brief);
     if (peak.known && (!survey->peak.known || peak.bytes > survey->peak.bytes)) {
         survey->peak = peak;
         survey->peak_line = survey->next_line;
@@ -64,7 +91,7 @@ int log_survey_percent(const LogSurvey *survey, const LogFile *log)
     if (!log_survey_has_work(survey, log) && (log->at_end || log->is_stream))
         return 100;
     double surveyed = (double)survey->next_line / fmax((double)log_file_end(log), 1);
-    return (int)fmin(100 * surveyed * fmin(log_reader_progress(&log->reader), 1), 99);
+    return (int)fmin(100 * surveyed * fmin(log_file_progress(log), 1), 99);
 }
 
 Timeline *log_survey_take_timeline(LogSurvey *survey, const LogFile *log, const Filter *filter)

@@ -2,6 +2,7 @@
 #include "gpumemtop/source/player.h"
 
 #include "gpumemtop/base/clock.h"
+#include "gpumemtop/source/log_hosts.h"
 #include "gpumemtop/source/log_search.h"
 
 #include <math.h>
@@ -36,6 +37,19 @@ static double seconds_per_sample(const Player *player)
     return fmin(recorded, LONGEST_RECORDED_DELAY_SECONDS);
 }
 
+// The samples of several hosts share one delay, so each gets its part of it.
+static double seconds_until_next_line(Player *player)
+{
+    Playhead *playhead = &player->playhead;
+    const LogStamp *shown = &playhead->shown;
+    const LogStamp next = log_file_stamp(&playhead->log, playhead->next_line);
+    if (next.time_ms == NO_ID || host_label_equal(&next.host, &shown->host))
+        return seconds_per_sample(player);
+    double step_seconds = (double)(next.time_ms - shown->time_ms) / 1000;
+    double part = step_seconds / fmax(shown->delay_seconds, SHORTEST_DELAY_SECONDS);
+    return seconds_per_sample(player) * fmin(fmax(part, 0), 1);
+}
+
 // The commands work on lines as doubles, because a move can overshoot either end of the log. This is -1 for
 // an empty log.
 static double last_line(const Player *player)
@@ -62,10 +76,15 @@ static double search(Player *player, ReplayCommand command, double line)
     Playhead *playhead = &player->playhead;
     const LogSearch search = {.log = &playhead->log,
                               .survey = &playhead->survey,
-                              .host = playhead->shown.host,
+                              .host = *playhead_host(playhead),
                               .line = (size_t)fmax(line, 0)};
-    SearchResult result = command.kind == REPLAY_GO_TO_PEAK ? log_search_peak(&search, &player->filter)
-                                                            : log_search_time(&search, command);
+    SearchResult result;
+    if (command.kind != REPLAY_GO_TO_PEAK)
+        result = log_search_time(&search, command);
+    else if (playhead_is_in_overview(playhead))
+        result = log_search_peak_of_all_hosts(&search);
+    else
+        result = log_search_peak(&search, &player->filter);
     if (result.remark.length > 0)
         playhead_say(playhead, result.remark.bytes);
     buffer_free(&result.remark);
@@ -94,6 +113,16 @@ static double go_to_event(Player *player, bool backwards, double line)
     return line;
 }
 
+// Among several hosts, a step brings each of them a new sample. Returns the line to go to from `line`.
+static double step(Player *player, double count, double line)
+{
+    Playhead *playhead = &player->playhead;
+    if (!log_survey_has_several_hosts(&playhead->survey))
+        return line + count;
+    return (double)log_hosts_step(&playhead->log, (size_t)fmax(line, 0), playhead_host(playhead),
+                                  (int64_t)count);
+}
+
 // The line that a command leads to from `line`.
 static double destination(Player *player, ReplayCommand command, double line)
 {
@@ -101,7 +130,7 @@ static double destination(Player *player, ReplayCommand command, double line)
     case REPLAY_PLAY_OR_PAUSE:
         break;
     case REPLAY_STEP:
-        return line + command.amount;
+        return step(player, command.amount, line);
     case REPLAY_JUMP:
         return line + command.amount * fmax(floor(last_line(player) / JUMPS_PER_LOG), SHORTEST_JUMP_LINES);
     case REPLAY_GO_TO_FRACTION:
@@ -175,12 +204,16 @@ void player_obey(Player *player, const ReplayCommandList *commands)
         playhead_say(playhead, "The pipe's earlier lines are no longer kept; to see all, save it to a file");
     if (wanted != shown)
         playhead_seek(playhead, (size_t)wanted, wanted < shown);
-    player->next_sample_at = clock_now() + seconds_per_sample(player);
+    player->next_sample_at = clock_now() + seconds_until_next_line(player);
 }
 
 void player_set_filter(Player *player, const Filter *filter)
 {
-    if (strcmp(filter->gpus, player->filter.gpus) != 0 || strcmp(filter->user, player->filter.user) != 0)
+    bool is_other_host = strcmp(filter->host, player->filter.host) != 0;
+    if (is_other_host)
+        playhead_open_host(&player->playhead, filter->host);
+    if (is_other_host || strcmp(filter->gpus, player->filter.gpus) != 0 ||
+        strcmp(filter->user, player->filter.user) != 0)
         player->playhead.survey.has_news = true;
     player->filter = *filter;
 }
@@ -247,7 +280,7 @@ static void play_at_pace(Player *player)
     player->at_end = !shown && log->at_end;
     if (player->at_end && playhead_follow_name(playhead))
         return;
-    player->next_sample_at = clock_now() + (shown ? seconds_per_sample(player) : GROWTH_CHECK_SECONDS);
+    player->next_sample_at = clock_now() + (shown ? seconds_until_next_line(player) : GROWTH_CHECK_SECONDS);
 }
 
 void player_advance(Player *player)

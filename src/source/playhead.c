@@ -1,7 +1,9 @@
 // Finds samples in a log, skipping its damaged lines, and posts them.
 #include "gpumemtop/source/playhead.h"
 
+#include "gpumemtop/base/text.h"
 #include "gpumemtop/model/history.h"
+#include "gpumemtop/source/log_hosts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -36,6 +38,31 @@ static void note_problem(Playhead *playhead, const char *text)
 {
     if (strcmp(text, playhead->problem.text) != 0)
         playhead_say(playhead, text);
+}
+
+bool playhead_is_in_overview(const Playhead *playhead)
+{
+    return log_survey_has_several_hosts(&playhead->survey) && !*playhead->open_host.text;
+}
+
+const HostLabel *playhead_host(const Playhead *playhead)
+{
+    return *playhead->open_host.text ? &playhead->open_host : &playhead->shown.host;
+}
+
+// The overview has no plots.
+static void start_filling_plots(Playhead *playhead, size_t first_posted_line)
+{
+    plot_filler_stop(&playhead->filler);
+    if (playhead->next_line > 0 && !playhead_is_in_overview(playhead))
+        plot_filler_start(&playhead->filler, playhead_host(playhead), first_posted_line,
+                          playhead->next_line - 1);
+}
+
+void playhead_open_host(Playhead *playhead, const char *hostname)
+{
+    text_copy_start(playhead->open_host.text, sizeof playhead->open_host.text, hostname);
+    start_filling_plots(playhead, playhead->next_line);
 }
 
 void playhead_follow_rewrite(Playhead *playhead)
@@ -163,6 +190,11 @@ static size_t start_of_plot_history(LogFile *log, size_t line)
 static void post_with_history(Playhead *playhead, size_t line, const Snapshot *target)
 {
     size_t first = start_of_plot_history(&playhead->log, line);
+    if (log_survey_has_several_hosts(&playhead->survey)) {
+        double delay_seconds = log_survey_longest_delay_seconds(&playhead->survey);
+        size_t round_start = log_hosts_round_start(&playhead->log, line, delay_seconds);
+        first = MIN(first, round_start);
+    }
     // After a short move forwards, the screen already has the older part of the history.
     bool continues = playhead->next_line >= first && playhead->next_line <= line;
     if (continues)
@@ -179,7 +211,7 @@ static void post_with_history(Playhead *playhead, size_t line, const Snapshot *t
 
     move_to(playhead, line);
     if (!continues)
-        plot_filler_start(&playhead->filler, first, line);
+        start_filling_plots(playhead, first);
     mailbox_post(playhead->mailbox, deliveries.items, deliveries.count);
     ARRAY_FREE(deliveries);
 }
@@ -200,7 +232,7 @@ void playhead_seek(Playhead *playhead, size_t line, bool backwards)
 void playhead_report_no_samples(Playhead *playhead)
 {
     Buffer text = {0};
-    log_reader_describe_lack(&playhead->log.reader, &playhead->before_start, &text);
+    log_describe_lack(&playhead->log.set, log_file_recorded(&playhead->log), &playhead->before_start, &text);
     playhead_say(playhead, text.bytes);
     buffer_free(&text);
     playhead->problem.is_fatal = true;

@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 // Other hosts' samples, or a job's output, may lie between those of one host.
-enum { MOST_LINES_BACK = 16 * HISTORY_SAMPLES };
+enum { MOST_LINES_BACK = 64 * HISTORY_SAMPLES };
 // A command waits this long at most.
 static const double WORK_SECONDS = 0.02;
 
@@ -16,64 +16,66 @@ void plot_filler_stop(PlotFiller *filler)
     *filler = (PlotFiller){.watched_pid = filler->watched_pid};
 }
 
-void plot_filler_start(PlotFiller *filler, size_t first_posted_line, size_t target_line)
+void plot_filler_start(PlotFiller *filler, const HostLabel *host, size_t first_posted_line,
+                       size_t target_line)
 {
     plot_filler_stop(filler);
     filler->is_busy = true;
+    filler->host = *host;
     filler->first_posted_line = first_posted_line;
     filler->target_line = target_line;
+    filler->searched_to = filler->next_line = target_line + 1;
 }
 
-// The line of the oldest sample that the plots show at `target`.
-static size_t first_plotted_line(LogFile *log, size_t target)
+// Moves `next_line` back towards the oldest sample that the plots show. Returns whether it has got there.
+static bool search_start(PlotFiller *filler, LogFile *log, double deadline)
 {
-    if (target <= log_file_start(log))
-        return target;
-    const HostLabel host = log_file_stamp(log, target).host;
-    size_t limit = MAX(log_file_start(log), size_minus(target, MOST_LINES_BACK));
-    size_t first = target;
-    size_t count = 1;
-    for (size_t line = target; line > limit && count < HISTORY_SAMPLES; line--) {
-        LogStamp stamp = log_file_stamp(log, line - 1);
-        if (stamp.time_ms != NO_ID && host_label_equal(&stamp.host, &host)) {
-            first = line - 1;
-            count++;
+    size_t limit = MAX(log_file_start(log), size_minus(filler->target_line, MOST_LINES_BACK));
+    while (filler->searched_to > limit && filler->found_count < HISTORY_SAMPLES) {
+        if (log_file_is_of_host(log, --filler->searched_to, &filler->host)) {
+            filler->next_line = filler->searched_to;
+            filler->found_count++;
         }
+        if (clock_now() > deadline)
+            return false;
     }
-    return first;
+    return true;
 }
 
-// Returns false if the screen has all that there is.
-static bool begin(PlotFiller *filler, LogFile *log)
+// Returns whether it has reached `end`.
+static bool read_samples(PlotFiller *filler, LogFile *log, size_t end, double deadline)
 {
-    filler->next_line = first_plotted_line(log, filler->target_line);
-    if (filler->next_line >= filler->first_posted_line)
-        return false;
-    filler->history = history_new(true);
-    history_keep_pid(filler->history, filler->watched_pid);
+    // At least two lines, so that it catches up with a log that is being played.
+    for (size_t count = 0; filler->next_line < end; count++) {
+        if (count >= 2 && clock_now() > deadline)
+            return false;
+        size_t line = filler->next_line++;
+        bool is_own = log_file_is_of_host(log, line, &filler->host);
+        const Snapshot *snapshot = is_own ? log_file_read(log, line).snapshot : NULL;
+        if (snapshot)
+            history_add(filler->history, snapshot);
+        snapshot_release(snapshot);
+    }
     return true;
 }
 
 void plot_filler_advance(PlotFiller *filler, LogFile *log, size_t end, Mailbox *mailbox)
 {
-    if (!filler->is_busy)
+    double deadline = clock_now() + WORK_SECONDS;
+    if (!filler->is_busy || (!filler->history && !search_start(filler, log, deadline)))
         return;
-    bool has_work = filler->history || begin(filler, log);
+    bool screen_has_all = !filler->history && filler->next_line >= filler->first_posted_line;
     // A pipe's lines may have been forgotten meanwhile.
-    if (!has_work || filler->next_line < log_file_start(log)) {
+    if (screen_has_all || filler->next_line < log_file_start(log)) {
         plot_filler_stop(filler);
         return;
     }
-    double deadline = clock_now() + WORK_SECONDS;
-    // At least two lines, so that it catches up with a log that is being played.
-    for (size_t count = 0; filler->next_line < end; count++) {
-        if (count >= 2 && clock_now() > deadline)
-            return;
-        const Snapshot *snapshot = log_file_read(log, filler->next_line++).snapshot;
-        if (snapshot)
-            history_add(filler->history, snapshot);
-        snapshot_release(snapshot);
+    if (!filler->history) {
+        filler->history = history_new(true);
+        history_keep_pid(filler->history, filler->watched_pid);
     }
+    if (!read_samples(filler, log, end, deadline))
+        return;
     mailbox_post(mailbox, &(Delivery){.fuller_history = filler->history}, 1);
     filler->history = NULL;
     plot_filler_stop(filler);

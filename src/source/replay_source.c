@@ -17,7 +17,7 @@ typedef struct {
     pthread_mutex_t lock; // guards the rest
     ReplayCommandList commands;
     double delay_seconds;
-    Filter filter; // only its GPUs and users are set
+    Filter filter; // only its host, GPUs and users are set
     ReplayStatus status;
     Timeline *timeline; // NULL once the screen has taken it
 } ReplaySource;
@@ -33,9 +33,10 @@ static void pass_on_commands(ReplaySource *replay)
     ReplayCommandList commands = replay->commands;
     replay->commands = (ReplayCommandList){0};
     double delay_seconds = replay->delay_seconds;
-    player_set_filter(&replay->player, &replay->filter);
+    const Filter filter = replay->filter;
     pthread_mutex_unlock(&replay->lock);
 
+    player_set_filter(&replay->player, &filter);
     player_set_delay(&replay->player, delay_seconds);
     player_obey(&replay->player, &commands);
     ARRAY_FREE(commands);
@@ -87,12 +88,13 @@ static void *run_player_thread(void *argument)
     return NULL;
 }
 
-// Of the view, only the GPUs and the users matter: they decide where the peak and the events are.
+// Of the view, only the host, the GPUs and the users matter: they decide where the peak and the events are.
 static void configure(Source *source, const View *view, double delay_seconds)
 {
     ReplaySource *replay = replay_of(source);
     pthread_mutex_lock(&replay->lock);
     replay->delay_seconds = delay_seconds;
+    memcpy(replay->filter.host, view->filter.host, sizeof replay->filter.host);
     memcpy(replay->filter.gpus, view->filter.gpus, sizeof replay->filter.gpus);
     memcpy(replay->filter.user, view->filter.user, sizeof replay->filter.user);
     pthread_mutex_unlock(&replay->lock);

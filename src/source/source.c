@@ -3,6 +3,7 @@
 
 #include "gpumemtop/base/thread.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 void source_init(Source *source, const SourceOps *ops, size_t mailbox_limit)
@@ -18,6 +19,16 @@ bool source_start_thread(Source *source, void *(*run)(void *), void *argument)
         return true;
     source->references--;
     return false;
+}
+
+Source *source_start_or_release(Source *source, void *(*run)(void *))
+{
+    if (source_start_thread(source, run, source))
+        return source;
+    int error = errno;
+    source_release(source);
+    errno = error;
+    return NULL;
 }
 
 void source_release(Source *source)

@@ -7,6 +7,7 @@
 #include "gpumemtop/ui/rows.h"
 #include "gpumemtop/ui/terminal.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 enum { COMMAND_SCROLL_STEP = 16, LONGEST_COMMAND_SCROLL = 128 * 1024, LONG_STEP_SAMPLES = 60 };
@@ -30,21 +31,34 @@ void action_save_settings(Session *session)
     buffer_free(&message);
 }
 
-// Each press clears one thing, starting with what the user most likely means.
+// Each press clears one thing, starting with what the user most likely means. The filters of the overview
+// are cleared only there.
 void action_clear_one_thing(Session *session)
 {
+    static const Filter NO_FILTER = {0};
     Filter *filter = &session->settings.view.filter;
+    const Filter *lasting = hosts_opened(session) ? &session->hosts.overview_filter : &NO_FILTER;
     session->command_scroll = 0;
-    if (*filter->text) {
-        *filter->text = '\0';
-    } else if (*filter->user || *filter->gpus) {
-        *filter->user = '\0';
-        *filter->gpus = '\0';
+    if (strcmp(filter->text, lasting->text) != 0) {
+        memcpy(filter->text, lasting->text, sizeof filter->text);
+    } else if (strcmp(filter->user, lasting->user) != 0 || strcmp(filter->gpus, lasting->gpus) != 0) {
+        memcpy(filter->user, lasting->user, sizeof filter->user);
+        memcpy(filter->gpus, lasting->gpus, sizeof filter->gpus);
     } else if (session->tags.count > 0) {
         tags_clear(&session->tags);
-    } else {
+    } else if (session->show_deltas) {
         session->show_deltas = false;
+    } else if (hosts_opened(session)) {
+        hosts_close(session);
     }
+}
+
+void action_retry_hosts(Session *session)
+{
+    if (!session_is_remote(session))
+        return;
+    session->source->ops->retry_links(session->source);
+    session_say(session, STYLE_DIM, "Trying every host that has failed again");
 }
 
 void action_open_row(Session *session)
@@ -77,7 +91,10 @@ void action_set_baseline(Session *session)
 
 static void toggle_screen(Session *session, const Screen *screen)
 {
-    screen_open(session, session->screen == screen ? &MAIN_SCREEN : screen);
+    if (session->screen == screen)
+        screen_close(session);
+    else
+        screen_open(session, screen);
 }
 
 void action_toggle_help(Session *session)
@@ -87,7 +104,10 @@ void action_toggle_help(Session *session)
 
 void action_toggle_columns(Session *session)
 {
-    toggle_screen(session, &COLUMNS_SCREEN);
+    if (session_has_open_host(session))
+        toggle_screen(session, &COLUMNS_SCREEN);
+    else
+        session_say(session, STYLE_DIM, "Open a host to choose the columns of its processes");
 }
 
 void action_toggle_notes(Session *session)
@@ -199,14 +219,18 @@ void action_reverse_order(Session *session)
 void action_toggle_all(Session *session)
 {
     View *view = &session->settings.view;
-    view->filter.all = !view->filter.all;
+    if (session->hosts.send_only_gpu_processes)
+        session_say(session, STYLE_WARN,
+                    "The hosts send only their GPU processes; for the rest, start with --all");
+    else
+        view->filter.all = !view->filter.all;
 }
 
 void action_toggle_tree(Session *session)
 {
     View *view = &session->settings.view;
     view->tree = !view->tree;
-    if (view->tree && !view->filter.all)
+    if (view->tree && !view->filter.all && !session->hosts.send_only_gpu_processes)
         session_say(session, STYLE_DIM, "Tree on. Press a to add the parents that use no GPU.");
 }
 

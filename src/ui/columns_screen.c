@@ -75,7 +75,7 @@ static bool handle(Session *session, Input input)
         break;
     case INPUT_ENTER:
     case INPUT_ESCAPE:
-        screen_open(session, &MAIN_SCREEN);
+        screen_close(session);
         return true;
     default:
         return cursor_move(&session->screen_cursor, input);

@@ -90,7 +90,7 @@ static bool handle(Session *session, Input input)
         session_command_replay(session, (ReplayCommand){.kind = REPLAY_GO_TO_LINE, .amount = line});
     }
     if (goes_to_event || input.key == INPUT_ESCAPE) {
-        screen_open(session, &MAIN_SCREEN);
+        screen_close(session);
         return true;
     }
     // A click would count lines, not events.

@@ -54,7 +54,8 @@ void explain_screen_open(Session *session)
     if (!row || row->heads)
         return;
     explain_state_free(&session->explain);
-    set_process(&session->explain, history_keep(session->history, row->process), row->process);
+    const Snapshot *of_ended = history_keep(session->history, row->process);
+    set_process(&session->explain, of_ended ? of_ended : session->snapshot, row->process);
     rows_select_at_cursor(session);
     screen_open(session, &EXPLAIN_SCREEN);
     start_reading(session);
@@ -75,6 +76,8 @@ static void follow_process(Session *session)
         set_process(state, session->snapshot, current);
         return;
     }
+    if (!session->snapshot)
+        return;
     // If it has ended, the history has a row for it. That row includes any peak after its last sample.
     History *history = session->history;
     for (size_t i = 0; i < history_ended_count(history); i++) {
@@ -189,6 +192,12 @@ static void draw_header(Session *session, size_t height)
                                    session->whole_commands ? 0 : MAX(height / LINES_PER_LINE_OF_COMMAND, 2)};
     identity_draw(page, &identity);
     draw_warning_if_old(page, state);
+    const HostState *host = hosts_opened(session);
+    if (host && !host_trouble_draw(page, session, host) && session_is_remote(session)) {
+        page_line(page);
+        page_printf(page, STYLE_DIM, "For its memory map, run 'gpumemtop explain %d' on %s.",
+                    state->process->pid, host->name);
+    }
     if (state->status.reading)
         draw_progress(page, state);
     if (*state->status.error) {
@@ -279,7 +288,7 @@ static void draw(Session *session, size_t height)
         draw_split(&session->explain, &list);
     if (session->explain.explanation)
         draw_parts(session, &list, height >= MIN_HEIGHT_FOR_EVERYTHING);
-    if (!session->settings.no_plots)
+    if (!session->settings.no_plots && session->snapshot)
         draw_plots(session, &list, size_minus(height, session->page.line_count + list.line_count));
     screen_draw_scrolled(session, &list, height);
 }
@@ -318,7 +327,7 @@ static void close_screen(Session *session)
     if (session->explain.status.reading)
         session->source->ops->explain_cancel(session->source);
     explain_state_free(&session->explain);
-    screen_open(session, &MAIN_SCREEN);
+    screen_close(session);
 }
 
 static bool handle(Session *session, Input input)
@@ -355,6 +364,11 @@ static const Hint REPLAY_HINTS[] = {{"Z", "play/pause"},
                                     {"Esc", "back"},
                                     {"q", "quit"},
                                     {0}};
+static const Hint REMOTE_HINTS[] = {
+    {"w", "whole commands"}, {"e", "units"}, {"Esc", "back"}, {"q", "quit"}, {0}};
 
-static const Screen EXPLAIN_SCREEN = {
-    .draw = draw, .handle = handle, .hints = HINTS, .replay_hints = REPLAY_HINTS};
+static const Screen EXPLAIN_SCREEN = {.draw = draw,
+                                      .handle = handle,
+                                      .hints = HINTS,
+                                      .replay_hints = REPLAY_HINTS,
+                                      .remote_hints = REMOTE_HINTS};

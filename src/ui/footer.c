@@ -20,8 +20,11 @@ static void draw_hint(Page *page, const Hint *hint)
 }
 
 // Leaves out each hint that would push the last one off the line.
-static void draw_hints(Page *page, const Hint *hints)
+static void draw_hints(Session *session, const Hint *hints)
 {
+    Page *page = &session->page;
+    if (session->screen == &MAIN_SCREEN && hosts_opened(session))
+        draw_hint(page, &(Hint){"Esc", "hosts"});
     const Hint *last = hints;
     while (last[1].key)
         last++;
@@ -37,6 +40,8 @@ static const Hint *current_hints(const Session *session)
     const Screen *screen = session->screen;
     if (session_is_replay(session) && screen->replay_hints)
         return screen->replay_hints;
+    if (session_is_remote(session) && screen->remote_hints)
+        return screen->remote_hints;
     return screen->hints;
 }
 
@@ -58,14 +63,27 @@ static void draw_tags(Page *page, const TagList *tags)
     buffer_free(&text);
 }
 
+static void draw_filters(Page *page, const Filter *filter)
+{
+    draw_setting(page, "filter ", filter->text);
+    draw_setting(page, "user ", filter->user);
+    draw_setting(page, "GPU ", filter->gpus);
+}
+
+static void draw_overview_state(Session *session)
+{
+    const OverviewState *state = &session->overview;
+    draw_filters(&session->page, &session->settings.view.filter);
+    if (state->drawn.count > 0 && state->lines.count > state->lines.window)
+        page_printf(&session->page, STYLE_DIM, "%zu/%zu  ", state->position + 1, state->drawn.count);
+}
+
 // The filters, the grouping, the tags, where the selection is in a table that scrolls, and the events.
 static void draw_table_state(Session *session)
 {
     Page *page = &session->page;
     const View *view = &session->settings.view;
-    draw_setting(page, "filter ", view->filter.text);
-    draw_setting(page, "user ", view->filter.user);
-    draw_setting(page, "GPU ", view->filter.gpus);
+    draw_filters(page, &view->filter);
     if (view->group_by != GROUP_NONE)
         draw_setting(page, "by ", GROUP_BY_NAMES[view->group_by]);
     // A replay shows all of its processes unless it is told otherwise, so there it is not worth a mark.
@@ -91,7 +109,7 @@ void footer_draw(Session *session)
         return;
     }
     // A pipe that has brought no sample may never end, so the reason stays.
-    bool explains_empty_screen = !session->snapshot && session->replay.problem.count > 0;
+    bool explains_empty_screen = !session_has_started(session) && session->replay.problem.count > 0;
     if (clock_now() < session->message_until || explains_empty_screen) {
         page_put_within(page, session->message_style, buffer_text(&session->message), page->width);
         return;
@@ -100,7 +118,9 @@ void footer_draw(Session *session)
     bool has_more_below = cursor->top + cursor->window < cursor->count;
     if (session->screen == &MAIN_SCREEN)
         draw_table_state(session);
+    else if (session->screen == &OVERVIEW_SCREEN)
+        draw_overview_state(session);
     else if (has_more_below)
         page_printf(page, STYLE_WARN, "%s more  ", page_glyph(page, "↓", "v"));
-    draw_hints(page, current_hints(session));
+    draw_hints(session, current_hints(session));
 }

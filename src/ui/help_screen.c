@@ -20,6 +20,21 @@ static const char TERMS[] = "RSS is RAM in use. VIRT is address space, not memor
                             "that CUDA reserves; it uses no RAM. IDLE is how long a process has held GPU "
                             "memory with no sign of work. For more, see man gpumemtop.";
 
+static const char OVERVIEW_TERMS[] = "Each host has a small bar for each GPU: solid where memory is in use, "
+                                     "hollow or z where that is idle, x if "
+                                     "the GPU takes no job, and ? if it can't be read. FREE is the free "
+                                     "memory of the usable GPUs together, and "
+                                     "BEST-GPU the most on any one. IDLE is held with no sign of work; it is "
+                                     "? until we can tell. A dimmed row "
+                                     "is stale, and says how old it is. For more, see man gpumemtop.";
+
+static void draw_overview_legend(Page *page)
+{
+    page_line(page);
+    page_wrap(page, STYLE_PLAIN, 0, OVERVIEW_TERMS);
+    page_line(page);
+}
+
 static void draw_legend(Page *page)
 {
     page_line(page);
@@ -34,10 +49,11 @@ static void draw_legend(Page *page)
     page_line(page);
 }
 
-static void draw_keys(Page *page, bool is_replay)
+static void draw_keys(Page *page, const Session *session)
 {
+    const Screen *screen = session_has_open_host(session) ? &MAIN_SCREEN : &OVERVIEW_SCREEN;
     FOR_EACH (group, KEY_TABLE) {
-        if (!group->label || !key_group_fits_mode(group, is_replay))
+        if (!group->label || !key_group_works_on(group, session, screen))
             continue;
         page_line(page);
         page_pad_to(page, STYLE_ACCENT, LABEL_INDENT);
@@ -52,8 +68,11 @@ static void draw(Session *session, size_t height)
     Page content = screen_scratch_page(session);
     page_line(&content);
     page_put(&content, STYLE_BOLD, "gpumemtop " GPUMEMTOP_VERSION " help");
-    draw_legend(&content);
-    draw_keys(&content, session_is_replay(session));
+    if (session_has_open_host(session))
+        draw_legend(&content);
+    else
+        draw_overview_legend(&content);
+    draw_keys(&content, session);
     screen_draw_scrolled(session, &content, height);
 }
 

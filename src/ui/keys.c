@@ -12,11 +12,23 @@ static const KeyGroup GROUPS[] = {
     {"h ? F1", "show this help", LIVE_AND_REPLAY, ANY_SCREEN,
      {{'h', action_toggle_help}, {'?', action_toggle_help}, {INPUT_F(1), action_toggle_help}}},
     {"Esc", "go back; or clear the filters, then the tags, then the deltas",
-     LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+     LIVE_AND_REPLAY, MAIN_AND_OVERVIEW,
      {{INPUT_ESCAPE, action_clear_one_thing}}},
     {"Up Down", "move the selection; also PgUp, PgDn, Home, End and the mouse",
-     LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+     LIVE_AND_REPLAY, MAIN_AND_OVERVIEW,
      {{0}}},
+    {"Enter", "open the selected host; Esc comes back", LIVE_AND_REPLAY, OVERVIEW_ONLY,
+     {{INPUT_ENTER, overview_open_selected}}},
+    {"F G L N", "sort by free memory, the best GPU, idle memory or name", LIVE_AND_REPLAY, OVERVIEW_ONLY,
+     {{'F', overview_sort_by_free}, {'G', overview_sort_by_best_gpu}, {'L', overview_sort_by_idle},
+      {'N', overview_sort_by_name}}},
+    {"R I", "reverse the sort order", LIVE_AND_REPLAY, OVERVIEW_ONLY,
+     {{'R', overview_reverse_order}, {'I', overview_reverse_order}}},
+    {"r", "try the hosts that have failed again now", LIVE_ONLY, OVERVIEW_ONLY,
+     {{'r', action_retry_hosts}}},
+    // Whoever reads on a host's own screen why it has failed may want the same.
+    {NULL, NULL, LIVE_ONLY, MAIN_SCREEN_ONLY,
+     {{'r', action_retry_hosts}}},
     {"Left Right", "scroll the command lines sideways", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
      {{INPUT_LEFT, action_scroll_left}, {INPUT_RIGHT, action_scroll_right}}},
     {"+ - *", "open or fold the selected row, or all (*); or click its command",
@@ -37,9 +49,9 @@ static const KeyGroup GROUPS[] = {
       {INPUT_F(6), action_sort_by_next_column}}},
     {"R I", "reverse the sort order", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
      {{'R', action_reverse_order}, {'I', action_reverse_order}}},
-    {"/ \\ F4", "filter by text as you type; Enter keeps the filter", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+    {"/ \\ F4", "filter by text as you type; Enter keeps the filter", LIVE_AND_REPLAY, MAIN_AND_OVERVIEW,
      {{'/', action_ask_filter}, {'\\', action_ask_filter}, {INPUT_F(4), action_ask_filter}}},
-    {"u i", "filter by user (u) or by GPU (i)", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+    {"u i", "filter by user (u) or by GPU (i)", LIVE_AND_REPLAY, MAIN_AND_OVERVIEW,
      {{'u', action_ask_user}, {'i', action_ask_gpus}}},
     {"a", "show all processes, or only those that use a GPU", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
      {{'a', action_toggle_all}}},
@@ -74,7 +86,7 @@ static const KeyGroup GROUPS[] = {
      {{'P', action_go_to_peak}}},
     {"T", "go to a time, or to a position such as 50%", REPLAY_ONLY, ANY_SCREEN,
      {{'T', action_ask_time}}},
-    {"d", "set the delay between samples", LIVE_AND_REPLAY, MAIN_SCREEN_ONLY,
+    {"d", "set the delay between samples", LIVE_AND_REPLAY, MAIN_AND_OVERVIEW,
      {{'d', action_ask_delay}}},
     {"e", "change the unit of sizes", LIVE_AND_REPLAY, ANY_SCREEN,
      {{'e', action_next_units}}},
@@ -99,24 +111,26 @@ static const KeyGroup GROUPS[] = {
 
 const KeyTable KEY_TABLE = {GROUPS, COUNT_OF(GROUPS)};
 
-bool key_group_fits_mode(const KeyGroup *group, bool is_replay)
+static bool fits_screen(KeyScreens screens, const Screen *screen)
 {
-    if (group->modes == LIVE_AND_REPLAY)
-        return true;
-    return group->modes == (is_replay ? REPLAY_ONLY : LIVE_ONLY);
+    if (screen == &MAIN_SCREEN)
+        return screens != OVERVIEW_ONLY;
+    if (screen == &OVERVIEW_SCREEN)
+        return screens != MAIN_SCREEN_ONLY;
+    return screens == ANY_SCREEN;
 }
 
-static bool works_now(const KeyGroup *group, const Session *session)
+bool key_group_works_on(const KeyGroup *group, const Session *session, const Screen *screen)
 {
-    if (group->screens == MAIN_SCREEN_ONLY && session->screen != &MAIN_SCREEN)
-        return false;
-    return key_group_fits_mode(group, session_is_replay(session));
+    KeyModes own_mode = session_is_replay(session) ? REPLAY_ONLY : LIVE_ONLY;
+    return (group->modes == LIVE_AND_REPLAY || group->modes == own_mode) &&
+           fits_screen(group->screens, screen);
 }
 
 static const KeyBinding *find_binding(const Session *session, int key)
 {
     FOR_EACH (group, KEY_TABLE) {
-        if (!works_now(group, session))
+        if (!key_group_works_on(group, session, session->screen))
             continue;
         for (size_t i = 0; i < MOST_KEYS_IN_GROUP; i++) {
             const KeyBinding *binding = &group->bindings[i];
@@ -142,6 +156,8 @@ void ui_list_keys(Buffer *out)
         if (!group->label)
             continue;
         const char *prefix = group->modes == REPLAY_ONLY ? "in replay: " : "";
+        if (group->screens == OVERVIEW_ONLY)
+            prefix = "in the overview: ";
         buffer_printf(out, "%s\t%s%s\n", group->label, prefix, group->help);
     }
 }

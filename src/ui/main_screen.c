@@ -41,12 +41,16 @@ static const char *why_table_is_empty(const Session *session)
     const Filter *filter = &session->settings.view.filter;
     if (filter->pids.count > 0)
         return "None of the processes that --pid names can be shown.";
+    if (filter_is_set(filter) && filter_is_set(&session->hosts.overview_filter))
+        return "No process matches.";
     if (filter_is_set(filter))
         return "No process matches. Esc clears the filter.";
     if (session->snapshot->driver.state == DRIVER_STARTING)
         return "The driver has not listed its processes yet.";
     if (!snapshot_unlisted_gpu_memory(session->snapshot).known)
         return "The driver's process list is unavailable.";
+    if (session->hosts.send_only_gpu_processes)
+        return "No process uses a GPU.";
     return "No process uses a GPU. Press a for all processes.";
 }
 
@@ -101,8 +105,11 @@ static void draw(Session *session, size_t height)
     Page *page = &session->page;
     if (height >= MIN_HEIGHT_FOR_TITLE || !session->snapshot)
         title_line_draw(session);
+    const HostState *host = hosts_opened(session);
+    bool is_stale = host && host_trouble_draw(page, session, host);
     if (!session->snapshot)
         return;
+    size_t first_line_of_figures = page->line_count;
     draw_bars(session, height);
     // About a sixth of the screen.
     main_notes_draw(session, (height + 4) / 6);
@@ -116,6 +123,8 @@ static void draw(Session *session, size_t height)
     size_t plot_height = height_of_plots(session, height, lines_left);
     draw_table(session, lines_left - plot_height);
     main_plots_draw(session, plot_height);
+    if (is_stale)
+        page_dim(page, first_line_of_figures);
     page_set_line_count(page, timeline_top);
     page_copy_lines(page, &timeline, 0, timeline.line_count);
     page_free(&timeline);
@@ -189,5 +198,22 @@ static const Hint REPLAY_HINTS[] = {{"h", "help"},        {"Z", "play/pause"},
                                     {"Enter", "history"}, {"/", "filter"},
                                     {"< >", "sort"},      {"t", "tree"},
                                     {"q", "quit"},        {0}};
+static const Hint REMOTE_HINTS[] = {{"h", "help"},
+                                    {"Enter", "history"},
+                                    {"/", "filter"},
+                                    {"g", "group"},
+                                    {"+ -", "fold"},
+                                    {"L", "idle"},
+                                    {"< >", "sort"},
+                                    {"t", "tree"},
+                                    {"f", "columns"},
+                                    {"E", "events"},
+                                    {"Z", "pause"},
+                                    {"q", "quit"},
+                                    {0}};
 
-const Screen MAIN_SCREEN = {.draw = draw, .handle = handle, .hints = HINTS, .replay_hints = REPLAY_HINTS};
+const Screen MAIN_SCREEN = {.draw = draw,
+                            .handle = handle,
+                            .hints = HINTS,
+                            .replay_hints = REPLAY_HINTS,
+                            .remote_hints = REMOTE_HINTS};

@@ -23,7 +23,7 @@ static void draw_events_here(Page *page, const Session *session, const Timeline 
 {
     FOR_EACH (event, timeline->events)
         if (event->place + 1 == session->replay.line && page->line_count <= most_lines)
-            event_draw(page, event, &session->settings.view, false);
+            event_draw(page, event, &session->settings.view, timeline->host_count > 1);
     if (page->line_count <= most_lines)
         return;
     page->line_count = most_lines - 1;
@@ -43,7 +43,7 @@ static void draw_timeline(Page *page, const Session *session, const Timeline *ti
     page_line(page);
     page_put(page, STYLE_DIM, "events");
     page_pad_to(page, STYLE_PLAIN, margin_of(timeline));
-    int64_t shown_ms = session->snapshot->time_ms;
+    int64_t shown_ms = session->hosts.time_ms;
     time_plot_draw_marks(page, &axis, &timeline->events, period_has(period, shown_ms) ? shown_ms : NO_ID);
     if (session->replay.surveyed_percent < 100)
         page_printf(page, STYLE_WARN, " %d%% read", session->replay.surveyed_percent);

@@ -4,11 +4,27 @@
 #include "gpumemtop/present/note_text.h"
 #include "gpumemtop/ui/title_line.h"
 
+static void draw_notes_of_all_hosts(Page *content, const Session *session)
+{
+    FOR_EACH (host, session->hosts.list) {
+        if (host_trouble_draw(content, session, host))
+            continue;
+        size_t heading = content->line_count;
+        page_line(content);
+        page_put(content, STYLE_BOLD, host->name);
+        notes_draw(content, host->snapshot, &session->settings.view, false);
+        if (content->line_count == heading + 1)
+            page_set_line_count(content, heading);
+    }
+}
+
 static void draw(Session *session, size_t height)
 {
     title_line_draw(session);
     Page content = screen_scratch_page(session);
-    if (session->snapshot)
+    if (!session_has_open_host(session))
+        draw_notes_of_all_hosts(&content, session);
+    else if (session->snapshot)
         notes_draw(&content, session->snapshot, &session->settings.view, true);
     if (content.line_count == 0) {
         page_line(&content);

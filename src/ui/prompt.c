@@ -61,7 +61,7 @@ void prompt_handle(Session *session, Input input)
 {
     const Prompt *prompt = session->prompt;
     // The user can move among the matching rows without closing the filter.
-    if (prompt->applies_as_typed && rows_move_selection(session, input))
+    if (prompt->applies_as_typed && session->snapshot && rows_move_selection(session, input))
         return;
     switch (input.key) {
     case INPUT_ENTER:

@@ -26,7 +26,11 @@ static const char *apply_gpus(Session *session, const char *text)
     if (*text) {
         if (!gpu_list_is_valid(text))
             return "expected GPU indices or UUIDs, such as 0,2";
-        if (!session->snapshot || !gpu_list_is_found(text, session->snapshot))
+        bool is_found = false;
+        FOR_EACH (host, session->hosts.list)
+            if (host->snapshot && (host->snapshot == session->snapshot || !session_has_open_host(session)))
+                is_found |= gpu_list_is_found(text, host->snapshot);
+        if (!is_found)
             return "there is no such GPU";
     }
     Filter *filter = &session->settings.view.filter;
@@ -66,10 +70,10 @@ static bool go_to_time(Session *session, const char *text)
                  {"%m-%d %H:%M", {.kind = REPLAY_GO_TO_TIME, .is_whole_minute = true}},
                  {"%H:%M:%S", {.kind = REPLAY_GO_TO_TIME_OF_DAY}},
                  {"%H:%M", {.kind = REPLAY_GO_TO_TIME_OF_DAY, .is_whole_minute = true}}};
-    if (!session->snapshot)
+    if (!session_has_started(session))
         return false;
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
-        struct tm parts = clock_local_date(session->snapshot->time_ms);
+        struct tm parts = clock_local_date(session->hosts.time_ms);
         parts.tm_sec = 0;
         parts.tm_isdst = -1; // mktime finds out whether it was summer time
         const char *rest = strptime(text, FORMS[i].format, &parts);

@@ -61,6 +61,8 @@ void rows_fit_window(Session *session, size_t window, int first_y)
 
 void rows_update(Session *session)
 {
+    if (!session->snapshot)
+        row_list_free(&session->row_list);
     if (!session->rows_outdated || !session->snapshot)
         return;
     View view = session->settings.view;

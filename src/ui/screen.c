@@ -11,6 +11,11 @@ void screen_open(Session *session, const Screen *screen)
     session->screen_cursor = (Cursor){0};
 }
 
+void screen_close(Session *session)
+{
+    screen_open(session, session_has_open_host(session) ? &MAIN_SCREEN : &OVERVIEW_SCREEN);
+}
+
 Page screen_scratch_page(const Session *session)
 {
     const Page *page = &session->page;
@@ -29,7 +34,7 @@ void screen_draw_scrolled(Session *session, Page *content, size_t height)
 bool screen_handle_scrolling(Session *session, Input input)
 {
     if (input.key == INPUT_ESCAPE) {
-        screen_open(session, &MAIN_SCREEN);
+        screen_close(session);
         return true;
     }
     return cursor_scroll(&session->screen_cursor, input);

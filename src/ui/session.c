@@ -6,15 +6,6 @@
 
 static const double MESSAGE_SECONDS = 5;
 
-// Takes over the reference to the snapshot.
-static void show(Session *session, const Snapshot *snapshot)
-{
-    history_add(session->history, snapshot);
-    snapshot_release(session->snapshot);
-    session->snapshot = snapshot;
-    session->rows_outdated = true;
-}
-
 // A replay's timeline comes from its source instead.
 static void outdate_live_timeline(Session *session)
 {
@@ -34,18 +25,12 @@ const Timeline *session_timeline(Session *session)
 static void receive_snapshot(Session *session, const Delivery *delivery)
 {
     session->received_at = clock_now();
-    tags_update(&session->tags, delivery->snapshot, &session->settings.view.filter);
     if (!session_is_replay(session))
         summary_add_snapshot(&session->summary, delivery->snapshot, 0);
     outdate_live_timeline(session);
     if (delivery->after_gap)
-        history_restart(session->history);
-    if (session->paused && session->snapshot) {
-        snapshot_release(session->newest_while_paused);
-        session->newest_while_paused = delivery->snapshot;
-    } else {
-        show(session, delivery->snapshot);
-    }
+        hosts_forget_samples(session);
+    hosts_receive(session, delivery->snapshot);
 }
 
 static void receive_history(Session *session, History *fuller)
@@ -66,6 +51,9 @@ static void receive_replay_status(Session *session)
     if (timeline) {
         timeline_free(session->timeline);
         session->timeline = timeline;
+        FOR_EACH (gpu, timeline->gpus)
+            if (timeline->host_count > 1)
+                hosts_add_name(session, gpu->hostname);
     }
 }
 
@@ -81,15 +69,15 @@ void session_receive(Session *session)
     ARRAY_FREE(deliveries);
     if (session_is_replay(session))
         receive_replay_status(session);
+    hosts_update(session);
 }
 
 void session_set_paused(Session *session, bool paused)
 {
     session->paused = paused;
-    if (!paused && session->newest_while_paused) {
-        show(session, session->newest_while_paused);
-        session->newest_while_paused = NULL;
-    }
+    if (!paused)
+        hosts_end_pause(session);
+    hosts_update(session);
 }
 
 void session_settings_changed(Session *session)
@@ -129,7 +117,8 @@ void session_free(Session *session)
     summary_free(&session->summary);
     timeline_free(session->timeline);
     snapshot_release(session->snapshot);
-    snapshot_release(session->newest_while_paused);
+    hosts_free(&session->hosts);
+    ARRAY_FREE(session->overview.drawn);
     page_free(&session->page);
     folds_reset(&session->folds);
     ARRAY_FREE(session->tags);

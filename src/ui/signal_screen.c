@@ -95,7 +95,9 @@ static SignalQuestion question_about(const Session *session, TargetList chosen)
 void signal_screen_open(Session *session)
 {
     if (!session->source->ops->signal) {
-        session_say(session, STYLE_WARN, "Signals are off in a recording");
+        session_say(session, STYLE_WARN,
+                    session_is_remote(session) ? "Remote hosts are read-only"
+                                               : "Signals are off in a recording");
         return;
     }
     if (session->settings.readonly) {
@@ -120,7 +122,7 @@ void signal_screen_open(Session *session)
 static void close_screen(Session *session)
 {
     signal_question_free(&session->signal_question);
-    screen_open(session, &MAIN_SCREEN);
+    screen_close(session);
 }
 
 static void draw_question(Page *page, const SignalQuestion *question)

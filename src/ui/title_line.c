@@ -12,9 +12,13 @@ enum { FULL_REPLAY_TITLE_WIDTH = 68 };
 
 double title_line_overdue_seconds(const Session *session)
 {
-    if (session_is_replay(session) && !session->replay.following)
+    // Each remote host says so itself.
+    if (session_is_remote(session) || (session_is_replay(session) && !session->replay.following))
         return INFINITY;
-    double delay = session->snapshot ? session->snapshot->delay_seconds : 0;
+    double delay = 0;
+    FOR_EACH (host, session->hosts.list)
+        if (host->snapshot)
+            delay = fmax(delay, host->snapshot->delay_seconds);
     return history_longest_step_seconds(delay);
 }
 
@@ -33,7 +37,7 @@ static const char *replay_activity(const ReplayStatus *replay)
 static Style describe_activity(const Session *session, Buffer *text)
 {
     double age = clock_now() - session->received_at;
-    if (session->snapshot && age > title_line_overdue_seconds(session)) {
+    if (session_has_started(session) && age > title_line_overdue_seconds(session)) {
         buffer_printf(text, "no new sample for %s", clock_duration_text(round(age)).text);
         return STYLE_BAD;
     }
@@ -70,8 +74,8 @@ void title_line_draw(Session *session)
     Style activity_style = describe_activity(session, &activity);
     ShortText time = {""};
     bool with_date = is_replay && !is_narrow_replay;
-    if (snapshot)
-        time = clock_local_text(snapshot->time_ms, with_date);
+    if (session_has_started(session))
+        time = clock_local_text(session->hosts.time_ms, with_date);
     int time_column = page->width - (int)(strlen(time.text) + strlen("  ") + activity.length);
 
     page_line(page);
@@ -79,7 +83,10 @@ void title_line_draw(Session *session)
         page_put(page, STYLE_BOLD, "gpumemtop");
     if (is_replay)
         page_put(page, STYLE_WARN, is_narrow_replay ? "RECORDING" : "  RECORDING");
-    if (snapshot) {
+    if (!session_has_open_host(session)) {
+        size_t count = session->hosts.list.count;
+        page_printf(page, STYLE_PLAIN, "  %zu host%s", count, count > 1 ? "s" : "");
+    } else if (snapshot) {
         put_if_room(page, STYLE_PLAIN, "  ", snapshot->hostname, time_column);
         put_if_room(page, STYLE_DIM, "  driver ", snapshot->driver.version, time_column);
     }

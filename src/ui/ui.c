@@ -15,6 +15,8 @@ enum { MIN_HEIGHT_FOR_FOOTER = 3 };
 static const double PROGRESS_REDRAW_SECONDS = 0.1;
 // The warning "no new sample for ..." counts in seconds.
 static const double OVERDUE_REDRAW_SECONDS = 1;
+// A redraw for each sample of each host would cost the square of their number.
+static const double GATHERING_SECONDS = 0.25;
 
 const char *ui_open(const Settings *settings)
 {
@@ -82,9 +84,25 @@ static double seconds_until_redraw(const Session *session)
     double now = clock_now();
     double overdue_at = session->received_at + title_line_overdue_seconds(session);
     double seconds = fmax(overdue_at - now, OVERDUE_REDRAW_SECONDS);
+    if (session_is_remote(session))
+        seconds = OVERDUE_REDRAW_SECONDS;
     if (session->message_until > now)
         seconds = fmin(seconds, session->message_until - now);
     return seconds;
+}
+
+// With several hosts, samples gather for a moment after others have come. Keys never wait for that.
+static TerminalEvents wait_for_news(const Session *session, bool may_gather)
+{
+    if (may_gather && session->hosts.has_overview) {
+        double delay_seconds = session->settings.delay_seconds;
+        double gathering_seconds =
+            delay_seconds > 0 ? fmin(delay_seconds, GATHERING_SECONDS) : GATHERING_SECONDS;
+        double seconds_left = session->received_at + gathering_seconds - clock_now();
+        if (seconds_left > 0)
+            return terminal_wait(-1, seconds_left);
+    }
+    return terminal_wait(session->source->mailbox.wakeup, seconds_until_redraw(session));
 }
 
 int ui_run(Source *source, const Settings *settings, SaveSettings save, void *save_context)
@@ -101,11 +119,13 @@ int ui_run(Source *source, const Settings *settings, SaveSettings save, void *sa
     session.folds.all_open = settings->view.filter.pids.count > 0;
     if (session_is_replay(&session))
         session_settings_changed(&session);
+    hosts_init(&session);
     TerminalEvents events = {0};
     while (!session.quit) {
         draw_page(&session);
         terminal_paint(&session.page);
-        events = terminal_wait(source->mailbox.wakeup, seconds_until_redraw(&session));
+        bool awaits_answer = events.keys_waiting || session.replay.seeking;
+        events = wait_for_news(&session, !awaits_answer);
         if (events.hung_up || events.end_signal)
             break;
         // Keys come before new snapshots, because the user pressed them while looking at the old rows.

@@ -134,7 +134,7 @@ def test_help_lists_every_key(world):
         screen.keys("End")
         text += screen.wait_without("↓ more")
         assert [label for label, action in keys if not row(label, action).search(text)] == [
-            label for label, action in keys if action.startswith("in replay")]
+            label for label, action in keys if action.startswith(("in replay", "in the overview"))]
         screen.keys("Escape")
         screen.wait_for("COMMAND")
 

@@ -68,9 +68,10 @@ def test_a_log_beside_its_converted_copy_is_pointed_out(bare_world):
     assert summed.json()["samples"] == 72 and "left out 72 samples" in summed.stderr
 
 
-def test_the_files_of_two_hosts_may_cover_the_same_time(bare_world):
-    logs = [line_at(START, hostname=host) + line_at(START + 1, hostname=host) for host in ("a", "b")]
-    assert output_of(bare_world, *REPLAY, *map(bare_world.new_file, logs)) == b"".join(logs)
+def test_the_files_of_two_hosts_that_cover_the_same_time_are_merged(bare_world):
+    logs = [line_at(START, hostname=host) + line_at(START + 1, hostname=host) for host in "ab"]
+    merged = [line_at(START + second, hostname=host) for second in (0, 1) for host in "ab"]
+    assert output_of(bare_world, *REPLAY, *map(bare_world.new_file, logs)) == b"".join(merged)
 
 
 def test_there_may_be_more_files_than_the_usual_limit_of_descriptors(bare_world):

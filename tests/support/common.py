@@ -24,8 +24,12 @@ class Unavailable(Exception):
     """This machine lacks something that the test needs. The fixtures skip the test."""
 
 
-class NoNamespaces(Unavailable):
-    """What it lacks is namespaces or other users. With REQUIRE_NAMESPACES=1, the test fails instead."""
+class MissingForCi(Unavailable):
+    """What it lacks is something that CI must have. With REQUIRE_NAMESPACES=1, the test fails instead."""
+
+
+class NoNamespaces(MissingForCi):
+    """That is namespaces or other users."""
 
 
 def wait_until(check: Callable[[], T | None], what: str | Callable[[], str] = "a condition",

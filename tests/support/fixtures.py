@@ -8,14 +8,14 @@ from typing import Callable, Iterator, NoReturn
 import pytest
 
 from .collected import set_oom_kills
-from .common import NoNamespaces, Unavailable
+from .common import MissingForCi, Unavailable
 from .world import World
 
 _open_worlds: list[World] = []
 
 
 def _skip_or_fail(reason: Unavailable) -> NoReturn:
-    if isinstance(reason, NoNamespaces) and os.environ.get("REQUIRE_NAMESPACES") == "1":
+    if isinstance(reason, MissingForCi) and os.environ.get("REQUIRE_NAMESPACES") == "1":
         pytest.fail(f"REQUIRE_NAMESPACES=1 forbids this skip: {reason}", pytrace=False)
     pytest.skip(str(reason))
 

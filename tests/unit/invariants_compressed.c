@@ -46,14 +46,14 @@ static Times read_in_order(int fd, Period period, bool takes_briefs)
     ReaderState state = READER_NEEDS_FILLING;
     while (state != READER_AT_END && state != READER_FAILED && times.count < MOST_SAMPLES &&
            next_number < MOST_LINES) {
-        LogEntry entry;
-        state = log_lines_next(&lines, &entry, NULL);
+        LogPiece piece;
+        state = log_lines_next(&lines, &piece);
         if (state != READER_HAS_PIECE)
             continue;
-        REQUIRE(entry.number >= next_number);
-        next_number = entry.number + 1;
-        add_line(&times, &entry.line);
-        brief_list_release(entry.briefs);
+        REQUIRE(piece.first_line >= next_number);
+        next_number = piece.first_line + 1;
+        LogLine line = log_line_of_piece(&piece, NULL);
+        add_line(&times, &line);
     }
     times.is_complete = state == READER_AT_END;
     log_lines_free(&lines);

@@ -189,14 +189,17 @@ Outline outline_of_set(const LogSet *set)
     log_reader_open(&lines.reader, set);
     Buffer json = {0};
     for (ReaderState state = READER_HAS_PIECE; state != READER_AT_END;) {
-        LogEntry entry = {0};
+        LogPiece piece;
+        LogLine line = {0};
         buffer_truncate(&json, 0);
-        state = log_lines_next(&lines, &entry, &json);
-        if (state == READER_HAS_PIECE)
-            add_line(&outliner, &entry.line, &json);
+        state = log_lines_next(&lines, &piece);
+        if (state == READER_HAS_PIECE) {
+            line = log_line_of_piece(&piece, &json);
+            add_line(&outliner, &line, &json);
+        }
         if (state == READER_FAILED)
             add_word(&outliner, strstr(lines.reader.failure.bytes, EXPANSION_LIMIT) ? "refused" : "failed");
-        snapshot_release(entry.line.snapshot);
+        snapshot_release(line.snapshot);
     }
     end_run(&outliner);
     Outline outline;

@@ -23,12 +23,12 @@ static int recording_of(const Buffer *text)
     return fd;
 }
 
-// The caller releases what it holds. Returns false at the end.
-static bool next_entry(LogLines *lines, LogEntry *entry)
+// Returns false at the end.
+static bool next_line(LogLines *lines, LogPiece *line)
 {
     ReaderState state = READER_NEEDS_FILLING;
     while (state == READER_NEEDS_FILLING)
-        state = log_lines_next(lines, entry, NULL);
+        state = log_lines_next(lines, line);
     return state == READER_HAS_PIECE;
 }
 
@@ -41,19 +41,18 @@ static unsigned check_digests_against_json(const char *path)
     log_reader_open(&lines.reader, &set);
     unsigned kinds = 0;
     size_t at = 0;
-    for (LogEntry entry; next_entry(&lines, &entry); brief_list_release(entry.briefs)) {
-        assert_non_null(entry.briefs);
-        FOR_EACH (brief, entry.briefs->briefs) {
-            size_t length = text_line_length(text.bytes + at, text.length - at);
-            const Snapshot *snapshot = log_read_line(text.bytes + at, length, NULL).snapshot;
-            BriefList *expected = brief_list_of(snapshot);
-            check_same_brief(brief, &expected->briefs.items[0]);
-            brief_list_release(expected);
-            snapshot_release(snapshot);
-            FOR_EACH (sign, brief->signs)
-                kinds |= 1U << sign->kind;
-            at += length;
-        }
+    for (LogPiece line; next_line(&lines, &line);) {
+        assert_int_equal(line.kind, PIECE_BRIEF);
+        const Brief *brief = line.brief;
+        size_t length = text_line_length(text.bytes + at, text.length - at);
+        const Snapshot *snapshot = log_read_line(text.bytes + at, length, NULL).snapshot;
+        BriefList *expected = brief_list_of(snapshot);
+        check_same_brief(brief, &expected->briefs.items[0]);
+        brief_list_release(expected);
+        snapshot_release(snapshot);
+        FOR_EACH (sign, brief->signs)
+            kinds |= 1U << sign->kind;
+        at += length;
     }
     assert_int_equal(at, text.length);
     log_lines_free(&lines);
@@ -168,11 +167,12 @@ static void the_samples_are_read_where_a_digest_is_of_no_use(void **state)
         LogLines lines = {.takes_briefs = true};
         log_reader_open(&lines.reader, &set);
         Buffer kinds = {0};
-        for (LogEntry entry; next_entry(&lines, &entry); brief_list_release(entry.briefs)) {
-            buffer_add(&kinds, entry.briefs ? "briefs " : entry.line.snapshot ? "sample " : "other ");
-            snapshot_release(entry.line.snapshot);
+        for (LogPiece line; next_line(&lines, &line);) {
+            const Snapshot *snapshot = log_line_of_piece(&line, NULL).snapshot;
+            buffer_add(&kinds, line.kind == PIECE_BRIEF ? "brief " : snapshot ? "sample " : "other ");
+            snapshot_release(snapshot);
         }
-        assert_string_equal(kinds.bytes, "sample sample sample briefs ");
+        assert_string_equal(kinds.bytes, "sample sample sample brief brief ");
         buffer_free(&kinds);
         log_lines_free(&lines);
         log_set_free(&set);

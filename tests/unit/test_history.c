@@ -142,7 +142,7 @@ static void the_host_that_has_been_away_the_longest_is_forgotten(void **state)
 {
     (void)state;
     History *history = history_new(true);
-    for (int number = 0; number < 100; number++) {
+    for (int number = 0; number < MOST_HOSTS + 36; number++) {
         char hostname[32];
         snprintf(hostname, sizeof hostname, "node%d", number);
         add_sample_of_host(history, hostname, number, 1);
@@ -301,7 +301,7 @@ static void the_plot_of_a_kept_process_outlasts_its_ended_row(void **state)
     start_gpu_job(100, 0, GIB);
     take_sample();
     const Process kept = *row_of(100);
-    assert_ptr_equal(history_keep(machine.history, row_of(100)), machine.sample);
+    assert_null(history_keep(machine.history, row_of(100)));
     unlist_pid(0, 100);
     kill_process(100);
     for (int i = 0; i < 8; i++)

@@ -1,8 +1,9 @@
 // The commands, and what several of them need. A function that returns an int returns an exit status.
 #pragma once
 
-#include "gpumemtop/app/options.h"
+#include "gpumemtop/app/printer.h"
 #include "gpumemtop/log/log_set.h"
+#include "gpumemtop/model/fit.h"
 
 int command_batch(const Options *options);
 int command_explain(const Options *options);
@@ -13,6 +14,10 @@ int command_run(const Options *options);
 int command_replay(const Options *options);
 int command_replay_print(const Options *options, const LogSet *set);
 int command_report(const Options *options);
+// The forms that the commands take with --hosts. `log` is that of --log, or NULL.
+int command_batch_of_hosts(Printer *printer, Printer *log);
+int command_fit_on_hosts(const Options *options, const FitRequest *request);
+int command_print_overview(const Options *options);
 // --help, --version, --list-keys and --list-columns.
 int command_information(const Options *options);
 

@@ -3,10 +3,17 @@
 #pragma once
 
 #include "gpumemtop/app/read_progress.h"
-#include "gpumemtop/log/log_lines.h"
+#include "gpumemtop/log/log_merge.h"
+
+// It has a snapshot, which the caller releases, or else a brief, which is valid until the next entry.
+typedef struct {
+    size_t file;
+    const Snapshot *snapshot;
+    const Brief *brief;
+} LogEntry;
 
 typedef struct {
-    LogLines lines;
+    LogMerge merge;
     bool has_found_sample, has_failed;
     // The damaged lines since the last sample.
     SkippedLines skipped;
@@ -16,10 +23,10 @@ typedef struct {
     ReadProgress progress;
 } LogScan;
 
-// The set must outlive the scan.
-void log_scan_open(LogScan *scan, const LogSet *set, bool shows_progress);
-// Gives the next entry that has a sample or briefs; see log_lines_next. Returns false at the end of the log,
-// or after a failure.
+// The set must outlive the scan. For `takes_briefs`, see LogLines.
+void log_scan_open(LogScan *scan, const LogSet *set, bool takes_briefs, bool shows_progress);
+// Gives the next sample; for `json`, see log_read_line. Returns false at the end of the log, or after a
+// failure.
 bool log_scan_next(LogScan *scan, LogEntry *entry, Buffer *json);
 // Returns false, and has said why, if it failed or found no sample.
 bool log_scan_close(LogScan *scan);

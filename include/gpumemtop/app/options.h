@@ -36,8 +36,12 @@ typedef struct {
     // The lists that have been given so far. Given again, a list grows; but the command line starts afresh,
     // so that it overrides the settings file.
     struct {
-        bool gpus, users;
+        bool gpus, users, hosts;
     } started_lists;
+    // The values of --hosts. They become `settings.hosts` only at the end, because a file that they name may
+    // be a pipe, which can be read only once.
+    SPAN(const char *) host_lists;
+    const char *remote_command;
     bool idle_only, print_indices;
     bool trace;
     Figure max_gpu, max_unfreed; // unknown if not given

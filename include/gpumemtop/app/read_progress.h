@@ -1,7 +1,8 @@
 // A line on the terminal that says how much of a log has been read, once that has taken a second.
 #pragma once
 
-#include "gpumemtop/log/log_reader.h"
+#include <stdbool.h>
+#include <stdint.h>
 
 // A zeroed one shows nothing.
 typedef struct {
@@ -12,5 +13,7 @@ typedef struct {
 
 ReadProgress read_progress_start(const char *activity);
 // Cheap enough to call for every line.
-void read_progress_show(ReadProgress *progress, const LogReader *reader);
+bool read_progress_is_due(const ReadProgress *progress);
+// It shows the bytes only if the share is NAN.
+void read_progress_show(ReadProgress *progress, double share, uint64_t bytes);
 void read_progress_clear(ReadProgress *progress);

@@ -1,14 +1,15 @@
 // A log that can be read by line number, counting from 0 through all of its files. It follows the last file
-// as that grows, is truncated or is replaced.
+// as that grows, is truncated or is replaced, unless it has to merge several tracks.
 #pragma once
 
 #include "gpumemtop/base/file_identity.h"
 #include "gpumemtop/log/log_blocks.h"
-#include "gpumemtop/log/log_reader.h"
+#include "gpumemtop/log/log_merge.h"
 
 typedef struct {
     LogSet set;
     LogReader reader;
+    LogMerge merge; // it has no tracks, or else it is read in the place of `reader`
     LogBlocks blocks;
     bool is_stream;            // the last of its files is a pipe
     bool storage_has_failed;   // the temporary file has, so no more can be read
@@ -31,6 +32,10 @@ bool log_file_restart_if_rewritten(LogFile *log);
 // something in it, and until all of the old file has been indexed.
 bool log_file_go_on_if_replaced(LogFile *log);
 
+// These two are about all that has been indexed; see LogReader.
+double log_file_progress(const LogFile *log);
+Period log_file_recorded(const LogFile *log);
+
 // The lines before this one have been forgotten.
 size_t log_file_start(const LogFile *log);
 // One more than the number of the last line. A last line without a newline counts only once `at_end` is set.
@@ -42,4 +47,6 @@ size_t log_file_line_bytes(LogFile *log, size_t number);
 LogLine log_file_read(LogFile *log, size_t number);
 LogStamp log_file_stamp(LogFile *log, size_t number);
 Figure log_file_peak(LogFile *log, size_t number, const Filter *filter);
+// By its stamp.
+bool log_file_is_of_host(LogFile *log, size_t number, const HostLabel *host);
 void log_file_close(LogFile *log);

@@ -9,6 +9,7 @@
 typedef enum {
     PIECE_TEXT,
     PIECE_FRAME,   // lines that are still packed, with their digest
+    PIECE_BRIEF,   // it stands for a line of a frame; only LogLines gives these
     PIECE_PROBLEM, // what could not be read; it counts as one line
 } PieceKind;
 
@@ -19,6 +20,7 @@ typedef struct {
     const char *text;
     size_t text_bytes;
     DigestedFrame frame;
+    const Brief *brief;
     LogLine problem;
     bool is_in_file; // the text or the frame can be read again at `offset`
     uint64_t offset;

@@ -3,23 +3,22 @@
 
 #include "gpumemtop/log/log_reader.h"
 
-typedef struct {
-    size_t file, number; // the line's number in its file, counted from 0
-    LogLine line;
-    BriefList *briefs; // if this is set, it stands for several samples, and the line is blank
-} LogEntry;
-
 // Open `reader` in a zeroed one.
 typedef struct {
     LogReader reader;
     bool takes_briefs; // in the place of the lines, where a digest has them
     LogPiece rest;     // the lines that have not been taken yet
     Buffer unpacked;
+    BriefList *briefs; // of the frame that `rest` is the end of, or NULL
 } LogLines;
 
-// Reads the next line as log_read_line does. The caller releases what the entry holds. Before it returns
-// READER_NEEDS_FILLING, it waits for more of the log and reads that, so the caller need only call it again.
-ReaderState log_lines_next(LogLines *lines, LogEntry *entry, Buffer *json);
+// Gives a piece of one line: its text, its brief, or a problem. That is valid until the next call. Before it
+// returns READER_NEEDS_FILLING, it waits for more of the log and reads that, so the caller need only call it
+// again.
+ReaderState log_lines_next(LogLines *lines, LogPiece *line);
 void log_lines_free(LogLines *lines);
+
+// Reads such a piece as log_read_line does. A brief gives a blank line.
+LogLine log_line_of_piece(const LogPiece *line, Buffer *json);
 // What is wrong with a frame that does not hold what its digest says.
 LogLine log_line_of_bad_frame(void);

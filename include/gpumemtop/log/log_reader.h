@@ -28,6 +28,8 @@ typedef enum {
 
 // The set must outlive the reader. It may be added to.
 void log_reader_open(LogReader *reader, const LogSet *set);
+// The same, for the files of one track. Most sets have only track 0.
+void log_reader_open_track(LogReader *reader, const LogSet *set, size_t track);
 ReaderState log_reader_next(LogReader *reader, LogPiece *piece);
 // Reads once from `log_reader_fd`, which blocks if that is a pipe with nothing ready.
 void log_reader_fill(LogReader *reader);
@@ -38,7 +40,9 @@ int log_reader_fd(const LogReader *reader);
 bool log_reader_next_file(LogReader *reader);
 // Starts the current file again.
 void log_reader_rewind(LogReader *reader);
+// How many bytes have been read, and how many of those have been used.
 uint64_t log_reader_position(const LogReader *reader);
+uint64_t log_reader_bytes_taken(const LogReader *reader);
 // From 0 to 1; NAN if the log has a pipe.
 double log_reader_progress(const LogReader *reader);
 void log_reader_free(LogReader *reader);
@@ -46,5 +50,5 @@ void log_reader_free(LogReader *reader);
 // These two read a regular file, and give NO_ID or NO_TIME if it has no sample.
 int64_t log_first_time(int fd);
 Period log_recorded_period(int fd);
-// Appends why the reader has come to the end without a sample. `skipped` is what it gave instead.
-void log_reader_describe_lack(const LogReader *reader, const SkippedLines *skipped, Buffer *message);
+// Appends why reading has come to the end without a sample. `skipped` is what it gave instead.
+void log_describe_lack(const LogSet *set, Period recorded, const SkippedLines *skipped, Buffer *message);

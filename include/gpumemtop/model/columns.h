@@ -76,7 +76,7 @@ typedef struct {
 } Column;
 
 // The last column is the command.
-enum { COLUMN_COUNT = 30 };
+enum { COLUMN_COUNT = 31 };
 extern const Column COLUMNS[];
 
 // Finds a column by its key, CSV name or heading, in any letter case. NULL if there is none.

@@ -6,7 +6,7 @@
 
 extern const NameList EVENT_KINDS;
 
-enum { MOST_PARTIES = 6, MOST_EVENT_PIDS = 6, HOSTNAME_BYTES = 128 };
+enum { MOST_PARTIES = 6, MOST_EVENT_PIDS = 6 };
 
 // A process that an event names, and what it held. An unknown text is empty, and a long one is cut.
 typedef struct {

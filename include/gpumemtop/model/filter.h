@@ -14,6 +14,7 @@ typedef struct {
     char user[MAX_FILTER_BYTES];   // names or numbers, separated by commas
     char gpus[MAX_GPU_LIST_BYTES]; // see gpu_list.h
     PidList pids;
+    char host[HOSTNAME_BYTES]; // one of several; only timelines and replays look at it
 } Filter;
 
 // Whether anything narrows what is shown.

@@ -106,6 +106,9 @@ typedef struct {
 Gpu gpu_blank(int32_t index);
 // Whether it is lost or gives errors.
 bool gpu_has_failed(const Gpu *gpu);
+// Whether it is known to take a new job, or is as good as the first release could tell: that did not look at
+// a GPU's health, and its own `fit` took any that answered.
+bool gpu_counts_as_usable(const Gpu *gpu);
 // Whether its compute mode allows only one process at a time.
 bool gpu_is_exclusive(const Gpu *gpu);
 // Whether its process list failed, or more of its memory is in use than anything that we see explains.

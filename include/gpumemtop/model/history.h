@@ -1,7 +1,7 @@
 // The recent past of a stream of snapshots, for plots, deltas and the rows of ended processes.
 // Its size depends on the number of GPUs and processes, not on how long it runs. A log may hold several
 // hosts. Each has a past and a baseline of its own, and what is read back is that of the newest snapshot's
-// host.
+// host, or of the one that has been selected since.
 #pragma once
 
 #include "gpumemtop/model/series.h"
@@ -15,6 +15,8 @@ typedef struct History History;
 History *history_new(bool keep_past);
 void history_free(History *history);
 void history_add(History *history, const Snapshot *snapshot);
+// Selects the host of which this is the newest snapshot. If it has no past, that starts with this snapshot.
+void history_select(History *history, const Snapshot *snapshot);
 // Forgets the past, but keeps the baseline. Call it after a jump to another place in a recording.
 void history_restart(History *history);
 // Takes the past from `fuller`, which was given the same newest snapshot, and frees that. Keeps the baseline.
@@ -43,7 +45,7 @@ void series_read(const History *history, const Series *series, Figure *values, s
 double history_delta(const History *history, const Process *process, SeriesKind kind);
 
 // Keeps the series of this process even after it has gone, until this is called for another. The process may
-// be a current or an ended one. Returns the snapshot that `process` points into.
+// be a current or an ended one. Returns the snapshot that an ended one points into, and otherwise NULL.
 const Snapshot *history_keep(History *history, const Process *process);
 // The same, for a process that it may not have seen yet.
 void history_keep_pid(History *history, int32_t pid);

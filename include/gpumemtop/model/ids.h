@@ -9,6 +9,8 @@
 // NO_ID stands for any id, index or time that is unknown or absent.
 enum { NO_ID = -1, MAX_PID = 4194304 };
 
+enum { MOST_HOSTS = 256, HOSTNAME_BYTES = 128 };
+
 // For a fact that may be unknown, such as one that an older log did not record.
 typedef enum { FACT_UNKNOWN, FACT_FALSE, FACT_TRUE } Fact;
 

@@ -122,6 +122,8 @@ bool process_uses_gpu(const Process *process);
 bool process_is_dead(const Process *process);
 // Whether it is known to hold GPU memory without using it.
 bool process_is_idle(const Process *process);
+// The name of its user, or a word in parentheses if that is unknown.
+const char *process_owner_name(const Process *process);
 // Its command line, or its name where the command line is unknown or not wanted.
 const char *process_command(const Process *process, bool short_command);
 

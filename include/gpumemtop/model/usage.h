@@ -25,9 +25,16 @@ static inline double gib_hours_of(double byte_seconds)
     return byte_seconds / (double)GIB / 3600;
 }
 
+// What a user held on one host, in the latest sample that had the user.
+typedef struct {
+    int64_t time_ms, delay_ms;
+    uint64_t bytes;
+} HostUse;
+
 typedef struct {
     char *user; // the name, or else the number; NULL if both are unknown
     Use use;
+    ARRAY(HostUse) on_hosts; // by the host's number
 } UserUse;
 
 // The texts are NULL if they are unknown.
@@ -61,6 +68,10 @@ typedef struct {
 
 // Only the filter's users count.
 void usage_add(Usage *usage, const UsageSample *sample, const Filter *filter);
+// Raises each user's peak to what the user holds on all hosts together, as of this sample of one of them. The
+// samples must come in the order of time. Of `sample`, only the brief and the GPUs count.
+void usage_add_across_hosts(Usage *usage, size_t host_number, const UsageSample *sample,
+                            const Filter *filter);
 // Puts the users who held the most first, and the jobs with the highest peaks. Nothing can be added after.
 void usage_finish(Usage *usage);
 void usage_free(Usage *usage);

@@ -32,3 +32,4 @@ Bar bar_of_share(uint64_t bytes, uint64_t whole_bytes, Style style);
 // An empty bar is drawn as spaces.
 void bar_draw(Page *page, const Bar *bar, int width);
 void glyph_draw(Page *page, Style style, Glyph glyph);
+void glyph_repeat(Page *page, Style style, Glyph glyph, int count);

@@ -76,6 +76,8 @@ void page_put_right(Page *page, Style style, const char *text, int width);
 void page_wrap(Page *page, Style style, int indent, const char *text);
 // Starts a line, wraps the text from there, and frees it.
 void page_paragraph(Page *page, Style style, int indent, Buffer *text);
+// Dims all text from this line on, as for figures that are stale.
+void page_dim(Page *page, size_t first_line);
 // Appends lines of another page of the same width.
 void page_copy_lines(Page *page, const Page *from, size_t first, size_t count);
 

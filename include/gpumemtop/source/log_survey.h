@@ -8,7 +8,7 @@
 typedef struct {
     Summary summary;
     size_t next_line;
-    // The sample so far in which all GPUs together had the most in use.
+    // The sample so far in which all GPUs of all hosts together had the most in use.
     Figure peak;
     size_t peak_line;
     bool has_news; // since the last timeline was taken
@@ -18,6 +18,9 @@ typedef struct {
 bool log_survey_has_work(const LogSurvey *survey, const LogFile *log);
 // Works for about this long, or until it has read all that has been indexed.
 void log_survey_advance(LogSurvey *survey, LogFile *log, double seconds);
+// These two are about the part that it has read.
+bool log_survey_has_several_hosts(const LogSurvey *survey);
+double log_survey_longest_delay_seconds(const LogSurvey *survey);
 // From 0 to 100.
 int log_survey_percent(const LogSurvey *survey, const LogFile *log);
 // NULL unless there is news. In the middle of a long log, there is only a few times a second.

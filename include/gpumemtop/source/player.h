@@ -7,7 +7,7 @@ typedef ARRAY(ReplayCommand) ReplayCommandList;
 
 typedef struct {
     Playhead playhead;
-    Filter filter;               // it decides which GPUs the peak is of, and which events count
+    Filter filter;               // it decides which host and GPUs the peak is of, and which events count
     bool playing, at_end;        // as in ReplayStatus
     double chosen_delay_seconds; // between samples; 0 keeps the recorded pace
     double next_sample_at;       // a monotonic time

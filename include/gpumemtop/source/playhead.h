@@ -13,6 +13,7 @@ typedef struct {
     uint64_t most_stream_bytes; // how much of a pipe is kept, so that the user can go back in it
     bool has_started;           // it has posted a sample
     LogStamp shown;             // of the sample on the screen
+    HostLabel open_host;        // the one of several that the user looks at; empty in the overview
     size_t next_line;   // the line after that sample; 0 if it is from before a rotation, or there is none
     size_t searched_to; // the lines from `next_line` up to this one are known to hold no sample
     SkippedLines before_start; // the damage before the first sample
@@ -27,6 +28,13 @@ void playhead_close(Playhead *playhead);
 
 // Has the screen show a message.
 void playhead_say(Playhead *playhead, const char *text);
+
+// Whether the screen shows several hosts at once.
+bool playhead_is_in_overview(const Playhead *playhead);
+// The host that steps, searches and plots are about: the open one, or else that of the sample on the screen.
+const HostLabel *playhead_host(const Playhead *playhead);
+// An empty name goes back to the overview.
+void playhead_open_host(Playhead *playhead, const char *hostname);
 
 // If the file has been truncated or overwritten, goes to its start.
 void playhead_follow_rewrite(Playhead *playhead);

@@ -1,8 +1,10 @@
-// Where the screen gets its snapshots: this machine, or a log. A source reads on threads of its own, so the
-// screen never waits for a read. Several sources can be open at once; each is used by one thread, its owner.
+// Where the screen gets its snapshots: this machine, other hosts, or a log. A source reads on threads of its
+// own, so the screen never waits for a read. Several sources can be open at once; each is used by one thread,
+// its owner.
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
+#include "gpumemtop/model/host_state.h"
 #include "gpumemtop/model/live_trace.h"
 #include "gpumemtop/model/origin.h"
 #include "gpumemtop/model/timeline.h"
@@ -36,6 +38,10 @@ typedef struct {
     LiveTrace *(*trace_next)(Source *source, const Process *process);
     const char *(*signal)(int32_t pid, int64_t start_ms, int signal_number);
 
+    // Only remote hosts have these. A host's position is that in the list of --hosts.
+    LinkStatus (*link_status)(Source *source, size_t position);
+    void (*retry_links)(Source *source);
+
     // Only a log has these. `replay_timeline` hands over each new timeline once, and otherwise returns NULL.
     void (*replay_command)(Source *source, ReplayCommand command);
     ReplayStatus (*replay_status)(Source *source);
@@ -65,4 +71,7 @@ void source_init(Source *source, const SourceOps *ops, size_t mailbox_limit);
 // The new thread holds a reference, so it must call source_release when it is done. Returns false, with errno
 // set, if the thread can't be started.
 bool source_start_thread(Source *source, void *(*run)(void *), void *argument);
+// The same for a new source, which is the thread's argument. Returns the source, or else releases it and
+// returns NULL.
+Source *source_start_or_release(Source *source, void *(*run)(void *));
 void source_release(Source *source);

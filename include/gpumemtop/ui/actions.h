@@ -7,6 +7,7 @@ void action_quit(Session *session);
 void action_redraw(Session *session);
 void action_save_settings(Session *session);
 void action_clear_one_thing(Session *session);
+void action_retry_hosts(Session *session);
 void action_open_row(Session *session);
 void action_tag(Session *session);
 void action_set_baseline(Session *session);

@@ -9,7 +9,7 @@ typedef struct {
 } KeyBinding;
 
 typedef enum { LIVE_AND_REPLAY, LIVE_ONLY, REPLAY_ONLY } KeyModes;
-typedef enum { MAIN_SCREEN_ONLY, ANY_SCREEN } KeyScreens;
+typedef enum { MAIN_SCREEN_ONLY, OVERVIEW_ONLY, MAIN_AND_OVERVIEW, ANY_SCREEN } KeyScreens;
 
 enum { MOST_KEYS_IN_GROUP = 5 };
 
@@ -28,6 +28,7 @@ typedef struct {
 } KeyTable;
 extern const KeyTable KEY_TABLE;
 
-bool key_group_fits_mode(const KeyGroup *group, bool is_replay);
+// Whether the keys work on this screen, or on all screens, in the session's mode.
+bool key_group_works_on(const KeyGroup *group, const Session *session, const Screen *screen);
 // Does what the table says for this key, if anything.
 void keys_handle(Session *session, Input input);

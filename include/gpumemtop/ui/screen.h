@@ -18,12 +18,14 @@ typedef struct {
     // Returns false to leave the input to the table in keys.c.
     bool (*handle)(Session *session, Input input);
     const Hint *hints;
-    const Hint *replay_hints; // NULL if they are the same
+    const Hint *replay_hints, *remote_hints; // NULL if they are the same
 } Screen;
 
 extern const Screen MAIN_SCREEN, HELP_SCREEN, NOTES_SCREEN, EVENTS_SCREEN, COLUMNS_SCREEN;
 
 void screen_open(Session *session, const Screen *screen);
+// Goes back to the main screen of the open host, or else to the overview.
+void screen_close(Session *session);
 // In a replay: selects the latest event up to the sample on the screen, or else the first event.
 void events_screen_select_shown(Session *session);
 

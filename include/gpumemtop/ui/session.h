@@ -4,6 +4,8 @@
 #include "gpumemtop/present/table.h"
 #include "gpumemtop/ui/cursor.h"
 #include "gpumemtop/ui/explain_screen.h"
+#include "gpumemtop/ui/hosts.h"
+#include "gpumemtop/ui/overview_screen.h"
 #include "gpumemtop/ui/prompt.h"
 #include "gpumemtop/ui/signal_screen.h"
 #include "gpumemtop/ui/ui.h"
@@ -21,9 +23,9 @@ struct Session {
     bool quit, paused, show_deltas, whole_commands;
 
     // What the source has delivered.
-    const Snapshot *snapshot;            // the one on the screen; NULL before the first
-    const Snapshot *newest_while_paused; // it is shown when the pause ends
-    double received_at;                  // a monotonic time
+    SessionHosts hosts;
+    const Snapshot *snapshot; // of the open host; NULL if that has none, and in the overview
+    double received_at;       // a monotonic time
     History *history;
     ReplayStatus replay;
     Summary summary;    // of the live view: of every sample, even those that a pause kept off the screen
@@ -45,6 +47,8 @@ struct Session {
     int timeline_y;         // the line on which a replay's timeline starts, or NO_ID
     double root_hint_until; // a monotonic time; 0 until the hint has been shown
 
+    OverviewState overview;
+
     // The other screens.
     Cursor screen_cursor; // of whichever is open
     ExplainState explain;
@@ -61,6 +65,22 @@ struct Session {
 static inline bool session_is_replay(const Session *session)
 {
     return session->source->ops->replay_command != NULL;
+}
+
+static inline bool session_is_remote(const Session *session)
+{
+    return session->source->ops->link_status != NULL;
+}
+
+static inline bool session_has_open_host(const Session *session)
+{
+    return session->hosts.open != NO_HOST;
+}
+
+// Whether any sample has come yet.
+static inline bool session_has_started(const Session *session)
+{
+    return session->received_at > 0;
 }
 
 // Takes the snapshots and the status that the source has delivered.

@@ -5,6 +5,7 @@
 
 typedef struct {
     View view;
+    HostNames hosts;      // none, for this machine or a log
     double delay_seconds; // in a replay, 0 keeps the recorded pace
     int64_t own_uid;      // the user whose rows stand out, or NO_ID
     bool readonly, no_mouse, no_color, no_plots, ascii;

@@ -1,0 +1,44 @@
+// --hosts without a terminal and without -b: prints the overview once.
+#include "gpumemtop/app/commands.h"
+
+#include "gpumemtop/app/remote_hosts.h"
+#include "gpumemtop/app/stop_request.h"
+#include "gpumemtop/base/report.h"
+#include "gpumemtop/present/overview_table.h"
+
+enum { WIDTH_IN_FILE = 120 };
+
+static void add_overview(const Options *options, const HostStates *hosts, Buffer *text)
+{
+    const Settings *settings = &options->settings;
+    int width = output_width(options);
+    Page page = {.width = width == UNLIMITED_WIDTH ? WIDTH_IN_FILE : width,
+                 .ascii = settings->ascii,
+                 .units = settings->view.units};
+    OverviewTable table = {.view = &settings->view, .now = remote_hosts_last_moment()};
+    Overview overview = overview_of(hosts, table.now.time_ms, &settings->view.filter, table.order);
+    overview_lay_out(&table, &page, &overview);
+    overview_draw_totals(&page, &table, &overview);
+    overview_draw_headings(&page, &table);
+    FOR_EACH (row, overview.rows)
+        overview_draw_row(&page, &table, row);
+    page_to_text(&page, text);
+    page_free(&page);
+    overview_free(&overview);
+}
+
+int command_print_overview(const Options *options)
+{
+    RemoteHosts hosts;
+    remote_hosts_open(&hosts, options, -1);
+    hosts.is_quiet = true;
+    bool goes_on = true;
+    while (goes_on && !links_have_mostly_answered(&hosts.links))
+        goes_on = remote_hosts_advance(&hosts);
+    Buffer text = {0};
+    if (goes_on)
+        add_overview(options, &hosts.links.hosts, &text);
+    int status = remote_hosts_have_figures(&hosts) ? STATUS_OK : STATUS_NO_GPU;
+    remote_hosts_close(&hosts);
+    return goes_on ? output_result(options, &text, status) : command_end_by_signal(stop_request_signal());
+}
