@@ -16,7 +16,7 @@ static const double PROGRESS_REDRAW_SECONDS = 0.1;
 // The warning "no new sample for ..." counts in seconds.
 static const double OVERDUE_REDRAW_SECONDS = 1;
 // A redraw for each sample of each host would cost the square of their number.
-static const double GATHERING_SECONDS = 0.25;
+static const double GATHERING_SECONDS = 0.5;
 
 const char *ui_open(const Settings *settings)
 {

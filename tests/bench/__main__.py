@@ -13,7 +13,7 @@ from typing import Callable, Iterator
 from gpu.machine import describe_gpu, find_gpu
 from support.common import GIB, PRODUCT, Unavailable
 
-from . import crowd_rows, gpu_rows, harm_rows, history_rows, screen_rows, server_rows, trace_rows
+from . import crowd_rows, gpu_rows, harm_rows, history_rows, host_rows, screen_rows, server_rows, trace_rows
 from .settings import Settings
 from .verdicts import Verdict
 
@@ -49,8 +49,12 @@ HISTORY_ROWS: dict[str, Row] = {
     "log-csv": history_rows.csv,
     "log-memory": history_rows.memory,
 }
-ROWS = GPU_ROWS | STANDIN_ROWS | HISTORY_ROWS
-GROUPS = {"gpu": GPU_ROWS, "standin": STANDIN_ROWS, "history": HISTORY_ROWS}
+HOST_ROWS: dict[str, Row] = {
+    "host-keys": host_rows.keys,
+    "more-hosts": host_rows.more_hosts,
+}
+ROWS = GPU_ROWS | STANDIN_ROWS | HISTORY_ROWS | HOST_ROWS
+GROUPS = {"gpu": GPU_ROWS, "standin": STANDIN_ROWS, "history": HISTORY_ROWS, "hosts": HOST_ROWS}
 FEWEST_ROUNDS = 4
 
 

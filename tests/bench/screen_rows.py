@@ -45,6 +45,14 @@ def press(terminal: Pty, key: str) -> float:
     return milliseconds_to_screen(terminal, start, offset)
 
 
+def slowest_keys(times: dict[str, list[float]], subject: str) -> Verdict:
+    for name, each in times.items():
+        print(f"  {name:12} median {statistics.median(each):5.1f} ms, most {max(each):5.1f}")
+    presses = [milliseconds for each in times.values() for milliseconds in each]
+    slow = statistics.quantiles(presses, n=20, method="inclusive")[-1]
+    return time_under(f"95th percentile of {len(presses)} keys, {subject}", slow, 16)
+
+
 def keys(settings: Settings) -> Iterator[Verdict]:
     """from a key to the last byte of its screen, with 10,000 rows sampled at 1 s"""
     rows = settings.scaled(ROWS)
@@ -60,11 +68,7 @@ def keys(settings: Settings) -> Iterator[Verdict]:
             time.sleep(0.1)
             for name, key in KEYS.items():
                 times[name].append(press(terminal, key))
-    for name, each in times.items():
-        print(f"  {name:12} median {statistics.median(each):5.1f} ms, most {max(each):5.1f}")
-    presses = [milliseconds for each in times.values() for milliseconds in each]
-    slow = statistics.quantiles(presses, n=20, method="inclusive")[-1]
-    yield time_under(f"95th percentile of {len(presses)} keys, {rows:,} rows", slow, 16)
+    yield slowest_keys(times, f"{rows:,} rows")
 
 
 def first_screen(settings: Settings) -> Iterator[Verdict]:

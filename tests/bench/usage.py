@@ -27,6 +27,11 @@ def stat_fields(pid: int) -> list[bytes]:
     return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()
 
 
+def own_cpu_seconds(pid: int) -> float:
+    # What clock_getcpuclockid returns.
+    return time.clock_gettime(~pid << 3 | 2)
+
+
 def outer_pid(world: World, pid: int) -> int:
     """What a process of the world is called here, where its CPU clock is to be read."""
     if not world.private_pids:
@@ -62,8 +67,7 @@ class Families:
         seconds = 0.0
         for pid in self.of(root):
             with suppress(OSError):
-                # What clock_getcpuclockid returns.
-                seconds += time.clock_gettime(~pid << 3 | 2)
+                seconds += own_cpu_seconds(pid)
                 seconds += sum(map(int, stat_fields(pid)[REAPED_TICKS_FIELDS])) / os.sysconf("SC_CLK_TCK")
         return CpuReading(seconds, time.monotonic())
 

@@ -57,12 +57,14 @@ def test_each_sort_key_orders_the_rows_and_marks_its_heading(world, trio):
 
 def test_the_rows_can_be_sorted_by_every_column(bare_world):
     columns = [line.split()[:2] for line in bare_world.run("--list-columns").stdout.splitlines()]
-    keys = (key for key, _ in columns if key != "gpu_share")
+    keys = (key for key, _ in columns if key not in ("gpu_share", "host"))
     orders = dict(zip(keys, itertools.cycle(itertools.permutations(range(3)))))
     orders["trend"] = orders["gpu_growth"]
     # All three are idle, and that column sorts by the memory that is idle. Without a filter, the share
     # is all of the GPU memory.
     orders["idle"] = orders["gpu_share"] = orders["gpu_mem"]
+    # They are on one host, and rows that tie go by their PIDs.
+    orders["host"] = 0, 1, 2
 
     def process(number, grown):
         rank = {key: order.index(number) for key, order in orders.items()}

@@ -6,6 +6,7 @@
 
 #include "gpumemtop/base/clock.h"
 #include "gpumemtop/base/file.h"
+#include "gpumemtop/base/text.h"
 #include "gpumemtop/log/log_rotation.h"
 #include "gpumemtop/source/player.h"
 
@@ -185,6 +186,21 @@ static void go_to_peak(const char *gpus)
     obey((ReplayCommand){.kind = REPLAY_GO_TO_PEAK});
 }
 
+static void open_host(const char *name)
+{
+    Filter filter = replay.player.filter;
+    text_copy_start(filter.host, sizeof filter.host, name);
+    player_set_filter(&replay.player, &filter);
+}
+
+static void survey_all(void)
+{
+    Playhead *playhead = &replay.player.playhead;
+    while (!playhead->log.at_end)
+        playhead_index_more(playhead);
+    log_survey_advance(&playhead->survey, &playhead->log, INFINITY);
+}
+
 static void fill_plots(void)
 {
     while (replay.player.playhead.filler.is_busy)
@@ -326,7 +342,7 @@ static void a_time_that_the_log_lacks_is_named(void **state)
     assert_said("No sample at 1970-04-11 16:00:00; this is the nearest");
 }
 
-static void the_peak_and_a_time_are_sought_on_the_host_that_is_shown(void **state)
+static void the_peak_and_a_time_are_sought_on_the_host_that_is_open(void **state)
 {
     (void)state;
     for (int i = 0; i < 5; i++) {
@@ -335,6 +351,7 @@ static void the_peak_and_a_time_are_sought_on_the_host_that_is_shown(void **stat
     }
     write_sample((Sample){.host = "south", .second = THREE_PM + HOUR});
     start();
+    open_host("north");
     go_to_peak("");
     assert_line(5);
     assert_said("The peak on north, one of the log's hosts");
@@ -343,8 +360,78 @@ static void the_peak_and_a_time_are_sought_on_the_host_that_is_shown(void **stat
     assert_said("");
     go_to_minute(THREE_PM + HOUR);
     assert_said("Only another host has a sample at that time");
+    open_host("south");
     go_to_peak("");
     assert_line(10);
+}
+
+static void the_peak_of_the_overview_is_that_of_the_hosts_that_are_current_together(void **state)
+{
+    (void)state;
+    static const int NORTH[] = {90, 10, 60, 10};
+    static const int SOUTH[] = {0, 0, 60, 50};
+    for (int i = 0; i < 4; i++) {
+        write_sample((Sample){.second = 1 + i, .used = {NORTH[i]}});
+        write_sample((Sample){.host = "south", .second = 1 + i, .used = {SOUTH[i]}});
+    }
+    write_sample((Sample){.second = 60, .used = {100}});
+    start();
+    survey_all();
+    go_to_peak("");
+    assert_line(6);
+    assert_said("The peak of all hosts together");
+}
+
+static void write_rounds_of_three_hosts(int count, int padding_bytes)
+{
+    static const char *const HOSTS[] = {"north", "south", "west"};
+    for (int second = 1; second <= count; second++)
+        for (size_t i = 0; i < COUNT_OF(HOSTS); i++)
+            write_sample((Sample){.host = HOSTS[i], .second = second, .padding_bytes = padding_bytes});
+    start();
+    survey_all();
+}
+
+static void step(int count)
+{
+    obey((ReplayCommand){.kind = REPLAY_STEP, .amount = count});
+}
+
+static void a_step_among_several_hosts_goes_by_the_samples_of_one(void **state)
+{
+    (void)state;
+    write_rounds_of_three_hosts(10, 0);
+    step(3);
+    assert_line(10);
+    open_host("west");
+    step(-1);
+    assert_line(6);
+    step(1);
+    assert_line(9);
+    step(60);
+    assert_line(30);
+    step(-60);
+    assert_line(1);
+}
+
+static void a_jump_brings_the_sample_of_every_host_however_large_those_are(void **state)
+{
+    (void)state;
+    write_rounds_of_three_hosts(4, 1 << 20);
+    obey((ReplayCommand){.kind = REPLAY_GO_TO_LINE, .amount = 10});
+    assert_int_equal(history_latest(replay.history, "west")->time_ms, 3000);
+    assert_int_equal(history_latest(replay.history, "north")->time_ms, 4000);
+}
+
+static void the_samples_of_several_hosts_share_one_delay(void **state)
+{
+    (void)state;
+    write_rounds_of_three_hosts(2, 0);
+    player_set_delay(&replay.player, HOUR);
+    advance();
+    assert_true(replay.player.next_sample_at <= clock_now());
+    advance();
+    assert_true(replay.player.next_sample_at > clock_now() + HOUR / 2.0);
 }
 
 static void the_peak_is_that_of_the_gpus_or_instances_that_the_filter_shows(void **state)
@@ -473,7 +560,7 @@ static void a_jump_among_large_samples_shows_at_once_and_then_fills_the_plots(vo
     assert_int_equal(plotted_samples(), HISTORY_SAMPLES);
 }
 
-static void a_jump_fills_the_plots_of_a_host_that_shares_its_log(void **state)
+static void opening_a_host_that_shares_its_log_fills_its_plots(void **state)
 {
     (void)state;
     for (int second = 1; second <= 700; second++) {
@@ -481,7 +568,10 @@ static void a_jump_fills_the_plots_of_a_host_that_shares_its_log(void **state)
         write_sample((Sample){.second = second});
     }
     start();
+    survey_all();
     obey((ReplayCommand){.kind = REPLAY_GO_TO_FRACTION, .amount = 1});
+    assert_false(replay.player.playhead.filler.is_busy);
+    open_host("north");
     fill_plots();
     assert_int_equal(plotted_samples(), HISTORY_SAMPLES);
 }
@@ -583,11 +673,6 @@ static void go_to_event(int direction)
     obey((ReplayCommand){.kind = REPLAY_GO_TO_EVENT, .amount = direction});
 }
 
-static void survey_all(void)
-{
-    log_survey_advance(&replay.player.playhead.survey, &replay.player.playhead.log, INFINITY);
-}
-
 // The event of a gap is at the sample before it.
 static void events_are_visited_in_turn(void **state)
 {
@@ -652,13 +737,17 @@ int main(void)
         TEST_BOTH_WAYS(a_time_is_found_in_logs_that_were_joined_in_the_wrong_order),
         TEST_BOTH_WAYS(a_time_that_the_clock_passed_twice_is_found_in_turn),
         TEST_BOTH_WAYS(a_time_that_the_log_lacks_is_named),
-        TEST_BOTH_WAYS(the_peak_and_a_time_are_sought_on_the_host_that_is_shown),
+        TEST_BOTH_WAYS(the_peak_and_a_time_are_sought_on_the_host_that_is_open),
+        TEST_BOTH_WAYS(the_peak_of_the_overview_is_that_of_the_hosts_that_are_current_together),
+        TEST_BOTH_WAYS(a_step_among_several_hosts_goes_by_the_samples_of_one),
+        PLAYER_TEST(a_jump_brings_the_sample_of_every_host_however_large_those_are),
+        PLAYER_TEST(the_samples_of_several_hosts_share_one_delay),
         TEST_BOTH_WAYS(the_peak_is_that_of_the_gpus_or_instances_that_the_filter_shows),
         PLAYER_TEST(the_peak_is_also_sought_in_lines_that_the_timeline_has_not_reached),
         PLAYER_TEST(the_peak_of_a_pipe_says_which_lines_it_covers),
         PLAYER_TEST(a_pipe_is_kept_in_the_folder_of_tmpdir),
         TEST_BOTH_WAYS(a_jump_among_large_samples_shows_at_once_and_then_fills_the_plots),
-        TEST_BOTH_WAYS(a_jump_fills_the_plots_of_a_host_that_shares_its_log),
+        TEST_BOTH_WAYS(opening_a_host_that_shares_its_log_fills_its_plots),
         PLAYER_TEST(a_jump_past_the_end_of_a_watched_process_keeps_its_plot),
         PLAYER_TEST(a_step_forwards_keeps_the_plots_however_large_the_samples_are),
         COMPRESSED_TEST(a_compressed_log_is_followed_sample_by_sample_across_frames_and_restarts),

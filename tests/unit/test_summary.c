@@ -2,6 +2,8 @@
 #include "summed_machine.h"
 
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { ANA = 100, BEN = 200 };
 
@@ -170,6 +172,59 @@ static void a_time_that_is_covered_already_counts_once_but_each_host_counts(void
     assert_int_equal(summed.summary.usage.jobs.count, 2);
 }
 
+// The other host has the same processes, and takes its sample at the same moment.
+static void sum_as_other_host(void)
+{
+    Snapshot *sample = snapshot_borrow(machine.sample);
+    sample->hostname = "other";
+    summary_add_snapshot(&summed.summary, sample, 0);
+    snapshot_release(sample);
+}
+
+static void a_users_peak_is_what_all_hosts_hold_at_one_time(void **state)
+{
+    (void)state;
+    start_job_of("ana", ANA, 0, 10);
+    sum_samples(1);
+    sum_as_other_host();
+    list_pid(0, ANA, 15 * GIB);
+    sum_samples(9);
+    summary_mark_edges(&summed.summary, ALL_TIME, summed.summary.period);
+    summary_finish(&summed.summary);
+    assert_size(use_of("ana")->peak, 20 * GIB);
+    // The other host is missing from then on.
+    assert_seconds(summary_gap_seconds(&summed.summary), 9);
+    strcpy(summed.view.filter.host, "other");
+    assert_int_equal(summed_timeline()->events.count, 1);
+    assert_int_equal(summed.timeline->gpus.count, 1);
+    strcpy(summed.view.filter.host, "node");
+    assert_int_equal(summed_timeline()->events.count, 0);
+}
+
+static void a_host_that_makes_up_gpus_and_troubles_takes_limited_room(void **state)
+{
+    (void)state;
+    for (int32_t number = 0; number < 700; number++) {
+        snprintf(machine.gpus[0].record.uuid, sizeof machine.gpus[0].record.uuid, "GPU-%d", number);
+        take_sample();
+        Gpu gpu = *gpu_at(0);
+        Snapshot *sample = snapshot_borrow(machine.sample);
+        sample->gpus.items = &gpu;
+        sample->gpus.count = 1;
+        BriefList *list = brief_list_of(sample);
+        Brief *brief = list->briefs.items;
+        const Owner owner = {.pid = 100 + number};
+        Sign sign = {.kind = EVENT_GROWING, .gpu = NO_ID, .owner = &owner};
+        brief->signs = (Signs){&sign, 1};
+        summary_add(&summed.summary, brief, 0);
+        brief->signs.count = 0;
+        brief_list_release(list);
+        snapshot_release(sample);
+    }
+    assert_int_equal(summed.summary.hosts.items[0].gpus.count, 2 * MAX_GPUS);
+    assert_int_equal(summed.summary.hosts.items[0].incidents.open.count, 512);
+}
+
 static void samples_from_before_the_others_fall_into_place(void **state)
 {
     (void)state;
@@ -248,6 +303,8 @@ int main(void)
         SUMMED_TEST(ranks_make_one_job_whose_peak_is_their_sum_at_one_moment),
         SUMMED_TEST(a_filter_counts_only_its_gpus_and_users),
         SUMMED_TEST(a_time_that_is_covered_already_counts_once_but_each_host_counts),
+        SUMMED_TEST(a_users_peak_is_what_all_hosts_hold_at_one_time),
+        SUMMED_TEST(a_host_that_makes_up_gpus_and_troubles_takes_limited_room),
         SUMMED_TEST(samples_from_before_the_others_fall_into_place),
         SUMMED_TEST(a_gpu_keeps_its_past_when_its_index_changes),
         SUMMED_TEST(of_many_jobs_the_largest_are_kept_and_all_count_for_their_user),
