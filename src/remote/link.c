@@ -150,6 +150,11 @@ static void check_for_failure(Link *link)
              buffer_text(&link->stream.chatter));
 }
 
+bool link_is_in_large_sample(const Link *link)
+{
+    return link->stream.searched >= READ_BYTES;
+}
+
 double link_prepare_wait(const Link *link, struct pollfd polled[LINK_FD_COUNT])
 {
     // A host that sends faster than we take its samples has to wait.

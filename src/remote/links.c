@@ -10,7 +10,7 @@ enum { HOSTS_STARTED_AT_ONCE = 8, TRIES_IF_DROPPED = 3 };
 static const double START_INTERVAL_SECONDS = 0.03;
 // A round of the links takes at least this long. So its cost for each host does not grow with their number,
 // and a host that floods us gets one sample through in each round.
-static const double ROUND_SECONDS = 0.02, FEWEST_ROUNDS_PER_SAMPLE = 4;
+static const double ROUND_SECONDS = 0.05, FEWEST_ROUNDS_PER_SAMPLE = 4;
 static const double STRAGGLER_SECONDS = 3;
 
 static double start_time_of(size_t position)
@@ -26,10 +26,17 @@ void links_open(Links *links, const RemoteRequest *request)
         *ARRAY_PUSH(links->links) = link_new(&links->hosts.items[i], &links->request, start_time_of(i));
 }
 
+static double next_round_at(const Links *links)
+{
+    FOR_EACH (link, links->links)
+        if (link_is_in_large_sample(link))
+            return 0;
+    return links->advanced_at + fmin(ROUND_SECONDS, links->request.delay_seconds / FEWEST_ROUNDS_PER_SAMPLE);
+}
+
 bool links_advance(Links *links, int wakeup, double deadline)
 {
-    double round_seconds = fmin(ROUND_SECONDS, links->request.delay_seconds / FEWEST_ROUNDS_PER_SAMPLE);
-    clock_wait_readable(wakeup, links->advanced_at + round_seconds);
+    clock_wait_readable(wakeup, next_round_at(links));
 
     struct pollfd polled[MOST_HOSTS * LINK_FD_COUNT + 1];
     size_t link_count = links->links.count;

@@ -42,7 +42,8 @@ def test_one_log_has_every_host_under_the_name_that_it_was_given(world, add_host
         assert by_pid(sample)[jobs[name].pid]["gpu_bytes"] == size * GIB
     assert world.run("replay", "lab.log.zst", *JSON).samples() == result.samples()
     report = world.run("report", "lab.log.zst", *JSON).json()
-    assert {gpu["hostname"]: gpu["peak_used_bytes"] for gpu in report["gpus"]} == {"a": 3 * GIB, "root@b": 5 * GIB}
+    peaks = {gpu["hostname"]: gpu["peak_used_bytes"] for gpu in report["gpus"]}
+    assert peaks == {"a": 3 * GIB, "root@b": 5 * GIB}
 
 
 @pytest.mark.parametrize("table", ["processes", "gpus", "groups", "host"])
@@ -121,7 +122,8 @@ def test_a_host_that_freezes_is_connected_again(world, add_host):
 
 def test_a_banner_and_a_chatty_shell_cost_no_sample(world, lab, make_world):
     remote = make_world()
-    (remote.folder / ".bashrc").write_text("echo 'Welcome {you}'; echo 'stty: no tty' >&2; printf 'no newline'")
+    noise = "echo 'Welcome {you}'; echo 'stty: no tty' >&2; printf 'no newline'"
+    (remote.folder / ".bashrc").write_text(noise)
     lab.add("a", remote, f"Banner {remote.new_file('Permission denied (to strangers)')}")
     result = world.run("--hosts", "a", "-n", 1, "-d", 3600, *JSON)
     assert (result.status, result.json()["hostname"]) == (0, "a") and "gpumemtop: a:" not in result.stderr
@@ -131,7 +133,10 @@ def test_the_log_of_the_first_release_works_as_a_hosts_output(world, add_host):
     # That release refuses any option that it does not know.
     add_host("old").run_instead(f"""
         for option; do
-            case $option in --format=json | --delay=* | --poll=* | --all | --columns=+pss) ;; *) exit 2 ;; esac
+            case $option in
+            --format=json | --delay=* | --poll=* | --all | --columns=+pss) ;;
+            *) exit 2 ;;
+            esac
         done
         while head -n 1 {RELEASED_LOG}; do sleep 0.1; done""")
     sample = world.sample("--hosts", "old", "--poll", 0.1, "--all", "--group-by", "job")
@@ -155,7 +160,13 @@ def test_a_hosts_own_clock_name_and_escapes_do_not_reach_the_log(world, add_host
     # By the host's clock, it started at 20:00, and the sample is from 23:59.
     started_at = begun_at({"time": sample["processes"][0]["start_time"]})
     assert begun_at(sample) - started_at == pytest.approx(4 * 3600 - 60, abs=0.001)
-    assert "\\u001" not in result.stdout.lower() and re.search("a: its clock is .* (behind|ahead of) ours", result.stderr)
+    assert "\\u001" not in result.stdout.lower()
+    assert re.search("a: its clock is .* (behind|ahead of) ours", result.stderr)
+
+
+def test_a_sample_of_thousands_of_processes_gets_through(world, add_host):
+    send_for_ever(add_host("a"), logged_sample(1, [logged_process(pid, 0) for pid in range(1, 5001)]))
+    assert len(world.sample("--hosts", "a")["processes"]) == 5000
 
 
 def test_a_host_that_floods_us_is_cut_off_or_slowed_and_the_others_go_on(world, add_host):
@@ -240,8 +251,9 @@ def test_fit_names_the_host_and_its_gpus(world, add_host):
     assert "large: memory in use there: 70.0GiB by PID" in refused.stderr
     found = fit("--count", 3, "20G", *JSON).json()
     assert (found["fits"], found["hostname"], found["uuids"]) == (False, "large", [])
-    assert [(host["hostname"], host["fits"], host["message"], len(host["gpus"])) for host in found["hosts"]] == [
-        ("large", False, None, 3), ("small", False, None, 1), ("down", None, "connection refused", 0)]
+    hosts = [(host["hostname"], host["fits"], host["message"], len(host["gpus"])) for host in found["hosts"]]
+    assert hosts == [("large", False, None, 3), ("small", False, None, 1),
+                     ("down", None, "connection refused", 0)]
 
 
 def test_fit_does_not_wait_for_a_silent_host_nor_for_what_could_never_fit(world, lab, add_host):
@@ -280,8 +292,10 @@ def test_without_ssh_it_says_so(bare_world):
 @pytest.mark.parametrize("arguments, cause", [
     (["--hosts=-oProxyCommand=id"], "is not a host name"), (["--hosts", "a;id"], "is not a host name"),
     (["--hosts", ""], "names no host"), (["--hosts", "@absent"], "cannot read absent"),
-    (["--hosts", "a", "-p", 1], "--pid does not apply"), (["--hosts", "a", "--format", "prometheus"], "no metrics"),
-    (["--remote-command", "x"], "only with --hosts"), (["replay", "--hosts", "a", "x"], "does not apply to replay"),
+    (["--hosts", "a", "-p", 1], "--pid does not apply"),
+    (["--hosts", "a", "--format", "prometheus"], "no metrics"),
+    (["--remote-command", "x"], "only with --hosts"),
+    (["replay", "--hosts", "a", "x"], "does not apply to replay"),
 ], ids=str)
 def test_a_wrong_command_line_starts_no_ssh(bare_world, arguments, cause):
     write_script(bare_world.folder / "ssh", f"touch {bare_world.folder}/started")

@@ -169,7 +169,8 @@ def test_a_replay_of_several_hosts_opens_as_the_overview(bare_world, logs):
     screen = bare_world.tmux("replay", *logs, "-d", 0.01, size=(100, 30))
     wait_hosts(screen, ["node8", "node7"], "RECORDING  2 hosts", "200/200 end", "! PID 4100 is dead")
     screen.keys("P")
-    screen.wait_for("The peak of all hosts together", "00:00:00  121/200", row("node7", "9.5GiB", "ana,", "ben"))
+    screen.wait_for("The peak of all hosts together", "00:00:00  121/200",
+                    row("node7", "9.5GiB", "ana,", "ben"))
     screen.keys(".")
     screen.wait_for("00:00:01  123/200", row("node7", "33.5GiB"))
     screen.keys("Enter")
@@ -184,7 +185,8 @@ def test_a_replay_of_several_hosts_opens_as_the_overview(bare_world, logs):
 
 def test_a_report_adds_up_the_hosts(bare_world, logs):
     found = bare_world.run("report", *logs, "--format", "json").json()
-    alone = bare_world.run("report", "-", "--format", "json", stdin=log_text(*map(story, range(1, SAMPLES + 1))))
+    node7 = log_text(*map(story, range(1, SAMPLES + 1)))
+    alone = bare_world.run("report", "-", "--format", "json", stdin=node7)
     ana, ana_on_node7 = found["users"][0], alone.json()["users"][0]
     assert ana["gpu_byte_seconds"] == ana_on_node7["gpu_byte_seconds"] + 10 * GIB * (SAMPLES - 1)
     assert ana["peak_bytes"] == ana_on_node7["peak_bytes"] + 10 * GIB

@@ -27,6 +27,8 @@ enum { LINK_FD_COUNT = 2 };
 
 // It will start ssh at this monotonic time.
 Link link_new(HostState *host, const RemoteRequest *request, double start_at);
+// Whether it is reading a line that is longer than its pipe, so that the host has to wait for us.
+bool link_is_in_large_sample(const Link *link);
 // Says what to poll, and returns the monotonic time at which it has work even if that brings nothing.
 double link_prepare_wait(const Link *link, struct pollfd polled[LINK_FD_COUNT]);
 // Takes at most one sample.
