@@ -66,6 +66,10 @@ static const char *take_command(Options *options, const char *word)
             return NULL;
         }
     }
+    if (options->started_lists.hosts)
+        return arena_printf(
+            &options->arena,
+            "unknown command '%.60s'; if it is a host, join the hosts with commas, as in a,b,c", word);
     return arena_printf(
         &options->arena,
         "unknown command '%.60s'; the commands are explain, fit, probe, run, replay and report", word);

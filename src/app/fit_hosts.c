@@ -67,12 +67,14 @@ typedef struct {
 static bool answer_stands(Search *search, const HostFits *fits)
 {
     FitOutlook outlook = {.fits = host_fit_succeeds(fits->items)};
+    bool knows_no_host = search->hosts.links.answered_at == 0;
     FOR_EACH (host, *fits) {
+        outlook.is_possible |= knows_no_host && link_failure_may_pass(host->host->link.failure);
         search->was_possible |= host->has_figures && fit_is_possible(&host->fit);
         outlook.awaits_verdict |= host->has_figures && fit_awaits_verdict(&host->fit);
     }
     bool awaits_host = !links_have_all_answered(&search->hosts.links);
-    outlook.is_possible = search->was_possible || awaits_host;
+    outlook.is_possible |= search->was_possible || awaits_host;
     if (fit_wait_goes_on(&search->wait, outlook))
         return false;
     return outlook.fits || !awaits_host || search->wait.options->wait_seconds > 0;
@@ -82,6 +84,7 @@ int command_fit_on_hosts(const Options *options, const FitRequest *request)
 {
     Search search = {.wait.options = options};
     remote_hosts_open(&search.hosts, options, -1);
+    search.hosts.prints_no_times = true;
     const Links *links = &search.hosts.links;
     int status = NO_ID;
     while (status == NO_ID && remote_hosts_advance(&search.hosts)) {

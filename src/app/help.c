@@ -36,6 +36,9 @@ static const char *description_of(const Option *option, Command command)
         return "print users (the default), gpus, jobs or events as CSV";
     if (option == option_named("user"))
         return "count only these users";
+    if (option == option_named("hosts"))
+        return command == COMMAND_REPORT ? "count only these hosts of the log"
+                                         : "choose among these hosts: a,b,c or gpu[1-8] or @FILE";
     if (option == option_named("all") && command == COMMAND_REPORT)
         return "show every job and event, not only a page of them";
     if (option == option_named("format"))
@@ -61,7 +64,7 @@ static void add_option(const Option *option, Command command, Buffer *out)
         buffer_printf(out, "      --%s", option->name);
     if (option->argument)
         buffer_printf(out, option->value_is_optional ? "[=%s]" : " %s", option->argument);
-    buffer_repeat(out, ' ', size_minus(line_start + DESCRIPTION_COLUMN, out->length));
+    buffer_repeat(out, ' ', MAX(size_minus(line_start + DESCRIPTION_COLUMN, out->length), 1));
     buffer_printf(out, "%s\n", description_of(option, command));
 }
 

@@ -375,7 +375,7 @@ static const Option TABLE[] = {
     {"keep", 0, "TIME", "remove the parts of a .zst log that are older than TIME",
      WATCH, NOT_A_SETTING, .apply = set_keep},
     {"hosts", 0, "LIST", "watch these hosts over ssh: a,b,c or gpu[1-8] or @FILE",
-     WATCH | FIT, SETTING, .apply = add_hosts},
+     WATCH | FIT | REPORT, SETTING, .apply = add_hosts},
     {"remote-command", 0, "PATH", "where gpumemtop is on those hosts",
      WATCH | FIT, SETTING, .apply = set_remote_command},
     {"since", 0, "TIME", "read a log from TIME on: 03:00, yesterday, 2h, a date",

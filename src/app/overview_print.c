@@ -6,7 +6,7 @@
 #include "gpumemtop/base/report.h"
 #include "gpumemtop/present/overview_table.h"
 
-enum { WIDTH_IN_FILE = 120 };
+enum { WIDTH_IN_FILE = 80 };
 
 static void add_overview(const Options *options, const HostStates *hosts, Buffer *text)
 {

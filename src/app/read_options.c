@@ -71,6 +71,7 @@ static const char *read_hosts(Options *options)
     }
     if (settings->hosts.count == 0)
         return arena_printf(&options->arena, "--hosts '%.60s' names no host", options->host_lists.items[0]);
+    settings->view.filter.text_finds_hosts = true;
     if (options->format == FORMAT_CSV)
         settings->view.columns = column_choice_with(&settings->view.columns, column_named("host"));
     return NULL;

@@ -63,12 +63,15 @@ static void report_news(const RemoteHosts *hosts, const Link *link, Reported *re
     if (!link->has_new_sample)
         return;
 
-    if (host->link.clock_ahead_ms != 0 && !reported->has_other_clock)
+    if (host->link.clock_ahead_ms != 0 && !reported->has_other_clock && !hosts->prints_no_times)
         report_clock(host);
     reported->has_other_clock |= host->link.clock_ahead_ms != 0;
     const char *reason = filter_why_no_figures(hosts->filter, host->snapshot);
-    if (reason && !reported->lacks_figures)
-        report("%s: %.300s", host->name, reason);
+    if (reason && !reported->lacks_figures) {
+        char *complaint = gpu_list_complaint(hosts->filter->gpus, host->snapshot);
+        report("%s: %s%.300s", host->name, complaint ? "--gpu " : "", text_or(complaint, reason));
+        free(complaint);
+    }
     reported->lacks_figures = reason != NULL;
 }
 

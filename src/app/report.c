@@ -5,18 +5,29 @@
 #include "gpumemtop/app/log_scan.h"
 #include "gpumemtop/app/output.h"
 #include "gpumemtop/base/report.h"
+#include "gpumemtop/base/text.h"
 
 #include <inttypes.h>
 
-static bool read_log(const LogSet *set, Summary *summary)
+// With no names, every host is.
+static bool is_chosen(HostNames names, const char *hostname)
+{
+    FOR_EACH (name, names)
+        if (text_equal(*name, hostname))
+            return true;
+    return names.count == 0;
+}
+
+static bool read_log(const LogSet *set, HostNames hosts, Summary *summary)
 {
     LogScan scan;
     log_scan_open(&scan, set, true, true);
     LogEntry entry;
     while (log_scan_next(&scan, &entry, NULL)) {
-        if (entry.brief)
+        bool counts = is_chosen(hosts, entry.brief ? entry.brief->hostname : entry.snapshot->hostname);
+        if (counts && entry.brief)
             summary_add(summary, entry.brief, 0);
-        else
+        else if (counts)
             summary_add_snapshot(summary, entry.snapshot, 0);
         snapshot_release(entry.snapshot);
     }
@@ -38,6 +49,19 @@ static const Snapshot *gpus_of(const Summary *summary)
         }
     }
     return snapshot;
+}
+
+// Names each host of --hosts that the log lacks, and returns the exit status.
+static int check_hosts(const Summary *summary, const LogSet *set, HostNames hosts)
+{
+    FOR_EACH (name, hosts) {
+        bool is_found = false;
+        FOR_EACH (host, summary->hosts)
+            is_found |= text_equal(host->hostname, *name);
+        if (!is_found)
+            report("%s: no sample of host '%s' in the samples read", log_set_name(set).text, *name);
+    }
+    return summary->sample_count > 0 ? STATUS_OK : STATUS_FAILURE;
 }
 
 // Says what the user must know about the figures, and returns the exit status.
@@ -86,8 +110,11 @@ int command_report(const Options *options)
     if (status != STATUS_OK)
         return status;
     const Filter *filter = &options->settings.view.filter;
+    const HostNames hosts = options->settings.hosts;
     Summary summary = {.usage_filter = filter};
-    status = read_log(&set, &summary) ? check_summary(&summary, &set, filter) : STATUS_FAILURE;
+    status = read_log(&set, hosts, &summary) ? check_hosts(&summary, &set, hosts) : STATUS_FAILURE;
+    if (status == STATUS_OK)
+        status = check_summary(&summary, &set, filter);
     if (status == STATUS_OK)
         status = print_summary(options, &summary);
     summary_free(&summary);

@@ -147,12 +147,6 @@ LogStamp log_stamp_of(const char *line, size_t length)
     return stamp;
 }
 
-static void add_if_known(Figure *sum, Figure part)
-{
-    if (part.known)
-        *sum = figure_of(sum->bytes + part.bytes);
-}
-
 // An instance has no peak between samples.
 static void add_instances(Figure *sum, Slice object, Gpu gpu, const Filter *filter)
 {
@@ -165,7 +159,7 @@ static void add_instances(Figure *sum, Slice object, Gpu gpu, const Filter *filt
         gpu.instances.items = &instance;
         gpu.instances.count = 1;
         if (filter_shows_instance(filter, &gpu, instance.id))
-            add_if_known(sum, figure_in(item, "used_bytes"));
+            *sum = figure_add_known(*sum, figure_in(item, "used_bytes"));
     }
 }
 
@@ -181,7 +175,7 @@ static void add_gpu(Figure *sum, Slice object, const Filter *filter)
             whole = figure_in(object, "used_bytes");
     }
     if (whole.known)
-        add_if_known(sum, whole);
+        *sum = figure_add_known(*sum, whole);
     else
         add_instances(sum, object, gpu, filter);
 }

@@ -111,7 +111,8 @@ static bool matches(const Filter *filter, const Snapshot *snapshot, const Proces
         return false;
     if (!filter_shows_user(filter, process->uid, process->user))
         return false;
-    return !*filter->text || has_text(filter->text, process);
+    return !*filter->text || has_text(filter->text, process) ||
+           filter_finds_hostname(filter, snapshot->hostname);
 }
 
 static bool shows_processes_without_gpu(const Filter *filter, const Snapshot *snapshot)
@@ -174,4 +175,9 @@ bool filter_finds_user(const Filter *filter, const Snapshot *snapshot)
         if (filter_shows_user(filter, process->uid, process->user))
             return true;
     return false;
+}
+
+bool filter_finds_hostname(const Filter *filter, const char *hostname)
+{
+    return filter->text_finds_hosts && *filter->text && text_contains(hostname, filter->text);
 }

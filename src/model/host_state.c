@@ -6,6 +6,12 @@
 
 #include <math.h>
 
+bool link_failure_may_pass(LinkFailure failure)
+{
+    return failure == LINK_NO_ROUTE || failure == LINK_REFUSED || failure == LINK_TIMED_OUT ||
+           failure == LINK_CLOSED_AT_LOGIN || failure == LINK_NO_FIRST_SAMPLE;
+}
+
 double host_state_age_seconds(const HostState *host, int64_t now_ms)
 {
     return fabs((double)(now_ms - host->snapshot->time_ms)) / 1000;

@@ -410,12 +410,14 @@ static void find_blind_spots(const Finder *finder)
         add_note(finder, NOTE_UNINSPECTED, NOTE_INFORMS)->count = snapshot->uninspected_processes;
 }
 
-NoteList notes_find(const Snapshot *snapshot, const Filter *filter)
+static NoteList find_all(const Snapshot *snapshot, const Filter *filter, bool has_bars)
 {
     NoteList list = {0};
     const Finder finder = {&list, snapshot, filter};
     find_driver_message(&finder);
     find_missing_gpu(&finder);
+    if (!has_bars)
+        find_unusable_gpus(&finder, OBSTACLE_FAILED, NOTE_ALARMS);
     find_unusable_gpus(&finder, OBSTACLE_NEEDS_RECOVERY, NOTE_ALARMS);
     find_dead_processes(&finder);
     find_growing_jobs(&finder);
@@ -438,6 +440,16 @@ NoteList notes_find(const Snapshot *snapshot, const Filter *filter)
     find_slow_mappings(&finder);
     find_blind_spots(&finder);
     return list;
+}
+
+NoteList notes_find(const Snapshot *snapshot, const Filter *filter)
+{
+    return find_all(snapshot, filter, true);
+}
+
+NoteList notes_find_without_bars(const Snapshot *snapshot, const Filter *filter)
+{
+    return find_all(snapshot, filter, false);
 }
 
 void note_list_free(NoteList *list)

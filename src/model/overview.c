@@ -58,8 +58,8 @@ static int largest_first(const void *a, const void *b)
 static void add_owners(Arena *arena, OverviewRow *row, const Filter *filter)
 {
     const Snapshot *snapshot = row->host->snapshot;
-    row->held = figure_current(snapshot_unlisted_gpu_memory(snapshot));
-    bool all_have_verdicts = row->held.known;
+    row->may_hold_more = !figure_current(snapshot_unlisted_gpu_memory(snapshot)).known;
+    bool all_have_verdicts = !row->may_hold_more;
     uint64_t idle_bytes = 0;
     FOR_EACH (process, snapshot->processes) {
         if (!process_is_listed(process) || !filter_shows_process(filter, snapshot, process))
@@ -67,7 +67,8 @@ static void add_owners(Arena *arena, OverviewRow *row, const Filter *filter)
         Figure share = filter_gpu_share(filter, snapshot, process);
         HostOwner *owner = owner_named(arena, row, process_owner_name(process));
         owner->bytes += share.bytes;
-        row->held = figure_sum(row->held, share);
+        row->held_bytes += share.bytes;
+        row->may_hold_more |= !share.known;
         all_have_verdicts &= !isnan(process->idle_seconds);
         if (process_is_idle(process)) {
             owner->idle_bytes += share.bytes;
@@ -79,24 +80,17 @@ static void add_owners(Arena *arena, OverviewRow *row, const Filter *filter)
     ARRAY_SORT(row->owners, largest_first);
 }
 
-// One host that can't tell must not hide what the others can.
-static void add_known(Figure *sum, Figure part)
-{
-    if (part.known)
-        *sum = figure_of(sum->bytes + part.bytes);
-}
-
 static void add_to_total(Overview *overview, const OverviewRow *row)
 {
     OverviewRow *total = &overview->total;
-    overview->current_count++;
+    overview->counted_count++;
     overview->holding_count += row->owners.count > 0;
     total->gpu_count += row->gpu_count;
     total->unused_gpu_count += row->unused_gpu_count;
-    add_known(&total->free, row->free);
-    add_known(&total->idle, row->idle);
-    if (row->owners.count > 0)
-        total->held = figure_sum(total->held, row->held);
+    total->free = figure_add_known(total->free, row->free);
+    total->idle = figure_add_known(total->idle, row->idle);
+    total->held_bytes += row->held_bytes;
+    total->may_hold_more |= row->may_hold_more;
 }
 
 static Figure sorted_figure(const OverviewRow *row, HostSort sort)
@@ -117,6 +111,8 @@ static int compare_rows(const void *a, const void *b, void *context)
         return direction * by_name;
     if (first->is_current != second->is_current)
         return first->is_current ? -1 : 1;
+    if (first->matches != second->matches)
+        return first->matches ? -1 : 1;
     Figure first_figure = sorted_figure(first, order->sort);
     Figure second_figure = sorted_figure(second, order->sort);
     if (first_figure.known != second_figure.known)
@@ -127,17 +123,18 @@ static int compare_rows(const void *a, const void *b, void *context)
 
 Overview overview_of(const HostStates *hosts, int64_t now_ms, const Filter *filter, HostOrder order)
 {
-    Overview overview = {.host_count = hosts->count, .total.held = figure_of(0)};
+    Overview overview = {.host_count = hosts->count};
     FOR_EACH (host, *hosts) {
         OverviewRow row = {.host = host, .is_current = host_state_is_current(host, now_ms)};
         if (host->snapshot) {
             add_free_memory(&row, filter);
             add_owners(&overview.arena, &row, filter);
         }
-        if (row.is_current)
+        if (row.is_current && row.free.known)
             add_to_total(&overview, &row);
-        bool has_nothing = row.is_current && row.owners.count == 0 && row.held.known;
-        if (!has_nothing || !filter_narrows_processes(filter))
+        row.matches = !filter_narrows_processes(filter) || row.owners.count > 0 ||
+                      (!*filter->user && filter_finds_hostname(filter, host->name));
+        if (row.matches || !row.is_current || row.may_hold_more)
             SPAN_APPEND(&overview.arena, overview.rows, row);
     }
     if (overview.rows.count > 0)

@@ -39,6 +39,8 @@ static const struct {
 
 void link_text_reason(const LinkStatus *link, Buffer *text)
 {
+    if (link->is_on_the_way)
+        buffer_add(text, "jump host or proxy: ");
     buffer_add(text, WORDS[link->failure].reason);
     if (WORDS[link->failure].needs_detail && *link->detail)
         buffer_printf(text, " (%s)", link->detail);

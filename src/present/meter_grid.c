@@ -24,8 +24,12 @@ static void draw_meter(Page *page, const Meter *meter, int width)
         page_put_within(page, STYLE_BAD, meter->warning, room - 1);
     } else {
         int bar_width = room - page_size_width(page) - (int)strlen(" free ");
+        // The widest figures fill their place, and must not touch the bar.
+        bool fills_its_place = (int)strlen(page_size(page, meter->free).text) >= page_size_width(page);
         if (bar_width > 0)
-            bar_draw(page, &meter->bar, bar_width);
+            bar_draw(page, &meter->bar, fills_its_place ? bar_width - 1 : bar_width);
+        if (bar_width > 0 && fills_its_place)
+            page_put(page, STYLE_PLAIN, " ");
         page_put_right(page, meter->bar.stale ? STYLE_DIM : STYLE_PLAIN, page_size(page, meter->free).text,
                        page_size_width(page));
         page_put(page, STYLE_DIM, " free");

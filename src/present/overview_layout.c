@@ -3,10 +3,18 @@
 
 #include "gpumemtop/base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/param.h>
 
-enum { GAP = 1, NARROWEST_BAR = 2, WIDEST_BAR = 6, MODEL_WIDTH = 16, WIDEST_IDLE_NAMES = 14 };
+enum {
+    GAP = 1,
+    LONGEST_WHOLE_NAME = 10,
+    NARROWEST_BAR = 2,
+    WIDEST_BAR = 6,
+    MODEL_WIDTH = 16,
+    WIDEST_IDLE_NAMES = 14
+};
 enum { KEPT_FOR_FIGURES = 40, NARROWEST_OWNERS = 10, WIDEST_OWNERS = 30 };
 enum { BEST_GPU_FROM_WIDTH = 100, MODEL_FROM_WIDTH = 140, NOTE_FROM_WIDTH = 190 };
 enum { MOST_PERCENT_FOR_HOST = 25, MOST_PERCENT_FOR_BARS = 40, MOST_PERCENT_FOR_BARS_BESIDE_NOTE = 22 };
@@ -24,12 +32,53 @@ static int heading_width(OverviewColumn column)
     return (int)strlen(HEADINGS[column]) + 1;
 }
 
+static ShownName short_name(const char *name)
+{
+    const char *at_sign = strrchr(name, '@');
+    ShownName shown;
+    text_copy_start(shown.text, sizeof shown.text, at_sign ? at_sign + 1 : name);
+    bool is_address = isdigit((unsigned char)shown.text[0]);
+    if (!is_address)
+        shown.text[strcspn(shown.text, ".")] = '\0';
+    return shown;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const ShownName *)a)->text, ((const ShownName *)b)->text);
+}
+
+static bool should_shorten_names(const Overview *overview)
+{
+    bool has_long_name = false;
+    ARRAY(ShownName) names = {0};
+    FOR_EACH (row, overview->rows) {
+        has_long_name |= text_width(row->host->name) > LONGEST_WHOLE_NAME;
+        *ARRAY_PUSH(names) = short_name(row->host->name);
+    }
+    ARRAY_SORT(names, compare_names);
+    bool are_distinct = true;
+    for (size_t i = 1; i < names.count; i++)
+        are_distinct &= compare_names(&names.items[i - 1], &names.items[i]) != 0;
+    ARRAY_FREE(names);
+    return has_long_name && are_distinct;
+}
+
+ShownName overview_host_name(const OverviewTable *table, const HostState *host)
+{
+    if (table->has_short_names)
+        return short_name(host->name);
+    ShownName whole;
+    memcpy(whole.text, host->name, sizeof whole.text);
+    return whole;
+}
+
 static void size_hosts_and_bars(OverviewTable *table, const Page *page, const Overview *overview)
 {
     int name_width = heading_width(OVERVIEW_HOST);
     int gpu_count = 1;
     FOR_EACH (row, overview->rows) {
-        name_width = MAX(name_width, text_width(row->host->name));
+        name_width = MAX(name_width, text_width(overview_host_name(table, row->host).text));
         gpu_count = MAX(gpu_count, (int)row->gpu_count);
     }
     table->width[OVERVIEW_HOST] = MIN(name_width, page->width * MOST_PERCENT_FOR_HOST / 100);
@@ -58,6 +107,7 @@ void overview_lay_out(OverviewTable *table, const Page *page, const Overview *ov
 {
     int *width = table->width;
     memset(table->width, 0, sizeof table->width);
+    table->has_short_names = should_shorten_names(overview);
     size_hosts_and_bars(table, page, overview);
     // The cell after a size is for the sort arrow.
     int size_width = page_size_width(page) + 1;

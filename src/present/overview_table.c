@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { INDENT = 2 };
+enum { INDENT = 2, IDLE_TOTAL_FROM_WIDTH = 76 };
 
 static const char *plural(size_t count)
 {
@@ -22,8 +22,9 @@ static void draw_totals_of_matches(Page *page, const Overview *overview)
         page_put(page, STYLE_BOLD, "No GPU process matches");
         return;
     }
-    page_printf(page, STYLE_BOLD, "The matching jobs hold %s on %zu host%s",
-                page_size(page, overview->total.held).text, overview->holding_count,
+    page_printf(page, STYLE_BOLD, "The matching jobs hold %s%s on %zu host%s",
+                overview->total.may_hold_more ? ">" : "",
+                page_size(page, figure_of(overview->total.held_bytes)).text, overview->holding_count,
                 plural(overview->holding_count));
 }
 
@@ -31,7 +32,7 @@ void overview_draw_totals(Page *page, const OverviewTable *table, const Overview
 {
     const OverviewRow *total = &overview->total;
     page_line(page);
-    if (overview->current_count == 0) {
+    if (overview->counted_count == 0) {
         page_put(page, STYLE_WARN, "No host has current figures.");
         return;
     }
@@ -40,9 +41,9 @@ void overview_draw_totals(Page *page, const OverviewTable *table, const Overview
     else
         page_printf(page, STYLE_BOLD, "%zu of %zu GPU%s unused, %s free", total->unused_gpu_count,
                     total->gpu_count, plural(total->gpu_count), page_size(page, total->free).text);
-    if (total->idle.bytes > 0)
+    if (total->idle.bytes > 0 && page->width >= IDLE_TOTAL_FROM_WIDTH)
         page_printf(page, STYLE_BOLD, ", %s idle", page_size(page, total->idle).text);
-    size_t missing_count = overview->host_count - overview->current_count;
+    size_t missing_count = overview->host_count - overview->counted_count;
     if (missing_count > 0)
         page_printf(page, STYLE_WARN, "; %zu host%s not counted", missing_count, plural(missing_count));
 }
@@ -122,7 +123,7 @@ static void draw_owners(Page *page, const OverviewTable *table, const OverviewRo
         return;
     draw_names(page, STYLE_PLAIN, row->owners.items, row->owners.count, width);
     if (row->owners.count == 0)
-        page_put(page, STYLE_DIM, row->held.known ? "-" : "?");
+        page_put(page, STYLE_DIM, row->may_hold_more ? "?" : "-");
 }
 
 static void draw_idle(Page *page, const OverviewTable *table, const OverviewRow *row)
@@ -153,7 +154,7 @@ static void draw_figures(Page *page, const OverviewTable *table, const OverviewR
 // Appends the most urgent note, if there is any, and returns its style.
 static Style find_note(const OverviewTable *table, const HostState *host, Buffer *text)
 {
-    NoteList list = notes_find(host->snapshot, &table->view->filter);
+    NoteList list = notes_find_without_bars(host->snapshot, &table->view->filter);
     Style style = STYLE_DIM;
     if (list.notes.count > 0 && !note_is_hint_about_root(list.notes.items)) {
         buffer_add(text, note_mark(list.notes.items));
@@ -189,7 +190,7 @@ void overview_draw_row(Page *page, const OverviewTable *table, const OverviewRow
 {
     const HostState *host = row->host;
     page_line(page);
-    page_put_name(page, STYLE_BOLD, host->name, table->width[OVERVIEW_HOST]);
+    page_put_name(page, STYLE_BOLD, overview_host_name(table, host).text, table->width[OVERVIEW_HOST]);
     if (host->snapshot)
         draw_figures(page, table, row);
     if (host->snapshot && !row->is_current)

@@ -71,12 +71,17 @@ static void draw_gpu_title(Page *page, const LogReport *report, const GpuPast *g
 // The GPUs need not have had their peaks at the same time, so a host has only a mean.
 static void draw_host_title(Page *page, const GpuPast *gpus, size_t count)
 {
-    Figure mean = figure_of(0);
-    for (size_t i = 0; i < count; i++)
-        mean = figure_sum(mean, gpu_past_mean(&gpus[i]));
+    Figure mean = FIGURE_UNKNOWN;
+    size_t unread_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        mean = figure_add_known(mean, gpu_past_mean(&gpus[i]));
+        unread_count += !gpu_past_mean(&gpus[i]).known;
+    }
     Buffer text = {0};
     buffer_printf(&text, "%s, %zu GPU%s: mean %s", gpus->hostname, count, count > 1 ? "s together" : "",
                   page_size(page, mean).text);
+    if (mean.known && unread_count > 0)
+        buffer_printf(&text, ", without %zu that could not be read", unread_count);
     page_paragraph(page, STYLE_BOLD, INDENT, &text);
 }
 
@@ -89,9 +94,9 @@ static void start_plot_line(Page *page, const char *label, const char *axis)
 
 static void draw_plot(Page *page, const TimeAxis *axis, const GpuPast *gpus, size_t count, int rows)
 {
-    Figure top = figure_of(0);
+    Figure top = FIGURE_UNKNOWN;
     for (size_t i = 0; i < count; i++)
-        top = figure_sum(top, figure_max(gpus[i].total, gpus[i].peak));
+        top = figure_add_known(top, figure_max(gpus[i].total, gpus[i].peak));
     for (int row = 0; row < rows; row++) {
         start_plot_line(page, row == 0 ? figure_text(top, UNITS_AUTO).text : "", page_glyph(page, "│", "|"));
         time_plot_draw_row(page, axis, gpus, count, row, rows);

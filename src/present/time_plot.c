@@ -28,19 +28,21 @@ Period time_axis_period(const TimeAxis *axis, int column)
     return (Period){since_ms, MAX(since_ms, next_ms - 1)};
 }
 
-// From 0 to 1; NAN if none of the GPUs has a figure in the period.
+// From 0 to 1; NAN if none of the GPUs has a figure in the period. One host's GPU without a figure may have
+// been replaced by another, so it is left out. Among several hosts it still counts in the total, or the plot
+// would rise when an empty host drops out.
 static double fill_of(const GpuPast *gpus, size_t gpu_count, Period period)
 {
-    double used = 0;
+    bool has_several_hosts = gpu_count > 0 && strcmp(gpus[0].hostname, gpus[gpu_count - 1].hostname) != 0;
+    Figure used = FIGURE_UNKNOWN;
     double total = 0;
     for (size_t i = 0; i < gpu_count; i++) {
         Figure highest = strip_highest(&gpus[i].strip, period);
-        if (!highest.known)
-            continue;
-        used += (double)highest.bytes;
-        total += fmax((double)figure_max(gpus[i].total, gpus[i].peak).bytes, 1);
+        used = figure_add_known(used, highest);
+        if (highest.known || has_several_hosts)
+            total += fmax((double)figure_max(gpus[i].total, gpus[i].peak).bytes, 1);
     }
-    return total > 0 ? used / total : NAN;
+    return used.known ? (double)used.bytes / total : NAN;
 }
 
 void time_plot_draw_row(Page *page, const TimeAxis *axis, const GpuPast *gpus, size_t gpu_count, int row,

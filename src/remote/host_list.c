@@ -37,6 +37,8 @@ static bool is_safe_name(const char *name)
 
 static const char *add_name(const List *list, const char *name)
 {
+    if (text_ends_with(name, ".txt") || *name == '/' || text_starts_with(name, "./"))
+        return arena_printf(list->arena, "'%.60s' looks like a file; write @ before it", name);
     if (!is_safe_name(name))
         return arena_printf(list->arena, "'%.60s' is not a host name, such as node1 or me@node1", name);
     if (strlen(name) >= HOSTNAME_BYTES)

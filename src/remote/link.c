@@ -47,7 +47,7 @@ void link_close(Link *link)
 void link_restart(Link *link, double start_at)
 {
     link_close(link);
-    link->gave_samples = link->clock.has_previous = false;
+    link->gave_samples = link->is_behind = link->clock.has_previous = false;
     link->host->link.is_running = false;
     link->host->link.start_at = start_at;
 }
@@ -124,10 +124,14 @@ static void take_sample(Link *link, const Snapshot *theirs)
     link->has_new_status = !link->gave_samples || host->link.clock_ahead_ms != link->clock.ahead_ms;
     link->has_new_sample = link->gave_samples = true;
     host->link.failure = LINK_NO_FAILURE;
+    host->link.is_on_the_way = false;
     host->link.clock_ahead_ms = link->clock.ahead_ms;
-    double taken_at = clock_now() - host_state_age_seconds(host, now_ms);
-    link->deadline = taken_at + history_longest_step_seconds(request->delay_seconds) +
-                     request->timeout_seconds * SHARE_OF_TIMEOUT_FOR_SILENCE;
+    // Old samples pile up while we are suspended. They get one deadline to catch up, not one each.
+    bool was_behind = link->is_behind;
+    link->is_behind = !host_state_is_current(host, now_ms);
+    if (!was_behind || !link->is_behind)
+        link->deadline = clock_now() + history_longest_step_seconds(request->delay_seconds) +
+                         request->timeout_seconds * SHARE_OF_TIMEOUT_FOR_SILENCE;
 }
 
 static void explain_end(Link *link)
@@ -137,9 +141,11 @@ static void explain_end(Link *link)
     try_again_later(link);
 }
 
-static void check_for_failure(Link *link)
+static void check_for_failure(Link *link, bool has_read)
 {
-    bool is_late = clock_now() >= link->deadline;
+    bool next_sample_has_begun =
+        has_read && link->gave_samples && !link->is_behind && link->stream.searched > 0;
+    bool is_late = clock_now() >= link->deadline && !next_sample_has_begun;
     bool output_has_ended = link->ssh.process.fd < 0;
     if (link->stream.problem)
         fail(link, LINK_UNREADABLE, link->stream.problem);
@@ -182,5 +188,5 @@ void link_advance(Link *link, const struct pollfd polled[LINK_FD_COUNT])
     snapshot_release(theirs);
     if (polled[ERRORS].revents && !link->stream.problem)
         read_errors(link);
-    check_for_failure(link);
+    check_for_failure(link, polled[OUTPUT].revents != 0);
 }

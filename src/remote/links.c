@@ -11,7 +11,7 @@ static const double START_INTERVAL_SECONDS = 0.03;
 // A round of the links takes at least this long. So its cost for each host does not grow with their number,
 // and a host that floods us gets one sample through in each round.
 static const double ROUND_SECONDS = 0.05, FEWEST_ROUNDS_PER_SAMPLE = 4;
-static const double STRAGGLER_SECONDS = 3;
+static const double SHARE_OF_TIMEOUT_FOR_STRAGGLERS = 0.05;
 
 static double start_time_of(size_t position)
 {
@@ -103,7 +103,7 @@ bool links_have_all_answered(const Links *links)
 
 bool links_have_mostly_answered(const Links *links)
 {
-    bool rest_are_stragglers =
-        links->answered_at > 0 && clock_now() >= links->answered_at + STRAGGLER_SECONDS;
+    double patience_seconds = links->request.timeout_seconds * SHARE_OF_TIMEOUT_FOR_STRAGGLERS;
+    bool rest_are_stragglers = links->answered_at > 0 && clock_now() >= links->answered_at + patience_seconds;
     return rest_are_stragglers || links_have_all_answered(links);
 }

@@ -25,7 +25,8 @@ static const struct {
     {"Network is unreachable", LINK_NO_ROUTE},
     {"Connection refused", LINK_REFUSED},
     {"timed out", LINK_TIMED_OUT},
-    {"kex_exchange_identification", LINK_CLOSED_AT_LOGIN},
+    {"Connection closed by", LINK_CLOSED_AT_LOGIN},
+    {"Connection reset by", LINK_CLOSED_AT_LOGIN},
 };
 
 // The detail is the line of `output` that `within` points into.
@@ -36,6 +37,7 @@ static void set(LinkFailure failure, const char *output, const char *within, Lin
         start--;
     char *line = text_cleaned(start, strcspn(start, "\n"));
     status->failure = failure;
+    status->is_on_the_way = false;
     text_copy_start(status->detail, sizeof status->detail, text_trim(line));
     free(line);
 }
@@ -56,6 +58,10 @@ static void explain_failure_of_ssh(const char *output, LinkStatus *status)
         if (found)
             set(SSH_MESSAGES[i].failure, output, found, status);
     }
+    // If a jump host has been reached and can't reach the next, that is the next one's failure.
+    bool has_another_cause = status->failure != LINK_CLOSED_AT_LOGIN && status->failure != LINK_SSH_FAILED;
+    status->is_on_the_way = has_another_cause && strstr(output, "Connection closed by") &&
+                            !strstr(output, "stdio forwarding failed");
     // A refusal lists the ways to log in that the host offers.
     bool offers_password =
         strstr(status->detail, "password") || strstr(status->detail, "keyboard-interactive");

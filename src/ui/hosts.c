@@ -145,6 +145,7 @@ static void notice_second_host(Session *session)
 {
     SessionHosts *hosts = &session->hosts;
     hosts->has_overview = true;
+    session->settings.view.filter.text_finds_hosts = true;
     set_open_host(session, hosts->open);
     if (session->screen == &MAIN_SCREEN && !session->prompt && !session->selection.made_by_user)
         hosts_close(session);

@@ -9,12 +9,18 @@ static void draw_notes_of_all_hosts(Page *content, const Session *session)
     FOR_EACH (host, session->hosts.list) {
         if (host_trouble_draw(content, session, host))
             continue;
-        size_t heading = content->line_count;
-        page_line(content);
-        page_put(content, STYLE_BOLD, host->name);
-        notes_draw(content, host->snapshot, &session->settings.view, false);
-        if (content->line_count == heading + 1)
-            page_set_line_count(content, heading);
+        const View *view = &session->settings.view;
+        NoteList list = notes_find_without_bars(host->snapshot, &view->filter);
+        FOR_EACH (note, list.notes) {
+            if (note_is_hint_about_root(note))
+                continue;
+            if (note == list.notes.items) {
+                page_line(content);
+                page_put(content, STYLE_BOLD, host->name);
+            }
+            note_draw(content, host->snapshot, note, view);
+        }
+        note_list_free(&list);
     }
 }
 

@@ -120,6 +120,28 @@ def test_a_host_that_freezes_is_connected_again(world, add_host):
     assert host.logins >= 2
 
 
+def test_being_suspended_for_longer_than_the_timeout_costs_no_connection(world, add_host):
+    host = add_host("a")
+    stream = world.stream("--hosts", "a", "--timeout", 8, delay=0.5)
+    stream.next()
+    stream.signal(signal.SIGSTOP)
+    logins = host.logins
+    # That takes 7 s, and a host may be silent for 6.
+    host.world.driver.wait_for_readings(15)
+    stream.signal(signal.SIGCONT)
+    wait_for_host(stream, "a")
+    assert host.logins == logins and "stopped coming" not in stream.stop().stderr
+
+
+def test_a_failure_on_the_way_is_told_from_one_of_the_host(world, lab, add_host):
+    add_host("gateway")
+    lab.configure("behind-dead", "ProxyJump dead-gateway")
+    lab.configure("dead-behind", "ProxyJump gateway")
+    errors = world.run("--hosts", "behind-dead,dead-behind", "-n", 1).stderr
+    assert "behind-dead: jump host or proxy: connection refused" in errors
+    assert "dead-behind: connection refused" in errors
+
+
 def test_a_banner_and_a_chatty_shell_cost_no_sample(world, lab, make_world):
     remote = make_world()
     noise = "echo 'Welcome {you}'; echo 'stty: no tty' >&2; printf 'no newline'"
@@ -259,10 +281,20 @@ def test_fit_names_the_host_and_its_gpus(world, add_host):
 def test_fit_does_not_wait_for_a_silent_host_nor_for_what_could_never_fit(world, lab, add_host):
     add_host("a")
     lab.add_silent("mute")
-    result = world.run("fit", "--hosts", "mute,a", "--timeout", 3600, "--index", "1G")
+    result = world.run("fit", "--hosts", "mute,a", "--timeout", 100, "--index", "1G")
     assert result.stdout == "a 0\n" and "mute is left out: no answer for" in result.stderr
     assert world.run("fit", "--hosts", "a,down", "--wait", "1T").status == 1
-    assert world.run("fit", "--hosts", "down", "--wait", "1G").status == 3
+    add_host("stranger", is_known=False)
+    assert world.run("fit", "--hosts", "stranger", "--wait", "1G").status == 3
+
+
+def test_fit_waits_for_a_host_that_is_rebooting(world, add_host):
+    host = add_host("a")
+    host.kill()
+    fit = world.start("fit", "--hosts", "a", "--wait", "--index", "1G")
+    fit.stderr.wait_for(b"does not fit yet")
+    host.start()
+    assert fit.wait().stdout == "a 0\n"
 
 
 def test_fit_waits_until_a_gpu_is_idle_somewhere(world, add_host):
@@ -279,7 +311,7 @@ def test_without_a_terminal_the_overview_is_printed_once(world, add_host):
     add_host("a").world.gpu_job(60 * GIB)
     result = world.run("--hosts", "a", "--ascii")
     assert result.status == 0
-    assert re.search(r"^a +\|{4,5}\.{1,2} +19.2GiB +19.2GiB +root ", result.stdout, re.MULTILINE)
+    assert re.search(r"^a +\|{4,5}\.{1,2} +19.2GiB +root ", result.stdout, re.MULTILINE)
     result = world.run("--hosts", "down")
     assert result.status == 3 and "down  connection refused" in result.stdout
 

@@ -192,6 +192,20 @@ def test_a_report_adds_up_the_hosts(bare_world, logs):
     assert ana["peak_bytes"] == ana_on_node7["peak_bytes"] + 10 * GIB
 
 
+def test_a_report_can_be_of_some_of_the_hosts(bare_world, logs):
+    result = bare_world.run("report", *logs, "--hosts", "node[8-9]", "--table", "users")
+    assert result.stdout.splitlines()[1:] == [f"ana,{990 * GIB},,{10 * GIB},0.275,,{990 * GIB},0"]
+    assert "no sample of host 'node9'" in result.stderr and "node8'" not in result.stderr
+    assert bare_world.run("report", *logs, "--hosts", "node9").status == 1
+
+
+def test_the_timeline_does_not_rise_when_an_empty_host_drops_out(bare_world):
+    empty = [logged_sample(number, []) | {"hostname": "empty"} for number in range(1, 20)]
+    full = [logged_sample(number, [logged_process(4100, 79 * GIB)]) for number in range(1, 40)]
+    screen = bare_world.tmux("replay", *(bare_world.new_file(log_text(*each)) for each in (empty, full)))
+    screen.wait_for(re.compile("^23:59:00 ▄+ 23:59:38$", re.MULTILINE))
+
+
 def test_a_report_of_many_gpus_has_a_plot_for_each_host(bare_world):
     def sample(number, host):
         one = steady(number)

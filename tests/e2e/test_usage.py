@@ -139,6 +139,7 @@ def test_help_fits_two_screens_and_ends_with_examples(bare_world, arguments):
     lines = result.stdout.splitlines()
     assert (result.status, result.stderr) == (0, "")
     assert lines[0].startswith("Usage:") and "Examples:" in lines[-10:]
+    assert not [line for line in lines if re.match(r" +--[a-z-]+ [A-Z]+[a-z]", line)], "words run together"
     assert len(lines) <= 60 and max(map(len, lines)) <= 80
 
 

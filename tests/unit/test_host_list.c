@@ -110,6 +110,7 @@ static void a_wrong_file_is_named_with_its_line(void **state)
     assert_has(hosts_with_file("", "a\n-v\n", 5), ": line 2: '-v' is not a host name");
     assert_has(hosts_with_file("", "@other\n", 7), ": line 1: '@other' is not a host name");
     assert_has(hosts_with_file("", "a\0b\0", 4), "holds NUL bytes");
+    assert_hosts("lab.txt", "'lab.txt' looks like a file; write @ before it");
     setenv("HOME", "/no/home", 1);
     assert_hosts("@~/my lab", "cannot read /no/home/my lab: No such file or directory");
 }

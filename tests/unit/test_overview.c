@@ -106,7 +106,7 @@ static void hosts_sort_by_free_memory_and_those_without_current_figures_come_las
     assert_order("n9 n10 stale absent", .sort = HOSTS_BY_FREE, .reverse = true);
     assert_order("n9 n10 stale absent", .sort = HOSTS_BY_BEST_GPU);
     assert_order("absent n9 n10 stale", .sort = HOSTS_BY_NAME);
-    assert_int_equal(overview.current_count, 2);
+    assert_int_equal(overview.counted_count, 2);
     assert_int_equal(overview.total.gpu_count, 4);
     assert_int_equal(overview.total.unused_gpu_count, 1);
     assert_size(overview.total.free, 4 * gpu_at(0)->free.bytes - 130 * GIB);
@@ -123,6 +123,7 @@ static void a_gpu_that_takes_no_job_has_nothing_free(void **state)
     assert_drawn(80, "a     xxxxxx xxxxxx |.....");
     assert_size(overview.rows.items[0].free, gpu_at(2)->free.bytes);
     assert_int_equal(overview.total.unused_gpu_count, 0);
+    assert_drawn(80, "\n  ! GPU 1");
 }
 
 static void a_host_whose_driver_hangs_has_an_unknown_amount_free(void **state)
@@ -133,7 +134,7 @@ static void a_host_whose_driver_hangs_has_an_unknown_amount_free(void **state)
     take_sample();
     add_host("a");
     assert_drawn(80, "a     ??????        ?");
-    assert_unknown(overview.total.free);
+    assert_int_equal(overview.counted_count, 0);
 }
 
 static void idle_memory_is_unknown_until_there_is_a_verdict_and_then_has_its_owner(void **state)
@@ -168,6 +169,36 @@ static void a_user_filter_keeps_the_hosts_that_may_have_the_users_jobs_and_lists
     assert_null(strstr(drawn.bytes, "bob"));
 }
 
+static void a_text_finds_a_host_by_its_name_and_one_that_cannot_tell_comes_after(void **state)
+{
+    (void)state;
+    add_host("empty");
+    start_job_of("ana", ANA, 0, 10);
+    add_host("busy");
+    kill_process(ANA);
+    unlist_pid(0, ANA);
+    machine.gpus[0].list = LIST_FAILS;
+    machine.gpus[0].unattributed_bytes = 0;
+    take_samples(2);
+    add_host("unsure");
+    view.filter.text_finds_hosts = true;
+    strcpy(view.filter.text, "EMP");
+    assert_order("empty unsure", .sort = HOSTS_BY_FREE, .reverse = true);
+    strcpy(view.filter.text, "train");
+    assert_drawn(80, "The matching jobs hold >10.0GiB");
+}
+
+static void long_names_lose_their_user_and_domain_if_they_still_differ(void **state)
+{
+    (void)state;
+    add_host("ana.lopez@gpu02.lab.example.edu");
+    add_host("me@10.0.0.7");
+    assert_drawn(80, "\ngpu02    .");
+    assert_drawn(80, "\n10.0.0.7 .");
+    add_host("gpu02.other.example.edu");
+    assert_drawn(200, "\nana.lopez@gpu02.lab.example.edu ");
+}
+
 static void a_row_has_the_most_urgent_note_or_else_why_it_is_old(void **state)
 {
     (void)state;
@@ -188,7 +219,7 @@ static void no_width_cuts_a_figure_or_lets_one_column_push_the_next(void **state
     start_job_of("a-user-with-a-long-name", ANA, 0, 40);
     start_job_of("another-long-name", BOB, 7, 20);
     wait_until_idle();
-    add_host("gpu-server-01.lab.example.org");
+    add_host("the-gpu-server-in-the-basement");
     for (int width = 44; width <= 260; width++) {
         const char *headings = strchr(draw(width), '\n') + 1;
         const char *row = strchr(headings, '\n') + 1;
@@ -244,6 +275,8 @@ int main(void)
         OVERVIEW_TEST(a_host_whose_driver_hangs_has_an_unknown_amount_free),
         OVERVIEW_TEST(idle_memory_is_unknown_until_there_is_a_verdict_and_then_has_its_owner),
         OVERVIEW_TEST(a_user_filter_keeps_the_hosts_that_may_have_the_users_jobs_and_lists_those),
+        OVERVIEW_TEST(a_text_finds_a_host_by_its_name_and_one_that_cannot_tell_comes_after),
+        OVERVIEW_TEST(long_names_lose_their_user_and_domain_if_they_still_differ),
         OVERVIEW_TEST(a_row_has_the_most_urgent_note_or_else_why_it_is_old),
         OVERVIEW_TEST(no_width_cuts_a_figure_or_lets_one_column_push_the_next),
         OVERVIEW_TEST(the_best_host_leaves_the_most_room_on_the_fullest_of_the_jobs_gpus),

@@ -19,7 +19,8 @@ typedef struct {
     Links links;
     const Filter *filter;
     int stop_request;
-    bool is_quiet; // set it to say only who is being waited for
+    bool is_quiet;        // set it to say only who is being waited for
+    bool prints_no_times; // set it to say nothing of clocks
     Reported reported[MOST_HOSTS];
     double say_waiting_at; // a monotonic time
 } RemoteHosts;

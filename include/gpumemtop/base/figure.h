@@ -34,6 +34,12 @@ static inline Figure figure_sum(Figure a, Figure b)
     return (Figure){.bytes = a.bytes + b.bytes, .known = true, .stale = a.stale || b.stale};
 }
 
+// For a sum that says what it leaves out. It is unknown only until a part is known.
+static inline Figure figure_add_known(Figure sum, Figure part)
+{
+    return part.known ? figure_of(sum.bytes + part.bytes) : sum;
+}
+
 // Never below 0: of two figures that were read at different moments, the part can exceed the whole.
 static inline Figure figure_difference(Figure a, Figure b)
 {

@@ -11,6 +11,7 @@ enum { MAX_FILTER_BYTES = 256, MAX_GPU_LIST_BYTES = 4096 };
 typedef struct {
     bool all;
     char text[MAX_FILTER_BYTES];
+    bool text_finds_hosts;         // a host whose name has the text matches it, with all its processes
     char user[MAX_FILTER_BYTES];   // names or numbers, separated by commas
     char gpus[MAX_GPU_LIST_BYTES]; // see gpu_list.h
     PidList pids;
@@ -48,3 +49,5 @@ const char *filter_why_no_figures(const Filter *filter, const Snapshot *snapshot
 bool filter_finds_pids(const Filter *filter, const Snapshot *snapshot);
 // The same for --user.
 bool filter_finds_user(const Filter *filter, const Snapshot *snapshot);
+// Whether the text finds the host by its name, which may be NULL.
+bool filter_finds_hostname(const Filter *filter, const char *hostname);

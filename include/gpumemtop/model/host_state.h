@@ -29,6 +29,7 @@ typedef enum {
 // It holds no pointers, so another thread may take a copy. In a log, it stays zeroed.
 typedef struct {
     LinkFailure failure;    // it stays until the next sample has come
+    bool is_on_the_way;     // the failure is that of a jump host or a proxy
     char detail[240];       // what ssh or the host said of it; may be empty
     bool is_running;        // ssh is
     double start_at;        // the monotonic time at which ssh was started, or will be
@@ -45,6 +46,9 @@ typedef ARRAY(HostState) HostStates;
 
 // The names as the user typed them, which are also the `hostname` of their samples.
 typedef SPAN(const char *) HostNames;
+
+// Whether it is of a kind that ends by itself, as when a host reboots or a network is down for a while.
+bool link_failure_may_pass(LinkFailure failure);
 
 // The host must have a sample.
 double host_state_age_seconds(const HostState *host, int64_t now_ms);

@@ -56,6 +56,8 @@ typedef struct {
 
 // The notes about the GPUs and processes that the filter shows, the most urgent first.
 NoteList notes_find(const Snapshot *snapshot, const Filter *filter);
+// The same for a place that has no bars, where a GPU that has failed needs a note too.
+NoteList notes_find_without_bars(const Snapshot *snapshot, const Filter *filter);
 void note_list_free(NoteList *list);
 
 // Whether the note only says that root could see more. Once is enough for that.

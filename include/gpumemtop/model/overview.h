@@ -20,11 +20,14 @@ typedef struct {
 typedef struct {
     const HostState *host;
     bool is_current;
+    bool matches; // the filter; otherwise it has a row only because we can't tell
     // Only the GPUs that would take a new job count in these two.
     Figure free, best_gpu_free;
     size_t gpu_count, unused_gpu_count;
     // Only the processes that the filter shows count in the rest.
-    Figure held, idle;
+    uint64_t held_bytes;
+    bool may_hold_more; // a list of processes, or a size, is unknown
+    Figure idle;
     SPAN(HostOwner) owners; // the largest first
 } OverviewRow;
 
@@ -34,8 +37,8 @@ typedef struct {
     // Those without current figures come last. Under a filter of processes, a host that is known to have no
     // such process has no row.
     SPAN(OverviewRow) rows;
-    size_t host_count, current_count, holding_count;
-    OverviewRow total; // of the hosts that are current, with a row or without; it has no host and no owners
+    size_t host_count, counted_count, holding_count;
+    OverviewRow total; // of the hosts with current GPU figures, with a row or without; it has no owners
 } Overview;
 
 Overview overview_of(const HostStates *hosts, int64_t now_ms, const Filter *filter, HostOrder order);

@@ -25,9 +25,17 @@ typedef struct {
     // overview_lay_out sets the rest. A column that is left out has no width.
     int left[OVERVIEW_COLUMN_COUNT], width[OVERVIEW_COLUMN_COUNT];
     int bar_width; // of one GPU
+    bool has_short_names;
 } OverviewTable;
 
 void overview_lay_out(OverviewTable *table, const Page *page, const Overview *overview);
+
+typedef struct {
+    char text[HOSTNAME_BYTES];
+} ShownName;
+
+// Where some names are long, all lose their user and their domain, if that still tells them apart.
+ShownName overview_host_name(const OverviewTable *table, const HostState *host);
 // Returns false unless the hosts can be sorted by the column at `x`.
 bool overview_sort_at(const OverviewTable *table, int x, HostSort *sort);
 

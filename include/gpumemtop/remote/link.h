@@ -20,6 +20,7 @@ typedef struct {
     SampleStream stream;
     RemoteClock clock;
     bool gave_samples; // since ssh was started
+    bool is_behind;    // the last of them was old when it came
     double deadline;   // the monotonic time at which we give up on this ssh
 } Link;
 
