@@ -1,5 +1,4 @@
-// ssh has one exit status for all of its failures, so only its words tell them apart. It never translates
-// them.
+// ssh has one exit status for all failures. Only its words, which are never translated, tell the cause.
 #include "gpumemtop/remote/ssh_failure.h"
 
 #include "gpumemtop/base/text.h"

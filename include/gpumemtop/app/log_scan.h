@@ -25,8 +25,7 @@ typedef struct {
 
 // The set must outlive the scan. For `takes_briefs`, see LogLines.
 void log_scan_open(LogScan *scan, const LogSet *set, bool takes_briefs, bool shows_progress);
-// Gives the next sample; for `json`, see log_read_line. Returns false at the end of the log, or after a
-// failure.
+// Gives the next sample; for `json`, see log_read_line. Returns false at the log's end, or on a failure.
 bool log_scan_next(LogScan *scan, LogEntry *entry, Buffer *json);
 // Returns false, and has said why, if it failed or found no sample.
 bool log_scan_close(LogScan *scan);

@@ -13,8 +13,7 @@ typedef struct {
 } LogLines;
 
 // Gives a piece of one line: its text, its brief, or a problem. That is valid until the next call. Before it
-// returns READER_NEEDS_FILLING, it waits for more of the log and reads that, so the caller need only call it
-// again.
+// returns READER_NEEDS_FILLING, it waits for more of the log and reads that, so just call it again.
 ReaderState log_lines_next(LogLines *lines, LogPiece *line);
 void log_lines_free(LogLines *lines);
 

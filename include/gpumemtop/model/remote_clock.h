@@ -1,5 +1,4 @@
-// Puts another host's samples on our clock, so that all hosts share one time axis however their clocks are
-// set.
+// Puts another host's samples on our clock, so that all hosts share one time axis.
 #pragma once
 
 #include "gpumemtop/model/snapshot.h"

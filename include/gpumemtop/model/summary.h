@@ -47,9 +47,8 @@ typedef struct {
 // `place` is anything by which the caller can find the sample again.
 void summary_add(Summary *summary, const Brief *brief, uint64_t place);
 void summary_add_snapshot(Summary *summary, const Snapshot *snapshot, uint64_t place);
-// For a log of which only a period was read: a gap that reaches over an edge of that period counts up to
-// there. A host whose samples end before those of the others has a gap from there on. Call it after the last
-// sample.
+// Call this after the last sample. If only a period was read, a gap that reaches over an edge of that period
+// counts up to there. A host whose samples end before those of the others has a gap from there on.
 void summary_mark_edges(Summary *summary, Period read, Period recorded);
 // Of all hosts together: the time between samples that follow each other, and the gaps.
 double summary_covered_seconds(const Summary *summary);

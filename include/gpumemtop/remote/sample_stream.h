@@ -1,5 +1,4 @@
-// Finds the samples in what a host sends. That may be anything: a login's greeting, a cut line, or endless
-// junk.
+// Finds the samples in what a host sends. That may be anything: a greeting, a cut line, or endless junk.
 #pragma once
 
 #include "gpumemtop/base/buffer.h"

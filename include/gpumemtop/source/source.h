@@ -1,6 +1,5 @@
 // Where the screen gets its snapshots: this machine, other hosts, or a log. A source reads on threads of its
-// own, so the screen never waits for a read. Several sources can be open at once; each is used by one thread,
-// its owner.
+// own, so the screen never waits for a read. Several sources can be open at once. One thread owns each.
 #pragma once
 
 #include "gpumemtop/model/explanation.h"
@@ -71,7 +70,6 @@ void source_init(Source *source, const SourceOps *ops, size_t mailbox_limit);
 // The new thread holds a reference, so it must call source_release when it is done. Returns false, with errno
 // set, if the thread can't be started.
 bool source_start_thread(Source *source, void *(*run)(void *), void *argument);
-// The same for a new source, which is the thread's argument. Returns the source, or else releases it and
-// returns NULL.
+// The same for a new source, which is the thread's argument. On failure, releases it and returns NULL.
 Source *source_start_or_release(Source *source, void *(*run)(void *));
 void source_release(Source *source);
