@@ -8,7 +8,8 @@
 
 enum { WIDTH_IN_FILE = 80 };
 
-static void add_overview(const Options *options, const HostStates *hosts, Buffer *text)
+// Returns the exit status.
+static int add_overview(const Options *options, const HostStates *hosts, Buffer *text)
 {
     const Settings *settings = &options->settings;
     int width = output_width(options);
@@ -17,14 +18,12 @@ static void add_overview(const Options *options, const HostStates *hosts, Buffer
                  .units = settings->view.units};
     OverviewTable table = {.view = &settings->view, .now = remote_hosts_last_moment()};
     Overview overview = overview_of(hosts, table.now.time_ms, &settings->view.filter, table.order);
-    overview_lay_out(&table, &page, &overview);
-    overview_draw_totals(&page, &table, &overview);
-    overview_draw_headings(&page, &table);
-    FOR_EACH (row, overview.rows)
-        overview_draw_row(&page, &table, row);
+    overview_draw_whole(&page, &table, &overview);
     page_to_text(&page, text);
     page_free(&page);
+    int status = overview.counted_count > 0 ? STATUS_OK : STATUS_NO_GPU;
     overview_free(&overview);
+    return status;
 }
 
 int command_print_overview(const Options *options)
@@ -36,9 +35,7 @@ int command_print_overview(const Options *options)
     while (goes_on && !links_have_mostly_answered(&hosts.links))
         goes_on = remote_hosts_advance(&hosts);
     Buffer text = {0};
-    if (goes_on)
-        add_overview(options, &hosts.links.hosts, &text);
-    int status = remote_hosts_have_figures(&hosts) ? STATUS_OK : STATUS_NO_GPU;
+    int status = goes_on ? add_overview(options, &hosts.links.hosts, &text) : NO_ID;
     remote_hosts_close(&hosts);
     return goes_on ? output_result(options, &text, status) : command_end_by_signal(stop_request_signal());
 }

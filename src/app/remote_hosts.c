@@ -36,7 +36,7 @@ static void report_failure(const HostState *host)
     Buffer text = {0};
     link_text_reason(&host->link, &text);
     buffer_add(&text, ".");
-    link_text_help(host, &text);
+    link_text_help(&host->link, &text);
     report("%s: %s", host->name, text.bytes);
     buffer_free(&text);
 }
@@ -79,7 +79,7 @@ static void report_who_is_awaited(const Links *links)
 {
     Buffer names = {0};
     FOR_EACH (link, links->links)
-        if (!link->host->snapshot && !link_has_given_up(link))
+        if (!link_has_answered(link))
             buffer_printf(&names, "%s%s", names.length > 0 ? ", " : "", link->host->name);
     if (names.length > 0)
         report("no answer yet from %s", names.bytes);
@@ -97,15 +97,6 @@ bool remote_hosts_advance(RemoteHosts *hosts)
         hosts->say_waiting_at = INFINITY;
     }
     return !must_stop;
-}
-
-bool remote_hosts_have_figures(const RemoteHosts *hosts)
-{
-    FOR_EACH (host, hosts->links.hosts)
-        if (host_state_is_current(host, clock_calendar_ms()) &&
-            !filter_why_no_figures(hosts->filter, host->snapshot))
-            return true;
-    return false;
 }
 
 void remote_hosts_close(RemoteHosts *hosts)

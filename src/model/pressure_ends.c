@@ -7,6 +7,8 @@
 
 // How long a process may take to end after it has given its memory back.
 enum { LONGEST_EXIT_MS = 10000 };
+// It bounds what a host that makes up its samples costs us.
+enum { MOST_SUSPECTS = 512 };
 
 // A GPU's memory before a process let go.
 typedef struct {
@@ -33,9 +35,6 @@ static bool has_died(const Brief *now, int32_t pid)
             return true;
     return brief_has_ended(now, pid);
 }
-
-// It bounds what a host that makes up its samples costs us.
-enum { MOST_SUSPECTS = 512 };
 
 static bool has_let_go(const Holding *before, const Brief *now)
 {

@@ -50,9 +50,8 @@ void link_text_reason(const LinkStatus *link, Buffer *text)
         buffer_printf(text, " (%s)", link->detail);
 }
 
-void link_text_help(const HostState *host, Buffer *text)
+void link_text_help(const LinkStatus *link, Buffer *text)
 {
-    const LinkStatus *link = &host->link;
     if (WORDS[link->failure].advice)
         buffer_printf(text, " %s", WORDS[link->failure].advice);
     if (link->failure != LINK_NO_FAILURE && !WORDS[link->failure].needs_detail && *link->detail)

@@ -162,7 +162,7 @@ void overview_draw_headings(Page *page, const OverviewTable *table)
         page_pad_to(page, STYLE_HEADING, table->left[column] + heading_indent(page, table, column));
         if (column == SORTED_COLUMNS[table->order.sort])
             page_printf(page, STYLE_SORTED_HEADING, "%s%s", HEADINGS[column],
-                        descends ? page_glyph(page, "▼", "v") : page_glyph(page, "▲", "^"));
+                        page_sort_arrow(page, descends));
         else
             page_put(page, STYLE_HEADING, HEADINGS[column]);
     }

@@ -210,3 +210,12 @@ void overview_draw_row(Page *page, const OverviewTable *table, const OverviewRow
     if (!row->is_current)
         page_dim(page, first_job_line);
 }
+
+void overview_draw_whole(Page *page, OverviewTable *table, const Overview *overview)
+{
+    overview_lay_out(table, page, overview);
+    overview_draw_totals(page, table, overview);
+    overview_draw_headings(page, table);
+    FOR_EACH (row, overview->rows)
+        overview_draw_row(page, table, row);
+}

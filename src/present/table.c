@@ -13,12 +13,6 @@ static bool is_left_aligned(const Column *column)
     return column->type == CELL_TEXT || column->type == CELL_TREND;
 }
 
-static const char *sort_arrow(const Page *page, const View *view)
-{
-    bool descends = column_descends(view->sort) != view->reverse;
-    return descends ? page_glyph(page, "▼", "v") : page_glyph(page, "▲", "^");
-}
-
 void table_draw_headings(Page *page, const Table *table, const View *view)
 {
     page_line(page);
@@ -28,7 +22,8 @@ void table_draw_headings(Page *page, const Table *table, const View *view)
         page_pad_to(page, STYLE_HEADING, place->left + indent);
         if (column == table->sort && table->with_arrows) {
             page_put(page, STYLE_SORTED_HEADING, column->heading);
-            page_put(page, STYLE_SORTED_HEADING, sort_arrow(page, view));
+            bool descends = column_descends(view->sort) != view->reverse;
+            page_put(page, STYLE_SORTED_HEADING, page_sort_arrow(page, descends));
         } else {
             page_put(page, STYLE_HEADING, column->heading);
         }

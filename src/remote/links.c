@@ -93,10 +93,15 @@ bool link_has_given_up(const Link *link)
     return failure != LINK_NO_FAILURE;
 }
 
+bool link_has_answered(const Link *link)
+{
+    return link->host->snapshot || link_has_given_up(link);
+}
+
 bool links_have_all_answered(const Links *links)
 {
     FOR_EACH (link, links->links)
-        if (!link->host->snapshot && !link_has_given_up(link))
+        if (!link_has_answered(link))
             return false;
     return true;
 }

@@ -20,13 +20,11 @@ static const char TERMS[] = "RSS is RAM in use. VIRT is address space, not memor
                             "that CUDA reserves; it uses no RAM. IDLE is how long a process has held GPU "
                             "memory with no sign of work. For more, see man gpumemtop.";
 
-static const char OVERVIEW_TERMS[] = "Each host has a small bar for each GPU: solid where memory is in use, "
-                                     "hollow or z where that is idle, x if "
-                                     "the GPU takes no job, and ? if it can't be read. FREE is the free "
-                                     "memory of the usable GPUs together, and "
-                                     "BEST-GPU the most on any one. IDLE is held with no sign of work; it is "
-                                     "? until we can tell. A dimmed row "
-                                     "is stale, and says how old it is. For more, see man gpumemtop.";
+static const char OVERVIEW_TERMS[] =
+    "Each host has a small bar for each GPU: solid where memory is in use, hollow or z where that is "
+    "idle, x if the GPU takes no job, and ? if it can't be read. FREE is the free memory of the usable "
+    "GPUs together, and BEST-GPU the most on any one. IDLE is held with no sign of work; it is ? until we "
+    "can tell. A dimmed row is stale, and says how old it is. For more, see man gpumemtop.";
 
 static void draw_overview_legend(Page *page)
 {

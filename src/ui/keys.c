@@ -68,9 +68,7 @@ static const KeyGroup GROUPS[] = {
     {"k F9", "signal the tagged processes, or the selected row; it asks first", LIVE_ONLY, MAIN_SCREEN_ONLY,
      {{'k', signal_screen_open}, {INPUT_F(9), signal_screen_open}}},
     // In the overview and in a replay, these keys only say that signals are off.
-    {NULL, NULL, LIVE_AND_REPLAY, OVERVIEW_ONLY,
-     {{'k', signal_screen_open}, {INPUT_F(9), signal_screen_open}}},
-    {NULL, NULL, REPLAY_ONLY, MAIN_SCREEN_ONLY,
+    {NULL, NULL, LIVE_AND_REPLAY, MAIN_AND_OVERVIEW,
      {{'k', signal_screen_open}, {INPUT_F(9), signal_screen_open}}},
     {"Z", "pause or resume", LIVE_ONLY, ANY_SCREEN,
      {{'Z', action_toggle_pause}}},

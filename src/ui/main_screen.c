@@ -14,7 +14,6 @@
 #include <sys/param.h>
 
 enum {
-    MIN_HEIGHT_FOR_TITLE = 5,
     MIN_HEIGHT_FOR_BLANK_LINE = 20,
     // From this height on, the plots keep their room even if the table then has to scroll.
     MIN_HEIGHT_FOR_RESERVED_PLOTS = 36,

@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-enum { MIN_HEIGHT_FOR_TITLE = 5, FEWEST_LINES_FOR_DETAILS = 4 };
+enum { FEWEST_LINES_FOR_DETAILS = 4 };
 
 static size_t selected_host(const OverviewState *state)
 {
@@ -58,7 +58,7 @@ bool host_trouble_draw(Page *page, const Session *session, const HostState *host
     buffer_printf(&text, "%s: ", host->name);
     link_text_status(host, &now, &text);
     buffer_add(&text, ".");
-    link_text_help(host, &text);
+    link_text_help(&host->link, &text);
     page_paragraph(page, STYLE_WARN, 0, &text);
     return true;
 }

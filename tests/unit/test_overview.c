@@ -81,11 +81,7 @@ static const char *draw(int width)
     Page page = {.width = width, .ascii = true};
     OverviewTable table = {.view = &view, .now = {NOW_MS, 100, true}};
     names_in_order(table.order);
-    overview_lay_out(&table, &page, &overview);
-    overview_draw_totals(&page, &table, &overview);
-    overview_draw_headings(&page, &table);
-    FOR_EACH (row, overview.rows)
-        overview_draw_row(&page, &table, row);
+    overview_draw_whole(&page, &table, &overview);
     buffer_truncate(&drawn, 0);
     page_to_text(&page, &drawn);
     page_free(&page);

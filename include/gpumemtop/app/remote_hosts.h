@@ -29,8 +29,6 @@ typedef struct {
 void remote_hosts_open(RemoteHosts *hosts, const Options *options, int output_fd);
 // As links_advance, but it returns several times a second. Returns false if we have been told to stop.
 bool remote_hosts_advance(RemoteHosts *hosts);
-// Whether any host has current figures of a GPU.
-bool remote_hosts_have_figures(const RemoteHosts *hosts);
 void remote_hosts_close(RemoteHosts *hosts);
 
 // For the words of link_text.h, when there will be no more tries.

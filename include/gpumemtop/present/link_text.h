@@ -7,7 +7,7 @@
 // A few words, such as "no route to it". If they alone would say too little, the host's own follow.
 void link_text_reason(const LinkStatus *link, Buffer *text);
 // Whole sentences, each after a space: what ssh said, and what to do about it. There may be none.
-void link_text_help(const HostState *host, Buffer *text);
+void link_text_help(const LinkStatus *link, Buffer *text);
 // Such as "its clock is 5m ahead of ours".
 void link_text_clock(const LinkStatus *link, Buffer *text);
 

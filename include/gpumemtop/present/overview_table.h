@@ -43,3 +43,5 @@ void overview_draw_totals(Page *page, const OverviewTable *table, const Overview
 void overview_draw_headings(Page *page, const OverviewTable *table);
 // Draws one or more lines.
 void overview_draw_row(Page *page, const OverviewTable *table, const OverviewRow *row);
+// Lays it out and draws all of it, for a page that does not scroll.
+void overview_draw_whole(Page *page, OverviewTable *table, const Overview *overview);

@@ -86,6 +86,11 @@ static inline const char *page_glyph(const Page *page, const char *unicode, cons
     return page->ascii ? ascii : unicode;
 }
 
+static inline const char *page_sort_arrow(const Page *page, bool descends)
+{
+    return descends ? page_glyph(page, "▼", "v") : page_glyph(page, "▲", "^");
+}
+
 // In the page's units, or `?` if the figure is unknown.
 ShortText page_size(const Page *page, Figure figure);
 // The width of the widest size in the page's units.

@@ -24,7 +24,8 @@ void links_close(Links *links);
 
 // For a command that answers once: whether the link has failed in a way that is not worth waiting out.
 bool link_has_given_up(const Link *link);
-// Whether every host has given a sample, or its link has given up.
+// Whether its host has given a sample, or it has given up.
+bool link_has_answered(const Link *link);
 bool links_have_all_answered(const Links *links);
-// The same, except that a host which is seconds behind all the others is not waited for.
+// As links_have_all_answered, except that a host which is seconds behind all the others is not waited for.
 bool links_have_mostly_answered(const Links *links);
